@@ -1,0 +1,1 @@
+"""Thin click commands over cnf.api."""

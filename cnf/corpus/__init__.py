@@ -1,0 +1,1 @@
+"""Column files in and out, in blocks; label schemes."""

@@ -1,0 +1,46 @@
+"""One column of a table as its distinct words and a word number for each token."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.corpus.hashing import copy_bytes, hash_of
+from cnf.corpus.index import Index, new_index, number_of
+from cnf.corpus.table import DOCUMENT_START, LINE_FEED, Cells, Table, field_of
+from cnf.native.arrays import Bytes, Ints
+from cnf.native.kernel import kernel
+
+
+class Column(NamedTuple):
+    ids: Ints  # [tokens]
+    words: bytes  # in order of first appearance, each followed by a line feed
+
+    def word_list(self) -> list[bytes]:
+        return self.words.split(b"\n")[:-1]
+
+
+@kernel
+def number_words(cells: Cells, column: int, index: Index, ids: Ints, words: Bytes) -> int:
+    """Fill `ids` and `words`, and return the length of the latter."""
+    length = known = 0
+    for row in range(len(ids)):
+        field = field_of(cells, row, column)
+        start, end = cells.fields[field, 0], cells.fields[field, 1]
+        ids[row] = number_of(index, hash_of(cells.text, start, end), True)
+        if ids[row] == known:
+            known += 1
+            length = copy_bytes(cells.text, start, end, words, length) + 1
+            words[length - 1] = LINE_FEED
+    return length
+
+
+def read_column(table: Table, column: int) -> Column:
+    ids, words = np.empty(table.tokens, np.int32), np.empty(len(table.cells.text), np.uint8)
+    length = number_words(table.cells, column, new_index(table.tokens), ids, words)
+    return Column(ids, words[:length].tobytes())
+
+
+def read_labels(table: Table, column: int) -> tuple[Ints, list[bytes]]:
+    """Each token's label number, and the labels. A -DOCSTART- row without a label counts as O."""
+    labels = read_column(table, column)
+    return labels.ids, [b"O" if label == DOCUMENT_START else label for label in labels.word_list()]

@@ -1,0 +1,67 @@
+"""A polynomial hash modulo the prime 2^61 - 1: H(s) = Σ (s_i + 1)·BASE^(n-1-i).
+
+It composes, H(ab) = H(a)·BASE^len(b) + H(b), so a feature's key needs no string. Model files store these
+keys: the function can never change.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.native.arrays import Bytes, Ints, Longs2, as_array
+from cnf.native.kernel import kernel, step
+from cnf.native.primitives import multiply_add_mod
+
+BASE = 0x1B3A5C7E9F2D4861
+LINE_FEED = 10
+
+
+class Strings(NamedTuple):
+    """Byte strings, each followed by a line feed."""
+
+    text: Bytes
+    starts: Ints  # [strings + 1]
+    hashes: Longs2  # [string, (H(string), BASE^length)]
+
+
+@step
+def hash_of(text: Bytes, start: int, end: int) -> int:
+    key = 0
+    for at in range(start, end):
+        key = multiply_add_mod(key, BASE, text[at] + 1)
+    return key
+
+
+@step
+def extend(key: int, strings: Strings, string: int) -> int:
+    """The key of a text after `string` is appended to it."""
+    return multiply_add_mod(key, strings.hashes[string, 1], strings.hashes[string, 0])
+
+
+@kernel
+def hash_strings(strings: Strings) -> None:
+    for string in range(len(strings.hashes)):
+        start, end = strings.starts[string], strings.starts[string + 1] - 1
+        power = 1
+        for _ in range(start, end):
+            power = multiply_add_mod(power, BASE, 0)
+        strings.hashes[string, 0] = hash_of(strings.text, start, end)
+        strings.hashes[string, 1] = power
+
+
+def hash_lines(lines: bytes) -> Strings:
+    text = as_array(lines)
+    ends = np.flatnonzero(text == LINE_FEED)
+    starts = np.zeros(len(ends) + 1, np.int32)
+    starts[1:] = ends + 1
+    strings = Strings(text, starts, np.empty((len(ends), 2), np.int64))
+    hash_strings(strings)
+    return strings
+
+
+@step
+def copy_bytes(text: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
+    """Copy text[start:end] to out[at:], and return where it ends there."""
+    for offset in range(end - start):
+        out[at + offset] = text[start + offset]
+    return at + end - start

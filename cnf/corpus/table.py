@@ -1,0 +1,138 @@
+"""A block of text split into sentences, rows and fields."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.corpus.text import Block
+from cnf.errors import DataError, count
+from cnf.native.arrays import Bytes, Ints, Ints2, as_array
+from cnf.native.kernel import kernel, step
+
+LINE_FEED, SPACE, TAB = b"\n \t"
+BLANKS = -1  # as a separator: any run of spaces and tabs
+DOCUMENT_START = b"-DOCSTART-"
+
+
+class Cells(NamedTuple):
+    """The arrays of a table, as kernels take them. A row is one token."""
+
+    text: Bytes
+    fields: Ints2  # [field, (start, end)] in the text
+    row_starts: Ints  # [rows + 1] first field of each row
+    sentence_starts: Ints  # [sentences + 1] first row of each sentence
+
+
+@step
+def _is_blank(byte: int) -> bool:
+    return (byte == SPACE) | (byte == TAB)
+
+
+@step
+def _split_line_on_blanks(text: Bytes, at: int, fields: Ints2, field: int) -> tuple[int, int]:
+    while text[at] != LINE_FEED:
+        if _is_blank(text[at]):
+            at += 1
+            continue
+        fields[field, 0] = at
+        while text[at] > SPACE or not (_is_blank(text[at]) | (text[at] == LINE_FEED)):
+            at += 1
+        fields[field, 1] = at
+        field += 1
+    return at + 1, field
+
+
+@step
+def _split_line_on_byte(text: Bytes, at: int, fields: Ints2, field: int, separator: int) -> tuple[int, int]:
+    """Fields lose the blanks around them and may be empty, but not at the end of the line."""
+    filled = field
+    while True:
+        start = at
+        while text[at] != separator and text[at] != LINE_FEED:
+            at += 1
+        end = at
+        while start < end and _is_blank(text[start]):
+            start += 1
+        while start < end and _is_blank(text[end - 1]):
+            end -= 1
+        fields[field, 0], fields[field, 1] = start, end
+        field += 1
+        filled = field if start < end else filled
+        at += 1
+        if text[at - 1] == LINE_FEED:
+            return at, filled
+
+
+@kernel
+def split_block(cells: Cells, separator: int) -> int:
+    """Fill the arrays of `cells`, and return the number of sentences."""
+    at = field = row = sentence = 0
+    cells.row_starts[0] = cells.sentence_starts[0] = 0
+    while at < len(cells.text):
+        if separator == BLANKS:
+            at, field = _split_line_on_blanks(cells.text, at, cells.fields, field)
+        else:
+            at, field = _split_line_on_byte(cells.text, at, cells.fields, field, separator)
+        is_token = field > cells.row_starts[row]
+        if is_token:
+            row += 1
+            cells.row_starts[row] = field
+        if (not is_token or at == len(cells.text)) and row > cells.sentence_starts[sentence]:
+            sentence += 1
+            cells.sentence_starts[sentence] = row
+    return sentence
+
+
+@step
+def field_of(cells: Cells, row: int, column: int) -> int:
+    """A negative column counts from the right. A short -DOCSTART- row repeats its outermost field."""
+    first, last = cells.row_starts[row], cells.row_starts[row + 1] - 1
+    return min(first + column, last) if column >= 0 else max(last + 1 + column, first)
+
+
+class Table:
+    def __init__(self, block: Block, separator: int = BLANKS) -> None:
+        most_rows = len(block.text) // 2 + 1
+        fields = np.empty((most_rows if separator == BLANKS else len(block.text), 2), np.int32)
+        row_starts, sentence_starts = np.empty((2, most_rows + 1), np.int32)
+        text = as_array(block.text)
+        self.sentences = split_block(Cells(text, fields, row_starts, sentence_starts), separator)
+        self.tokens = int(sentence_starts[self.sentences])
+        self.cells = Cells(text, fields, row_starts[: self.tokens + 1], sentence_starts[: self.sentences + 1])
+        self.block = block
+
+    def error(self, cause: str, row: int) -> DataError:
+        return self.block.error(cause, int(self.cells.fields[self.cells.row_starts[row], 0]))
+
+    def width(self, row: int) -> int:
+        return int(self.cells.row_starts[row + 1] - self.cells.row_starts[row])
+
+    def first_ordinary(self, rows: Iterable[int]) -> int | None:
+        """The first of `rows` that is no -DOCSTART- row."""
+        for row in rows:
+            start, end = self.cells.fields[self.cells.row_starts[row]]
+            if self.block.text[start:end] != DOCUMENT_START:
+                return row
+        return None
+
+    def require_width(self, columns: int) -> None:
+        row = self.first_ordinary(np.flatnonzero(np.diff(self.cells.row_starts) != columns))
+        if row is not None:
+            cause = f"this row has {count(self.width(row), 'column')} but the file's first row has {columns}"
+            raise self.error(f"{cause}; give every row the same columns, with no space inside one", row)
+
+
+def split_blocks(blocks: Iterable[Block], separator: int = BLANKS) -> Iterator[tuple[Table, int]]:
+    """The tables of one file, each with the number of columns that all of the file's rows have.
+
+    That number is 0 while only -DOCSTART- rows have come.
+    """
+    columns = 0
+    for block in blocks:
+        table = Table(block, separator)
+        if not columns and (row := table.first_ordinary(range(table.tokens))) is not None:
+            columns = table.width(row)
+        table.require_width(columns)
+        if table.tokens:
+            yield table, columns

@@ -1,0 +1,1 @@
+"""Span matching and reports."""

@@ -1,0 +1,100 @@
+"""Collect the features of a training file: their keys, their texts, and the line that made each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.corpus.hashing import copy_bytes
+from cnf.corpus.index import ABSENT, keys_of, new_index
+from cnf.features.expansion import Expansion, Origins, number_features, spell
+from cnf.native.arrays import Bytes, Ints, Ints2, Longs
+from cnf.native.kernel import kernel
+from cnf.network.batch import Features
+
+
+class Inventory(NamedTuple):
+    """The features that own a row, in row order."""
+
+    keys: Longs
+    lines: Ints  # the line that first made each
+    counts: Longs  # how often each fires in training
+    arrivals: Ints  # where each stands among the lines of `all_texts`
+    all_texts: Bytes
+
+    def texts(self, rows: Ints) -> Bytes:
+        """The texts of these rows, each followed by a line feed."""
+        starts = np.append(0, np.flatnonzero(self.all_texts == ord("\n")) + 1)
+        out = np.empty_like(self.all_texts)
+        return out[: gather_lines(self.all_texts, starts, self.arrivals.take(rows), out)]
+
+
+@kernel
+def find_origins(numbers: Ints2, first_new: int, origins: Origins) -> None:
+    """Note the first line, and a token, of each feature from `first_new` on. Cell 0 takes the rest."""
+    for line in range(numbers.shape[0] - 1, -1, -1):
+        for token in range(numbers.shape[1]):
+            new = max(numbers[line, token] - first_new + 1, 0)
+            origins.lines[new], origins.tokens[new] = line, token
+
+
+@kernel
+def count_rows(rows: Ints, counts: Longs) -> None:
+    for entry in range(len(rows)):
+        counts[rows[entry]] += 1
+
+
+@kernel
+def renumber_rows(features: Features, new_rows: Ints) -> int:
+    """Rewrite `features` in place, dropping absent rows. Returns how many entries are left."""
+    kept = start = 0
+    for slot in range(1, len(features.starts)):
+        for entry in range(start, features.starts[slot]):
+            row = new_rows[features.rows[entry]]
+            features.rows[kept] = row
+            if len(features.values):
+                features.values[kept] = features.values[entry]
+            kept += row != ABSENT
+        start, features.starts[slot] = features.starts[slot], kept
+    return kept
+
+
+@kernel
+def gather_lines(text: Bytes, starts: Longs, numbers: Ints, out: Bytes) -> int:
+    length = 0
+    for at in range(len(numbers)):
+        length = copy_bytes(text, starts[numbers[at]], starts[numbers[at] + 1], out, length)
+    return length
+
+
+class Collector:
+    """A Numbering that gives every new feature the next number."""
+
+    def __init__(self) -> None:
+        self._index = new_index(1 << 10)
+        self._lines: list[Ints] = []
+        self._texts: list[Bytes] = []
+
+    def __call__(self, expansion: Expansion) -> Ints2:
+        known = len(keys_of(self._index))
+        numbers, self._index = number_features(expansion, self._index, learning=True)
+        origins = Origins(*np.zeros((2, len(keys_of(self._index)) - known + 1), np.int32))
+        find_origins(numbers, known, origins)
+        origins = Origins(origins.lines[1:], origins.tokens[1:])
+        self._lines.append(origins.lines)
+        self._texts.append(spell(expansion, origins))
+        return numbers
+
+    def finish(self, features: Features, cutoff: int) -> tuple[Features, Inventory]:
+        """Give a row to each feature that fires at least `cutoff` times, the commonest first."""
+        keys = keys_of(self._index)
+        counts = np.zeros(len(keys), np.int64)
+        count_rows(features.rows, counts)
+        rarity = ~np.minimum(counts, 0xFFFF).astype(np.uint16)  # sixteen bits sort by radix
+        order = np.argsort(rarity, kind="stable")
+        order = order[counts.take(order) >= cutoff].astype(np.int32)
+        new_rows = np.full(len(keys), ABSENT, np.int32)
+        new_rows[order] = np.arange(len(order))
+        kept = renumber_rows(features, new_rows)
+        lines = np.concatenate(self._lines).take(order)
+        inventory = Inventory(keys.take(order), lines, counts.take(order), order, np.concatenate(self._texts))
+        return Features(features.starts, features.rows[:kept], features.values[:kept]), inventory

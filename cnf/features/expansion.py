@@ -1,0 +1,189 @@
+"""Expand template lines over a block, as keys and, only where asked, as text.
+
+A line is a list of pieces. Each piece is a number into one table of strings, which holds the template's
+literals and, for each column, its padding words and its distinct words.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.corpus.column import read_column
+from cnf.corpus.hashing import Strings, copy_bytes, extend, hash_lines
+from cnf.corpus.index import Index, grown, look_up, room
+from cnf.corpus.table import LINE_FEED, Table
+from cnf.corpus.text import to_bytes
+from cnf.features.template import Line
+from cnf.native.arrays import Bytes, Ints, Ints2, Longs, offsets
+from cnf.native.kernel import kernel, step
+
+# The columns of Expansion.pieces
+STRING, TRACK, WORDS = range(3)
+LITERAL = -1
+
+
+class Expansion(NamedTuple):
+    strings: Strings
+    tracks: Ints2  # [track, token]: the word that one (row, column) pair sees from each token
+    # A literal is (its string, LITERAL, 0). A macro is (its column's first string, its track, its words).
+    pieces: Ints2
+    line_starts: Longs  # [lines + 1] first piece of each line, which is always a literal
+
+
+class Origins(NamedTuple):
+    """Where features were first seen: enough to spell them."""
+
+    lines: Ints
+    tokens: Ints
+
+
+@kernel
+def shift_track(words: Ints, sentence_starts: Ints, row: int, reach: int, track: Ints) -> None:
+    """Number the padding _B-1.._B-reach from 0, then _B+1.._B+reach, then the words."""
+    for sentence in range(len(sentence_starts) - 1):
+        first, last = sentence_starts[sentence], sentence_starts[sentence + 1]
+        for token in range(first, last):
+            seen = token + row
+            if seen < first:
+                track[token] = first - seen - 1
+            elif seen >= last:
+                track[token] = reach + seen - last
+            else:
+                track[token] = 2 * reach + words[seen]
+
+
+@step
+def _string_at(expansion: Expansion, piece: int, token: int) -> int:
+    string, track = expansion.pieces[piece, STRING], expansion.pieces[piece, TRACK]
+    return string if track == LITERAL else string + expansion.tracks[track, token]
+
+
+@step
+def _sole_macro(expansion: Expansion, line: int) -> int:
+    """The line's macro if it has just one, else -1."""
+    macros = sole = 0
+    for piece in range(expansion.line_starts[line], expansion.line_starts[line + 1]):
+        if expansion.pieces[piece, TRACK] != LITERAL:
+            macros, sole = macros + 1, piece
+    return sole if macros == 1 else -1
+
+
+@step
+def _line_keys(expansion: Expansion, line: int, count: int, by_word: bool, keys: Longs) -> None:
+    """The line's key at each token or, `by_word`, for each word that its one macro can see."""
+    strings, first = expansion.strings, expansion.line_starts[line]
+    prefix = strings.hashes[expansion.pieces[first, STRING], 0]
+    for at in range(count):
+        keys[at] = prefix
+    for piece in range(first + 1, expansion.line_starts[line + 1]):
+        string, track = expansion.pieces[piece, STRING], expansion.pieces[piece, TRACK]
+        if track == LITERAL:
+            for at in range(count):
+                keys[at] = extend(keys[at], strings, string)
+        else:
+            for at in range(count):
+                keys[at] = extend(
+                    keys[at], strings, string + (at if by_word else expansion.tracks[track, at])
+                )
+
+
+@kernel
+def number_lines(
+    expansion: Expansion, first: int, index: Index, learning: int, keys: Longs, scratch: Ints, numbers: Ints2
+) -> int:
+    """Fill numbers[line, token] from line `first` on. Returns the line where the index ran out of room."""
+    tokens = numbers.shape[1]
+    for line in range(first, len(numbers)):
+        macro = _sole_macro(expansion, line)
+        # One look-up for each distinct word is quicker than one for each token. But a word may never
+        # stand at the macro's row, so it must not be learned that way.
+        by_word = macro >= 0 and expansion.pieces[macro, WORDS] < tokens and not learning
+        count = expansion.pieces[macro, WORDS] if by_word else tokens
+        if learning and room(index) < count:
+            return line
+        _line_keys(expansion, line, count, by_word, keys)
+        look_up(index, keys, count, learning != 0, scratch)
+        track = expansion.pieces[macro, TRACK] if by_word else 0
+        for token in range(tokens):
+            numbers[line, token] = scratch[expansion.tracks[track, token] if by_word else token]
+    return len(numbers)
+
+
+@kernel
+def spell_features(expansion: Expansion, origins: Origins, out: Bytes) -> int:
+    """Write each feature's text and a line feed. Returns their length; an empty `out` only measures."""
+    strings, length = expansion.strings, 0
+    for feature in range(len(origins.lines)):
+        line = origins.lines[feature]
+        for piece in range(expansion.line_starts[line], expansion.line_starts[line + 1]):
+            string = _string_at(expansion, piece, origins.tokens[feature])
+            start, end = strings.starts[string], strings.starts[string + 1] - 1
+            if len(out):
+                copy_bytes(strings.text, start, end, out, length)
+            length += end - start
+        if len(out):
+            out[length] = LINE_FEED
+        length += 1
+    return length
+
+
+def spell(expansion: Expansion, origins: Origins) -> Bytes:
+    text = np.empty(spell_features(expansion, origins, np.empty(0, np.uint8)), np.uint8)
+    spell_features(expansion, origins, text)
+    return text
+
+
+def number_features(expansion: Expansion, index: Index, learning: bool) -> tuple[Ints2, Index]:
+    """Each line's feature number at each token, and the index, which may have grown if `learning`."""
+    lines, tokens = len(expansion.line_starts) - 1, expansion.tracks.shape[1]
+    numbers = np.empty((lines, tokens), np.int32)
+    scratch = np.empty(tokens, np.int64), np.empty(tokens, np.int32)
+    done = 0
+    while (done := number_lines(expansion, done, index, learning, *scratch, numbers)) < lines:
+        index = grown(index)
+    return numbers, index
+
+
+class Expander:
+    """The part of an expansion that depends only on the template."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        macros = sorted({macro for line in lines for macro in line.macros})
+        self._reach = max((abs(macro.row) for macro in macros), default=0)
+        self._padding = b"".join(b"_B%c%d\n" % (sign, k + 1) for sign in b"-+" for k in range(self._reach))
+        self._columns = sorted({macro.column for macro in macros})
+        self._tracks = macros
+        literals: list[str] = []
+        pieces: list[tuple[int, int, int]] = []
+        sizes = []
+        for line in lines:
+            before = len(pieces)
+            for at, literal in enumerate(line.literals):
+                if at:
+                    macro = line.macros[at - 1]
+                    pieces.append((self._columns.index(macro.column), macros.index(macro), 0))
+                if literal:
+                    pieces.append((len(literals), LITERAL, 0))
+                    literals.append(literal)
+            sizes.append(len(pieces) - before)
+        self._literals = b"".join(to_bytes(literal) + b"\n" for literal in literals)
+        self._literal_count = len(literals)
+        self._pieces = np.array(pieces, np.int32)
+        self._line_starts = offsets(sizes)
+
+    def expand(self, table: Table) -> Expansion:
+        columns = {column: read_column(table, column) for column in self._columns}
+        tracks = np.empty((len(self._tracks), table.tokens), np.int32)
+        for track, (row, column) in zip(tracks, self._tracks, strict=True):
+            shift_track(columns[column].ids, table.cells.sentence_starts, row, self._reach, track)
+        texts = [self._padding + column.words for column in columns.values()]
+        starts = offsets([self._literal_count] + [text.count(b"\n") for text in texts])[1:]
+        pieces = self._pieces.copy()
+        is_macro = pieces[:, TRACK] != LITERAL
+        sources = pieces[is_macro, STRING]
+        pieces[is_macro, STRING], pieces[is_macro, WORDS] = starts[sources], np.diff(starts)[sources]
+        return Expansion(hash_lines(self._literals + b"".join(texts)), tracks, pieces, self._line_starts)
+
+
+def select_lines(expansion: Expansion, lines: range) -> Expansion:
+    return expansion._replace(line_starts=expansion.line_starts[lines.start : lines.stop + 1])

@@ -1,0 +1,1 @@
+"""Compiler plumbing: the vector type, the kernel decorators and their cache."""

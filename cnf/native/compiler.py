@@ -1,0 +1,65 @@
+"""`python -m cnf.native.compiler MODULE:KERNEL...` writes those kernels' object code to standard output.
+
+It is a process of its own so that numba's memory and settings stay out of the caller's, and so that a
+platform where the object code cannot be loaded crashes here and not there.
+"""
+
+import gc
+import marshal
+import pkgutil
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core.codegen import JITCodeLibrary
+
+from cnf.native import cache, entry, loader
+
+# Every Python process has these.
+_C_MATHEMATICS = {name + single for name in ("exp", "log", "sqrt") for single in ("", "f")}
+
+
+def _optimise(module: Any, machine: Any) -> None:
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options.loop_unrolling = False  # the loops over a row run two or three times
+    builder = llvm.create_pass_builder(machine, options)
+    builder.getModulePassManager().run(module, builder)
+
+
+def object_code(function: Callable[..., Any]) -> bytes:
+    """Machine code that exports one symbol, with every step inlined."""
+    (compiled,) = entry.jit(function, inline=False).overloads.values()
+    module = llvm.parse_assembly(compiled.library.get_llvm_str())
+    for part in [*module.functions, *module.global_variables]:
+        if part.name == compiled.fndesc.llvm_func_name:
+            part.name, part.linkage = loader.symbol_of(function), "external"
+        elif not part.is_declaration:
+            part.linkage = "internal"
+            if part.is_function:
+                part.add_function_attribute("alwaysinline")
+    name, features = cache.processor()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    machine = target.create_target_machine(name, features, opt=3, codemodel="jitdefault", jit=True)
+    _optimise(module, machine)
+    for part in [*module.functions, *module.global_variables]:
+        # This process can resolve numba's and Python's helpers; a warm run might not.
+        if part.is_declaration and not part.name.startswith("llvm.") and part.name not in _C_MATHEMATICS:
+            raise RuntimeError(f"{function.__name__} needs the outside symbol {part.name}")
+    return machine.emit_object(module)
+
+
+def main(names: list[str]) -> None:
+    gc.disable()
+    # numba would make machine code for every step, at every depth of calling, and none of it would run.
+    JITCodeLibrary._finalize_specific = lambda library: None
+    codes = []
+    for name in names:
+        function = pkgutil.resolve_name(name).function
+        codes.append(object_code(function))
+        loader.link(codes[-1], loader.symbol_of(function))
+    sys.stdout.buffer.write(marshal.dumps(codes))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,103 @@
+"""Wrap a kernel as an `njit` function of one argument: the address of its packed arguments."""
+
+import itertools
+import platform
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
+
+from cnf.native.kernel import STEPS, parameter_types
+from cnf.native.lowering import I32, I64, PlainArray, array_at
+
+# No reference counts, and no exception on division by zero: the code then needs no run-time library.
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# The x86 control bits that treat denormal numbers as zero. Arithmetic on them is slow on those processors.
+FLUSH_DENORMALS = 0x8040
+
+_registered: set[Callable[..., Any]] = set()
+
+
+def register(functions: list[Callable[..., Any]], inline: bool) -> None:
+    """Make plain functions callable from compiled code."""
+    for function in functions:
+        if function not in _registered:
+            register_jitable(forceinline=inline, **OPTIONS)(function)
+            _registered.add(function)
+
+
+def _numba_type(kind: Any) -> Any:
+    if kind in (int, float):
+        return types.int64 if kind is int else types.float64
+    if isinstance(kind, type):
+        return types.BaseTuple.from_types([_numba_type(field) for field in parameter_types(kind)], kind)
+    dtype, axes = kind.__metadata__
+    return PlainArray(numba.from_dtype(np.dtype(dtype)), axes, "C")
+
+
+def _read(context: Any, builder: Any, numba_type: Any, words: Iterator[Any]) -> Any:
+    if isinstance(numba_type, types.BaseTuple):
+        fields = [_read(context, builder, field, words) for field in numba_type]
+        return context.make_tuple(builder, numba_type, fields)
+    if isinstance(numba_type, types.Array):
+        data = builder.inttoptr(next(words), cgutils.voidptr_t)
+        return array_at(context, builder, numba_type, data, list(itertools.islice(words, numba_type.ndim)))
+    return builder.bitcast(next(words), context.get_value_type(numba_type))
+
+
+def _unpacker(arguments: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.inttoptr(values[0], I64.as_pointer())
+        words = (builder.load(builder.gep(first, [I64(at)])) for at in itertools.count())
+        return _read(context, builder, arguments, words)
+
+    return intrinsic(lambda typing_context, address: (arguments(types.int64), lower))
+
+
+@intrinsic
+def _swap_float_mode(typing_context: Any, bits: Any) -> Any:
+    """Set the denormal bits of this thread's floating-point mode, and return the mode as it was."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # A failed bounds check would leave without restoring the mode.
+        if platform.machine().lower() not in ("x86_64", "amd64") or context.enable_boundscheck:
+            return I64(0)
+        cell = cgutils.alloca_once(builder, I32)
+
+        def call(name: str) -> None:
+            kind = ir.FunctionType(ir.VoidType(), [cell.type])
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{name}"), [cell])
+
+        call("stmxcsr")
+        before = builder.load(cell)
+        wanted = builder.and_(builder.trunc(values[0], I32), I32(FLUSH_DENORMALS))
+        builder.store(builder.or_(builder.and_(before, I32(~FLUSH_DENORMALS)), wanted), cell)
+        call("ldmxcsr")
+        return builder.zext(before, I64)
+
+    return types.int64(types.int64), lower
+
+
+def jit(function: Callable[..., Any], inline: bool) -> Any:
+    register([*STEPS, function], inline)
+    unpack = _unpacker(types.Tuple([_numba_type(kind) for kind in parameter_types(function)]))
+
+    def entry(address: int) -> int:
+        mode = _swap_float_mode(FLUSH_DENORMALS)
+        result = function(*unpack(address))
+        _swap_float_mode(mode)
+        return result
+
+    def entry_without_result(address: int) -> int:
+        mode = _swap_float_mode(FLUSH_DENORMALS)
+        function(*unpack(address))
+        _swap_float_mode(mode)
+        return 0
+
+    chosen = entry if function.__annotations__["return"] is int else entry_without_result
+    return numba.njit(types.int64(types.int64), nogil=True, **OPTIONS)(chosen)

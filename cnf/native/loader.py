@@ -1,0 +1,129 @@
+"""Turn a kernel into something callable: cached object code if possible, else ordinary `njit`.
+
+Importing numba takes longer than tagging a usual file, so a warm run links the code with llvmlite alone.
+"""
+
+import ctypes
+import functools
+import marshal
+import os
+import sys
+import threading
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from cnf.errors import notify
+from cnf.native import cache
+from cnf.native.arrays import as_array
+from cnf.parallel import core_count
+
+Function = Callable[..., Any]
+EntryPoint = Callable[[bytes], Any]
+
+# numba's calling convention: status = function(&result, &exception, arguments...)
+_PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)
+_MOST_COMPILERS = 4
+
+_lock = threading.Lock()
+_entry_points: dict[Function, EntryPoint] = {}
+_fresh_code: dict[Function, bytes | None] = {}  # None where compiling ahead failed
+
+
+def symbol_of(function: Function) -> str:
+    return f"{function.__module__}.{function.__name__}".replace(".", "_")
+
+
+@functools.cache
+def _engine() -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+
+
+def link(code: bytes, symbol: str) -> EntryPoint:
+    engine = _engine()
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    address = engine.get_function_address(symbol)
+    if not address:
+        raise RuntimeError(f"the object code does not define {symbol}")
+    native = _PROTOTYPE(address)
+
+    def call(words: bytes) -> int:
+        result, exception = ctypes.c_int64(), ctypes.c_void_p()
+        if native(ctypes.byref(result), ctypes.byref(exception), words):
+            raise IndexError(f"a bounds check failed in {symbol}")
+        return result.value
+
+    return call
+
+
+def _effort(functions: list[Function]) -> int:
+    """The size of these functions and of all that they call: a guide to their compile time."""
+    reached = list(functions)
+    for function in reached:
+        named = (function.__globals__.get(name) for name in function.__code__.co_names)
+        reached += [callee for callee in named if isinstance(callee, FunctionType) and callee not in reached]
+    return sum(len(function.__code__.co_code) for function in reached)
+
+
+def compile_missing(functions: list[Function]) -> None:
+    """Compile those kernels that the cache lacks, in a few processes side by side."""
+    import subprocess
+
+    missing = [f for f in functions if f not in _fresh_code and cache.read(f) is None]
+    if not missing:
+        return
+    notify("cnf: compiling kernels for this machine; later runs start at once")
+    # numba's own optimiser is off: compiler.py optimises each whole kernel once, which is far quicker.
+    settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
+
+    def start(share: list[Function]) -> subprocess.Popen[bytes]:
+        names = [f"{function.__module__}:{function.__name__}" for function in share]
+        command = [sys.executable, "-P", "-m", "cnf.native.compiler", *names]
+        silent = subprocess.DEVNULL
+        environment = os.environ | settings
+        return subprocess.Popen(command, env=environment, stdin=silent, stdout=subprocess.PIPE, stderr=silent)
+
+    shares: list[list[Function]] = [[] for _ in range(min(core_count(), len(missing), _MOST_COMPILERS))]
+    for function in sorted(missing, key=lambda function: -_effort([function])):
+        min(shares, key=_effort).append(function)
+    for share, process in zip(shares, list(map(start, shares)), strict=True):
+        output = process.communicate()[0]
+        _fresh_code.update(dict.fromkeys(share))
+        if process.returncode == 0:
+            for function, code in zip(share, marshal.loads(output), strict=True):
+                _fresh_code[function] = code
+                cache.write(function, code)
+        else:
+            notify("cnf: compiled code cannot be kept on this platform; compiling it for this run only")
+
+
+def _just_in_time(function: Function) -> EntryPoint:
+    from cnf.native.entry import jit
+
+    compiled = jit(function, inline=True)
+    return lambda words: compiled(as_array(words).ctypes.data)
+
+
+def _load(function: Function, others: list[Function]) -> EntryPoint:
+    if os.environ.get("CNF_JIT") == "1":
+        return _just_in_time(function)
+    code = cache.read(function)
+    if code is None:
+        compile_missing(others)
+        code = _fresh_code.get(function) or cache.read(function)
+    return link(code, symbol_of(function)) if code else _just_in_time(function)
+
+
+def entry_point(function: Function, imported: list[Function]) -> EntryPoint:
+    """The kernel's code. If it must be compiled, so are the other `imported` kernels, in one go."""
+    if function not in _entry_points:
+        with _lock:
+            if function not in _entry_points:
+                _entry_points[function] = _load(function, imported)
+    return _entry_points[function]

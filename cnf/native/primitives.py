@@ -1,0 +1,81 @@
+"""Machine operations that numba lacks, above all a vector of 16 floats.
+
+These are declarations, so that a module of kernels can be imported without numba. They work only inside
+kernels; lowering.py gives each one its LLVM code.
+"""
+
+from collections.abc import Callable
+from typing import NoReturn, cast
+
+import numpy as np
+
+# Keeps scalar arithmetic in float32, which a plain literal would widen.
+single = cast(Callable[[float], float], np.float32)
+
+
+def _compiled_only() -> NoReturn:
+    raise TypeError("this operation exists only inside a kernel")
+
+
+class Vector:
+    """LANES float32 values. A number on either side of + - * / stands for LANES copies of itself."""
+
+    def _combine(self, other: "Vector | float") -> "Vector":
+        _compiled_only()
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _combine
+
+
+def broadcast(value: float) -> Vector:
+    _compiled_only()
+
+
+def load(array: np.ndarray, index: int | tuple[int, ...]) -> Vector:
+    """The LANES elements that start at `array[index]`, along the last axis."""
+    _compiled_only()
+
+
+def store(array: np.ndarray, index: int | tuple[int, ...], vector: Vector) -> None:
+    _compiled_only()
+
+
+def prefetch(array: np.ndarray, index: int | tuple[int, ...]) -> None:
+    """Start fetching the cache line of `array[index]`. Any index is harmless."""
+    _compiled_only()
+
+
+def maximum(left: Vector | float, right: Vector | float) -> Vector:
+    """Lane by lane. Where either is NaN, the result is `right`."""
+    _compiled_only()
+
+
+def minimum(left: Vector | float, right: Vector | float) -> Vector:
+    _compiled_only()
+
+
+def lane_sum(vector: Vector) -> float:
+    _compiled_only()
+
+
+def lane_max(vector: Vector) -> float:
+    _compiled_only()
+
+
+def exp(vector: Vector) -> Vector:
+    """e^x to about 2e-7 of its value, with x held within ±87."""
+    _compiled_only()
+
+
+def flatten(array: np.ndarray) -> np.ndarray:
+    """View a contiguous [a, b, c] array as [a, b·c]."""
+    _compiled_only()
+
+
+def multiply_add_mod(left: int, right: int, addend: int) -> int:
+    """(left·right + addend) mod (2^61 - 1), for arguments below that modulus."""
+    _compiled_only()
+
+
+def scramble(number: int) -> int:
+    """63 bits that look random: output `number` of the SplitMix64 generator."""
+    _compiled_only()

@@ -1,0 +1,1 @@
+"""The mathematics over arrays, each backward pass beside its forward pass."""

@@ -1,0 +1,45 @@
+"""What the network sees of a run of sentences: row numbers, and no strings."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.native.arrays import Floats, Ints, Longs, offsets
+from cnf.native.kernel import step
+from cnf.native.primitives import single
+
+
+class Features(NamedTuple):
+    """A sparse matrix, slot by slot: slot s holds the entries starts[s] to starts[s + 1]."""
+
+    starts: Longs
+    rows: Ints  # each entry's row in a table of weights
+    values: Floats  # each entry's value; empty if all are 1
+
+
+class Batch(NamedTuple):
+    sentence_starts: Longs  # [sentences + 1]
+    unigrams: Features  # a slot for each token
+    bigrams: Features  # a slot for the transition into each token, or one slot that serves them all
+
+
+@step
+def value_of(features: Features, entry: int) -> float:
+    return features.values[entry] if len(features.values) else single(1)
+
+
+def _join_starts(parts: list[Longs]) -> Longs:
+    return offsets(np.concatenate([np.diff(starts) for starts in parts]))
+
+
+def join_features(parts: list[Features]) -> Features:
+    starts, rows, values = zip(*parts, strict=True)
+    return Features(_join_starts(list(starts)), np.concatenate(rows), np.concatenate(values))
+
+
+def join_batches(parts: list[Batch], shared_transitions: bool) -> Batch:
+    return Batch(
+        _join_starts([part.sentence_starts for part in parts]),
+        join_features([part.unigrams for part in parts]),
+        parts[0].bigrams if shared_transitions else join_features([part.bigrams for part in parts]),
+    )

@@ -1,0 +1,45 @@
+"""From features to a vector for each slot: the weighted sum of the slot's rows."""
+
+import numpy as np
+
+from cnf.native.arrays import CACHE_LINE, LANES, Floats2
+from cnf.native.kernel import step
+from cnf.native.primitives import broadcast, load, prefetch, store
+from cnf.network.batch import Features, value_of
+
+_SLOTS_AHEAD = 3
+
+
+@step
+def prefetch_row(weights: np.ndarray, row: int) -> None:
+    for lane in range(0, weights.shape[1], CACHE_LINE // weights.itemsize):
+        prefetch(weights, (row, lane))
+
+
+@step
+def _sum_slot(weights: np.ndarray, features: Features, slot: int, sums: Floats2, at: int) -> None:
+    """Two vectors at a time; an odd last one is simply summed twice."""
+    width = weights.shape[1]
+    for lane in range(0, width, 2 * LANES):
+        next_lane = min(lane + LANES, width - LANES)
+        left = right = broadcast(0)
+        for entry in range(features.starts[slot], features.starts[slot + 1]):
+            row, value = features.rows[entry], value_of(features, entry)
+            left += value * load(weights, (row, lane))
+            right += value * load(weights, (row, next_lane))
+        store(sums, (at, lane), left)
+        store(sums, (at, next_lane), right)
+
+
+@step
+def sum_rows(weights: np.ndarray, features: Features, first: int, last: int, sums: Floats2) -> None:
+    """sums[s - first] = Σ value·weights[row] over the entries of slot s.
+
+    Backward, a slot's delta times an entry's value is the gradient of that entry's row.
+    """
+    for slot in range(first, last):
+        ahead = slot + _SLOTS_AHEAD
+        if ahead < len(features.starts) - 1:
+            for entry in range(features.starts[ahead], features.starts[ahead + 1]):
+                prefetch_row(weights, features.rows[entry])
+        _sum_slot(weights, features, slot, sums, slot - first)

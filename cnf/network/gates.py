@@ -1,0 +1,56 @@
+"""Line gates: every weight that a template line owns is multiplied by σ(Σθ), summed over its macros.
+
+The θ of one gate all get the same gradient, so only their sum is kept.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.native.arrays import LANES, Doubles, Floats, Floats2, Ints, zeros
+from cnf.native.kernel import step
+from cnf.native.primitives import broadcast, lane_sum, load, store
+from cnf.network.batch import Features
+from cnf.network.linear import row_products
+
+
+class Gates(NamedTuple):
+    """The last gate, with θ = inf, stands wide open for the rows that have none."""
+
+    thetas: Doubles
+    openings: Floats  # σ(θ)
+    deltas: Floats2  # [gate, lane]; their sum is the derivative of the loss by log σ(θ)
+
+
+def new_gates(thetas: list[float]) -> Gates:
+    size = len(thetas) + 1
+    return Gates(np.array([*thetas, np.inf]), np.ones(size, np.float32), zeros(size, LANES))
+
+
+def openings(thetas: Doubles) -> Floats:
+    return np.exp(-np.logaddexp(0, -thetas)).astype(np.float32)
+
+
+@step
+def open_gates(gates: Gates) -> None:
+    for gate in range(len(gates.thetas)):
+        gates.openings[gate] = 1 / (1 + math.exp(-gates.thetas[gate]))
+        store(gates.deltas, (gate, 0), broadcast(0))
+
+
+@step
+def add_gate_deltas(
+    weights: Floats2, gate_of: Ints, gated: Features, slot: int, deltas: Floats2, gates: Gates
+) -> None:
+    """Each entry adds value·(row · delta). The values of `gated` include the gate."""
+    for entry in range(gated.starts[slot], gated.starts[slot + 1]):
+        row = gated.rows[entry]
+        products = gated.values[entry] * row_products(deltas, slot, weights, row)
+        store(gates.deltas, (gate_of[row], 0), load(gates.deltas, (gate_of[row], 0)) + products)
+
+
+@step
+def theta_gradient(gates: Gates, gate: int) -> float:
+    """d log σ(θ) / dθ = 1 - σ(θ)"""
+    return lane_sum(load(gates.deltas, (gate, 0))) * (1 - gates.openings[gate])

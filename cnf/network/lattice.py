@@ -1,0 +1,46 @@
+"""The scores of a linear chain. Lattice code sees nothing else of the model.
+
+    score(y) = Σ_t scores[t, y_t] + Σ_{t > first} pairs[pair_at(t), y_{t-1}, y_t]
+
+A score of -inf forbids a label or a transition. Masks work that way, and so do the padding lanes.
+"""
+
+from typing import NamedTuple
+
+from cnf.native.arrays import Floats2, Floats3, Ints, round_up, zeros
+from cnf.native.kernel import step
+from cnf.network.linear import UNROLL
+
+
+class Lattice(NamedTuple):
+    labels: int
+    scores: Floats2  # [token, label]
+    pairs: Floats3  # [token, previous label, label]; a single matrix serves every token
+
+
+def pair_shape(labels: int) -> tuple[int, int]:
+    return round_up(labels, UNROLL), round_up(labels)
+
+
+def new_lattice(labels: int, tokens: int, shared_transitions: bool) -> Lattice:
+    matrices = 1 if shared_transitions else max(tokens, 2)
+    return Lattice(labels, zeros(tokens, round_up(labels)), zeros(matrices, *pair_shape(labels)))
+
+
+@step
+def is_shared(lattice: Lattice) -> bool:
+    return len(lattice.pairs) == 1
+
+
+@step
+def pair_at(lattice: Lattice, token: int) -> int:
+    return 0 if is_shared(lattice) else token
+
+
+@step
+def path_score(lattice: Lattice, first: int, last: int, path: Ints) -> float:
+    total = 0.0 + lattice.scores[first, path[first]]
+    for t in range(first + 1, last):
+        total += lattice.scores[t, path[t]]
+        total += lattice.pairs[pair_at(lattice, t), path[t - 1], path[t]]
+    return total

@@ -1,0 +1,70 @@
+"""The best path through a lattice.
+
+    reach[t, j] = max_i best[t-1, i] + pairs[i, j]
+    best[t, j]  = reach[t, j] + scores[t, j] - (the largest of these at t)
+
+Without the subtraction, float32 loses the differences between labels on a long sentence. No back pointers
+are kept: finding one arg-max a token on the way back is cheaper than storing one for every label.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.native.arrays import LANES, Floats2, Ints, zeros
+from cnf.native.kernel import step
+from cnf.native.primitives import Vector, broadcast, lane_max, load, maximum, store
+from cnf.network.lattice import Lattice, pair_at
+from cnf.network.linear import UNROLL
+
+
+class Trellis(NamedTuple):
+    best: Floats2  # [token, label]
+    reach: Floats2
+
+
+def new_trellis(lattice: Lattice) -> Trellis:
+    return Trellis(zeros(*lattice.scores.shape), zeros(*lattice.scores.shape))
+
+
+@step
+def _best_arrival(lattice: Lattice, best: Floats2, t: int, lane: int) -> Vector:
+    pairs, matrix = lattice.pairs, pair_at(lattice, t)
+    a = b = c = d = broadcast(-np.inf)
+    for i in range(0, pairs.shape[1], UNROLL):
+        a = maximum(best[t - 1, i] + load(pairs, (matrix, i, lane)), a)
+        b = maximum(best[t - 1, i + 1] + load(pairs, (matrix, i + 1, lane)), b)
+        c = maximum(best[t - 1, i + 2] + load(pairs, (matrix, i + 2, lane)), c)
+        d = maximum(best[t - 1, i + 3] + load(pairs, (matrix, i + 3, lane)), d)
+    return maximum(maximum(a, b), maximum(c, d))
+
+
+@step
+def fill_trellis(lattice: Lattice, first: int, last: int, trellis: Trellis) -> None:
+    best, width = trellis.best, lattice.scores.shape[1]
+    for t in range(first, last):
+        tops = broadcast(-np.inf)
+        for lane in range(0, width, LANES):
+            reach = _best_arrival(lattice, best, t, lane) if t > first else broadcast(0)
+            total = reach + load(lattice.scores, (t, lane))
+            store(trellis.reach, (t, lane), reach)
+            store(best, (t, lane), total)
+            tops = maximum(total, tops)
+        top = lane_max(tops)
+        for lane in range(0, width, LANES):
+            store(best, (t, lane), load(best, (t, lane)) - top)
+
+
+@step
+def best_path(lattice: Lattice, first: int, last: int, trellis: Trellis, path: Ints) -> None:
+    """Fill path[first:last]. Ties go to the lowest label, at the last token and at each step back."""
+    fill_trellis(lattice, first, last, trellis)
+    label = 0
+    for j in range(lattice.labels - 1, -1, -1):
+        label = j if trellis.best[last - 1, j] == 0 else label
+    path[last - 1] = label
+    for t in range(last - 1, first, -1):
+        matrix, reach, previous = pair_at(lattice, t), trellis.reach[t, label], 0
+        for i in range(lattice.labels - 1, -1, -1):
+            previous = i if trellis.best[t - 1, i] + lattice.pairs[matrix, i, label] == reach else previous
+        path[t - 1] = label = previous

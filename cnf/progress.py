@@ -1,0 +1,37 @@
+"""Log lines on standard error, and a bar on a terminal while the next line is slow to come."""
+
+import sys
+import time
+
+_PATIENCE_SECONDS = 0.5
+_BAR_WIDTH = 30
+
+
+class Progress:
+    def __init__(self, quiet: bool = False) -> None:
+        self._quiet = quiet
+        self._on_terminal = not quiet and sys.stderr.isatty()
+        self._started = self._last_line = time.perf_counter()
+        self._bar = ""
+
+    def _draw(self, bar: str) -> None:
+        if bar != self._bar:
+            print("\r" + bar.ljust(len(self._bar)) + "\r", end="", file=sys.stderr, flush=True)
+            self._bar = bar
+
+    def advance(self, share: float) -> None:
+        if self._on_terminal and time.perf_counter() - self._last_line > _PATIENCE_SECONDS:
+            self._draw(f"[{'#' * round(share * _BAR_WIDTH):-<{_BAR_WIDTH}}] {share:4.0%}")
+
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._draw("")
+
+    def line(self, text: str) -> None:
+        """Print `text` and the time since the start."""
+        self._draw("")
+        self._last_line = time.perf_counter()
+        if not self._quiet:
+            print(f"{text}  time: {self._last_line - self._started:.2f}s", file=sys.stderr, flush=True)

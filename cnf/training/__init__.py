@@ -1,0 +1,1 @@
+"""Trainers. They see weights and gradients, never files."""

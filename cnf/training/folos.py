@@ -1,0 +1,93 @@
+"""The online optimiser: AdaGrad with one accumulator a row, and FOLOS penalties paid lazily.
+
+A row's step size is rate / √squares, where `squares` sums its squared gradients so far. FOLOS (Duchi and
+Singer 2009) follows each gradient step with a shrinking step of the same size. Over a step size of τ:
+
+    |w| → max(0, |w|·d - l1·(1 - d) / l2)    with d = exp(-l2·τ);    |w| - l1·τ where l2 is 0
+
+Two such steps equal one of their summed size, and a row's `squares` stands still between its updates. So
+a row can pay all it owes when it is next read, and ends where paying at every step would have put it.
+"""
+
+import math
+from typing import NamedTuple
+
+from cnf.native.arrays import LANES, Floats2, Longs, zeros
+from cnf.native.kernel import kernel, step
+from cnf.native.primitives import load, maximum, minimum, single, store
+from cnf.network.batch import Features, value_of
+from cnf.network.linear import squared_norm
+
+SQUARES, PAID = 0, 1  # the columns of a ledger
+
+
+class Parameter(NamedTuple):
+    weights: Floats2
+    ledger: Floats2  # [row, (squared gradients so far, the clock when it last paid)]
+
+
+class Penalty(NamedTuple):
+    l1: float
+    l2: float
+    clock: float  # Σ rate · (share of the training set), over the steps so far
+
+
+def new_parameter(rows: int, width: int) -> Parameter:
+    ledger = zeros(rows, 2)
+    ledger[:, SQUARES] = 1  # as if one gradient had been seen, so that a tiny first one takes a tiny step
+    return Parameter(zeros(rows, width), ledger)
+
+
+def brace(parameter: Parameter, counts: Longs, share: float) -> None:
+    """Damp the first steps of common rows, for steps that each cover `share` of the data.
+
+    A row that fires n times in a step is moved n times, as if by one gradient of n times the size.
+    """
+    parameter.ledger[:, SQUARES] += (counts * share) ** 2
+
+
+@step
+def settle_row(parameter: Parameter, row: int, penalty: Penalty) -> None:
+    weights, ledger, clock = parameter.weights, parameter.ledger, single(penalty.clock)
+    if ledger[row, PAID] == clock:
+        return
+    owed = (clock - ledger[row, PAID]) / math.sqrt(ledger[row, SQUARES])
+    ledger[row, PAID] = clock
+    decay = math.exp(-penalty.l2 * owed)
+    cut = penalty.l1 * ((1 - decay) / penalty.l2 if penalty.l2 * owed > 1e-8 else owed)
+    for lane in range(0, weights.shape[1], LANES):
+        shrunk = load(weights, (row, lane)) * decay
+        store(weights, (row, lane), shrunk - maximum(minimum(shrunk, cut), -cut))
+
+
+@kernel
+def settle_all(parameter: Parameter, penalty: Penalty) -> None:
+    for row in range(len(parameter.weights)):
+        settle_row(parameter, row, penalty)
+
+
+@step
+def descend_row(
+    parameter: Parameter, row: int, deltas: Floats2, slot: int, norm: float, value: float, rate: float
+) -> None:
+    """Step against the gradient value·deltas[slot], where `norm` is ‖deltas[slot]‖²."""
+    weights = parameter.weights
+    squares = parameter.ledger[row, SQUARES] + value * value * norm
+    parameter.ledger[row, SQUARES] = squares
+    size = single(rate) * value / math.sqrt(squares)
+    for lane in range(0, weights.shape[1], LANES):
+        store(weights, (row, lane), load(weights, (row, lane)) - size * load(deltas, (slot, lane)))
+
+
+@step
+def descend(
+    parameter: Parameter, features: Features, slots: int, deltas: Floats2, rate: float, negligible: float
+) -> None:
+    """Update the rows of every slot whose ‖delta‖² is more than `negligible`."""
+    for slot in range(slots):
+        norm = squared_norm(deltas, slot)
+        if norm > negligible:
+            for entry in range(features.starts[slot], features.starts[slot + 1]):
+                descend_row(
+                    parameter, features.rows[entry], deltas, slot, norm, value_of(features, entry), rate
+                )
