@@ -6,6 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from cnf.features.dataset import read_dataset
+from cnf.features.extractor import Extractor
+from cnf.features.resources import read_resources
+from cnf.features.template import parse_template
+from cnf.options import Options
+
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"
 BIN = Path(sys.executable).parent
@@ -57,3 +63,9 @@ def folder_from(variable, witness):
     if not (folder / witness).exists():
         pytest.skip(f"{variable} names no folder with {witness}")
     return folder
+
+
+def dataset(template, sentences, options=None, vectors=None):
+    parsed = parse_template(template, "t")
+    extractor = Extractor(parsed, read_resources(parsed, vectors, None))
+    return read_dataset(extractor, write_sentences("d", sentences), options or Options(), threads=2)

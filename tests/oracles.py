@@ -67,3 +67,30 @@ def slope(loss, array, index, step=1e-4):
     below = loss()
     array[index] = kept
     return (above - below) / (2 * step)
+
+
+def labels_of(spans, size, scheme):
+    labels = ["O"] * size
+    for start, end, kind in spans:
+        touches_previous = any(other[1:] == (start, kind) for other in spans)
+        touches_next = any(other[::2] == (end, kind) for other in spans)
+        first, inner, last, single = {
+            "IOB1": "BIIB" if touches_previous else "IIII",
+            "IOE1": "IIEE" if touches_next else "IIII",
+            "IOB2": "BIIB",
+            "IOE2": "IIEE",
+            "BIOES": "BIES",
+            "BILOU": "BILU",
+            "BMES": "BMES",
+        }[scheme]
+        prefixes = single if end == start + 1 else first + inner * (end - start - 2) + last
+        labels[start:end] = [f"{prefix}-{kind}" for prefix in prefixes]
+    return labels
+
+
+def fofe_code(one_hots, alpha):
+    """z_t = α·z_{t-1} + e_t"""
+    code = 0
+    for one_hot in one_hots:
+        code = alpha * code + one_hot
+    return code

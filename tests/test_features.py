@@ -3,13 +3,13 @@ import random
 from collections import Counter
 
 import pytest
-from helpers import output, write, write_sentences
+from helpers import dataset, output, write, write_sentences
 from oracles import expand, key_of
 
 from cnf.corpus import text
 from cnf.errors import TemplateError
-from cnf.features.dataset import read_dataset
 from cnf.features.template import parse_template
+from cnf.options import Options
 
 WORDS = ["a", "b", "ab", "a/b", "/", "#", "%", "_B-1", "_B+2", "著", "à", "\u3000", "x" * 300]
 LINES = [
@@ -43,7 +43,7 @@ def expansions(sentences, kind):
 def test_the_index_equals_string_expansion(cutoff, block_bytes, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
     sentences = random_sentences(cutoff)
-    data = read_dataset(parse_template("\n".join(LINES), "t"), write_sentences("d", sentences), cutoff, 2)
+    data = dataset("\n".join(LINES), sentences, Options(freq=cutoff))
     for kind, features, inventory in [
         ("U", data.batch.unigrams, data.unigrams),
         ("B", data.batch.bigrams, data.bigrams),

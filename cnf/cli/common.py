@@ -10,7 +10,7 @@ import click
 
 from cnf.errors import CnfError
 from cnf.files import replacing
-from cnf.options import FLAGS, Options, long_name
+from cnf.options import FLAGS, Options, long_name, parse_option, switch
 
 threads_option = click.option(
     "-p",
@@ -23,12 +23,23 @@ threads_option = click.option(
 )
 
 
+def reading_option(name: str) -> Callable[[Any], Any]:
+    """A training option that says how to read a file, for a command that does not train."""
+
+    def parse(context: click.Context, parameter: click.Parameter, value: str | None) -> Any:
+        return None if value is None else parse_option(name, value)
+
+    return click.option(long_name(name), metavar=FLAGS[name].metavar, help=FLAGS[name].help, callback=parse)
+
+
 def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for name, flag in reversed(FLAGS.items()):
         default = Options._field_defaults[name]
         text = flag.help if default is None else f"{flag.help}  [default: {default}]"
         names = [long_name(name), *filter(None, [flag.short])]
-        command = click.option(*names, name, metavar=flag.metavar, help=text)(command)
+        if flag.parse is switch:
+            names[0] += "/" + long_name(f"no_{name}")
+        command = click.option(*names, name, default=None, metavar=flag.metavar or None, help=text)(command)
     return command
 
 

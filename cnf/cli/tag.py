@@ -1,6 +1,7 @@
 import click
 
-from cnf.cli.common import threads_option, write_output
+from cnf.cli.common import reading_option, threads_option, write_output
+from cnf.corpus.text import encoded
 from cnf.features.template import read_template
 from cnf.model.file import load_model
 from cnf.tagging.tagger import Tagger
@@ -10,8 +11,11 @@ from cnf.tagging.tagger import Tagger
 @click.argument("paths", nargs=-1, metavar="[TEMPLATE MODEL] [FILE]...")
 @click.option("-m", "--model", metavar="MODEL", help="The model; columns are then joined by tabs.")
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
+@reading_option("encoding")
 @threads_option
-def command(paths: tuple[str, ...], model: str | None, output: str | None, threads: int) -> None:
+def command(
+    paths: tuple[str, ...], model: str | None, output: str | None, encoding: str | None, threads: int
+) -> None:
     """Add a column of labels to each FILE, or to standard input.
 
     \b
@@ -26,6 +30,9 @@ def command(paths: tuple[str, ...], model: str | None, output: str | None, threa
         raise click.UsageError("give TEMPLATE MODEL, or -m MODEL")
     tagger = Tagger(load_model(model), model)
     if template_path is not None:
-        read_template(template_path).require_same_features(tagger.template)
-    parts = (part for file in files or ["-"] for part in tagger.tag_file(file, separator, threads))
-    write_output(parts, output, [*paths, model])
+        read_template(template_path).for_vectors(bool(tagger.template.of_kind("v"))).require_same_features(
+            tagger.template
+        )
+    encoding = encoding or tagger.options.encoding
+    parts = (part for file in files or ["-"] for part in tagger.tag_file(file, separator, threads, encoding))
+    write_output(encoded(parts, encoding), output, [*paths, model])

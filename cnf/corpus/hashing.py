@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import Bytes, Ints, Longs2, as_array
+from cnf.native.arrays import Bytes, Ints, Longs, Longs2, as_array
 from cnf.native.kernel import kernel, step
 from cnf.native.primitives import multiply_add_mod
 
@@ -57,6 +57,10 @@ def hash_lines(lines: bytes) -> Strings:
     strings = Strings(text, starts, np.empty((len(ends), 2), np.int64))
     hash_strings(strings)
     return strings
+
+
+def keys_of_lines(lines: bytes) -> Longs:
+    return hash_lines(lines).hashes[:, 0].copy()
 
 
 @step

@@ -50,8 +50,14 @@ def room(index: Index) -> int:
 
 
 @kernel
-def add_keys(index: Index, keys: Longs, numbers: Ints) -> None:
-    look_up(index, keys, len(keys), True, numbers)
+def number_keys(index: Index, keys: Longs, learning: int, numbers: Ints) -> None:
+    look_up(index, keys, len(keys), learning != 0, numbers)
+
+
+def find_keys(index: Index, keys: Longs, learning: bool = False) -> Ints:
+    numbers = np.empty(len(keys), np.int32)
+    number_keys(index, keys, learning, numbers)
+    return numbers
 
 
 def new_index(capacity: int, keys: Longs | None = None) -> Index:
@@ -59,7 +65,7 @@ def new_index(capacity: int, keys: Longs | None = None) -> Index:
     slots = 2 << max(capacity - 1, 1).bit_length()
     index = Index(np.zeros((slots, 2), np.int64), np.empty(slots // 2, np.int64), np.zeros(1, np.int64))
     if keys is not None:
-        add_keys(index, keys, np.empty(len(keys), np.int32))
+        find_keys(index, keys, learning=True)
     return index
 
 

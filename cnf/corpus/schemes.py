@@ -38,13 +38,13 @@ def split_label(label: bytes) -> tuple[Role, bytes]:
     return _ROLES.get(prefix, Role.UNKNOWN), kind
 
 
-def _continues(previous: Role, current: Role) -> bool:
+def continues(previous: Role, current: Role) -> bool:
     """Whether two neighbours of one type lie in the same span."""
     return previous in (Role.BEGIN, Role.INSIDE) and current in (Role.INSIDE, Role.END)
 
 
 # [previous, current], for two labels of one type
-_PARTED = np.array([[not _continues(a, b) and not a == b == Role.UNKNOWN for b in Role] for a in Role])
+_PARTED = np.array([[not continues(a, b) and not a == b == Role.UNKNOWN for b in Role] for a in Role])
 
 
 def find_spans(roles: np.ndarray, types: Ints, sentence_starts: np.ndarray, untyped: int) -> Spans:

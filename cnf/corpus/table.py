@@ -108,11 +108,14 @@ class Table:
     def width(self, row: int) -> int:
         return int(self.cells.row_starts[row + 1] - self.cells.row_starts[row])
 
+    def field(self, row: int, column: int) -> bytes:
+        start, end = self.cells.fields[field_of(self.cells, row, column)]
+        return self.block.text[start:end]
+
     def first_ordinary(self, rows: Iterable[int]) -> int | None:
         """The first of `rows` that is no -DOCSTART- row."""
         for row in rows:
-            start, end = self.cells.fields[self.cells.row_starts[row]]
-            if self.block.text[start:end] != DOCUMENT_START:
+            if self.field(row, 0) != DOCUMENT_START:
                 return row
         return None
 

@@ -2,10 +2,11 @@
 
 import codecs
 import contextlib
+import itertools
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -51,7 +52,7 @@ def open_bytes(path: str) -> contextlib.AbstractContextManager[IO[bytes]]:
     return Path(path).open("rb")
 
 
-def _raw_chunks(path: str) -> Iterator[bytes]:
+def raw_chunks(path: str) -> Iterator[bytes]:
     try:
         with open_bytes(path) as file:
             while chunk := file.read(BLOCK_BYTES):
@@ -60,15 +61,50 @@ def _raw_chunks(path: str) -> Iterator[bytes]:
         raise DataError(f"cannot be read: {getattr(error, 'strerror', '') or error}", name_of(path)) from None
 
 
-def _clean_chunks(path: str) -> Iterator[bytes]:
+def _transcoded(path: str, encoding: str) -> Iterator[bytes]:
+    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    for raw in itertools.chain(raw_chunks(path), [b""]):
+        try:
+            chunk = decoder.decode(raw, final=not raw).encode()
+        except UnicodeError as error:
+            line += getattr(error, "object", b"")[: getattr(error, "start", 0)].count(b"\n")
+            raise DataError(
+                f"is not {encoding}; name its encoding with --encoding", name_of(path), line
+            ) from None
+        line += chunk.count(b"\n")
+        yield chunk
+
+
+def encoded(parts: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
+    """UTF-8 output turned back into the encoding that the input had."""
+    try:
+        yield from codecs.iterencode(map(to_str, parts), encoding) if encoding else parts
+    except UnicodeEncodeError as error:
+        raise DataError(
+            f"a label holds {error.object[error.start]!a}, which {encoding} cannot express"
+        ) from None
+
+
+def _clean_chunks(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """The file with every line end as one line feed."""
     held = b""  # carriage returns whose line feed may open the next chunk
-    for raw in _raw_chunks(path):
+    for raw in chunks:
         chunk = (held + raw).rstrip(b"\r")
         held = (held + raw)[len(chunk) :]
         if b"\r" in chunk:
             chunk = chunk.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         yield chunk
+
+
+def clean_lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """The lines of a file that has no sentences, a chunk's worth at a time."""
+    unfinished = b""
+    for number, chunk in enumerate(_clean_chunks(chunks)):
+        *lines, unfinished = (unfinished + (chunk if number else chunk.removeprefix(codecs.BOM_UTF8))).split(
+            b"\n"
+        )
+        yield lines
+    yield [unfinished]
 
 
 def _checked(text: bytes, path: str, first_line: int) -> Block:
@@ -77,14 +113,16 @@ def _checked(text: bytes, path: str, first_line: int) -> Block:
     block = Block(text, name_of(path), first_line)
     if b"\0" in text:
         raise block.error(
-            "holds a NUL byte, so it is UTF-16 or not text; save it as UTF-8", text.index(b"\0")
+            "holds a NUL byte, so it is UTF-16 or not text; save it as UTF-8, or for data give --encoding",
+            text.index(b"\0"),
         )
     return block
 
 
-def read_blocks(path: str) -> Iterator[Block]:
+def read_blocks(path: str, encoding: str | None = None) -> Iterator[Block]:
+    """With an `encoding` the blocks are UTF-8; without, they are the file's own bytes."""
     pending, line = bytearray(), 1
-    for chunk in _clean_chunks(path):
+    for chunk in _clean_chunks(_transcoded(path, encoding) if encoding else raw_chunks(path)):
         pending += chunk
         sentences = _UP_TO_LAST_BREAK.match(pending, max(0, len(pending) - len(chunk) - 1))
         if sentences or b"\0" in chunk:
@@ -99,5 +137,5 @@ def read_blocks(path: str) -> Iterator[Block]:
         yield _checked(bytes(pending) + b"\n", path, line)
 
 
-def read_lines(path: str) -> list[str]:
-    return to_str(b"".join(block.text for block in read_blocks(path))).split("\n")
+def read_whole(path: str, encoding: str | None = None) -> bytes:
+    return b"".join(block.text for block in read_blocks(path, encoding))

@@ -99,8 +99,8 @@ def _apply_delimiter(blocks: Iterable[Block], delimiter: str | None) -> tuple[It
     return marked, ord(_UNIT_SEPARATOR)
 
 
-def _read_tables(path: str, delimiter: str | None) -> Iterator[Table]:
-    blocks, separator = _apply_delimiter(read_blocks(path), delimiter)
+def _read_tables(path: str, delimiter: str | None, encoding: str | None) -> Iterator[Table]:
+    blocks, separator = _apply_delimiter(read_blocks(path, encoding), delimiter)
     between = b" \t" if separator == BLANKS else re.escape(bytes([separator]))
     boundary_row = re.compile(rb"\n[ \t]*-X-(?![^\n" + between + rb"]).*")
 
@@ -116,10 +116,16 @@ def _read_tables(path: str, delimiter: str | None) -> Iterator[Table]:
         yield table
 
 
-def score_file(path: str, delimiter: str | None = None, raw: bool = False, outside: str = "O") -> Scores:
+def score_file(
+    path: str,
+    delimiter: str | None = None,
+    raw: bool = False,
+    outside: str = "O",
+    encoding: str | None = None,
+) -> Scores:
     """`outside` counts as O. With `raw`, every other label is a span of one token."""
 
     def score(table: Table) -> Scores:
         return _score_table(table, raw, to_bytes(outside))
 
-    return sum(ordered_map(score, _read_tables(path, delimiter), threads=0), Scores())
+    return sum(ordered_map(score, _read_tables(path, delimiter, encoding), threads=0), Scores())

@@ -16,14 +16,20 @@ class Inventory(NamedTuple):
     """The features that own a row, in row order."""
 
     keys: Longs
-    lines: Ints  # the line that first made each
+    lines: Ints  # the template line that first made each
     counts: Longs  # how often each fires in training
     arrivals: Ints  # where each stands among the lines of `all_texts`
     all_texts: Bytes
 
+    def _text_starts(self) -> Longs:
+        return np.append(0, np.flatnonzero(self.all_texts == ord("\n")) + 1)
+
+    def text_sizes(self) -> Longs:
+        return np.diff(self._text_starts()).take(self.arrivals)
+
     def texts(self, rows: Ints) -> Bytes:
         """The texts of these rows, each followed by a line feed."""
-        starts = np.append(0, np.flatnonzero(self.all_texts == ord("\n")) + 1)
+        starts = self._text_starts() if len(rows) else np.zeros(1, np.int64)
         out = np.empty_like(self.all_texts)
         return out[: gather_lines(self.all_texts, starts, self.arrivals.take(rows), out)]
 
@@ -80,7 +86,7 @@ class Collector:
         origins = Origins(*np.zeros((2, len(keys_of(self._index)) - known + 1), np.int32))
         find_origins(numbers, known, origins)
         origins = Origins(origins.lines[1:], origins.tokens[1:])
-        self._lines.append(origins.lines)
+        self._lines.append(expansion.owners.take(origins.lines))
         self._texts.append(spell(expansion, origins))
         return numbers
 

@@ -1,19 +1,21 @@
 """Expand template lines over a block, as keys and, only where asked, as text.
 
 A line is a list of pieces. Each piece is a number into one table of strings, which holds the template's
-literals and, for each column, its padding words and its distinct words.
+literals and, for each view of a column, its padding words and its distinct words.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.column import read_column
+from cnf.corpus.column import Column
 from cnf.corpus.hashing import Strings, copy_bytes, extend, hash_lines
 from cnf.corpus.index import Index, grown, look_up, room
-from cnf.corpus.table import LINE_FEED, Table
+from cnf.corpus.table import LINE_FEED
 from cnf.corpus.text import to_bytes
-from cnf.features.template import Line
+from cnf.features.macros import Macro
+from cnf.features.sources import Sources
+from cnf.features.views import phrase_file
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, offsets
 from cnf.native.kernel import kernel, step
 
@@ -28,6 +30,7 @@ class Expansion(NamedTuple):
     # A literal is (its string, LITERAL, 0). A macro is (its column's first string, its track, its words).
     pieces: Ints2
     line_starts: Longs  # [lines + 1] first piece of each line, which is always a literal
+    owners: Ints  # [lines] the template line behind each
 
 
 class Origins(NamedTuple):
@@ -144,46 +147,80 @@ def number_features(expansion: Expansion, index: Index, learning: bool) -> tuple
     return numbers, index
 
 
+def track_of(column: Column, sentence_starts: Ints, row: int, reach: int) -> Ints:
+    track = np.empty_like(column.ids)
+    shift_track(column.ids, sentence_starts, row, reach, track)
+    return track
+
+
+class Pattern(NamedTuple):
+    """Literals with macros between them, each macro standing for a word."""
+
+    owner: int
+    literals: tuple[str, ...]
+    macros: tuple[Macro, ...]
+
+
+def _seen_by(macro: Macro) -> tuple:
+    """Macros share a track if they see the same word numbers, and views keep their column's numbers."""
+    return macro.row, macro.column, macro.view if phrase_file(macro.view) else ()
+
+
 class Expander:
     """The part of an expansion that depends only on the template."""
 
-    def __init__(self, lines: list[Line]) -> None:
-        macros = sorted({macro for line in lines for macro in line.macros})
+    def __init__(self, patterns: list[Pattern]) -> None:
+        macros = [macro for pattern in patterns for macro in pattern.macros]
         self._reach = max((abs(macro.row) for macro in macros), default=0)
         self._padding = b"".join(b"_B%c%d\n" % (sign, k + 1) for sign in b"-+" for k in range(self._reach))
-        self._columns = sorted({macro.column for macro in macros})
-        self._tracks = macros
-        literals: list[str] = []
-        pieces: list[tuple[int, int, int]] = []
-        sizes = []
-        for line in lines:
-            before = len(pieces)
-            for at, literal in enumerate(line.literals):
-                if at:
-                    macro = line.macros[at - 1]
-                    pieces.append((self._columns.index(macro.column), macros.index(macro), 0))
-                if literal:
-                    pieces.append((len(literals), LITERAL, 0))
-                    literals.append(literal)
-            sizes.append(len(pieces) - before)
-        self._literals = b"".join(to_bytes(literal) + b"\n" for literal in literals)
-        self._literal_count = len(literals)
-        self._pieces = np.array(pieces, np.int32)
-        self._line_starts = offsets(sizes)
+        self._views = sorted({(macro.column, macro.view) for macro in macros})
+        self._tracks = sorted(set(map(_seen_by, macros)))
+        self._literals: list[bytes] = []
+        lines = list(map(self._pieces_of, patterns))
+        self._pieces = np.array([piece for pieces in lines for piece in pieces], np.int32).reshape(-1, 3)
+        self._line_starts = offsets([len(pieces) for pieces in lines])
+        self._owners = np.array([pattern.owner for pattern in patterns], np.int32)
 
-    def expand(self, table: Table) -> Expansion:
-        columns = {column: read_column(table, column) for column in self._columns}
-        tracks = np.empty((len(self._tracks), table.tokens), np.int32)
-        for track, (row, column) in zip(tracks, self._tracks, strict=True):
-            shift_track(columns[column].ids, table.cells.sentence_starts, row, self._reach, track)
-        texts = [self._padding + column.words for column in columns.values()]
-        starts = offsets([self._literal_count] + [text.count(b"\n") for text in texts])[1:]
+    def _pieces_of(self, pattern: Pattern) -> list[tuple[int, int, int]]:
+        """A macro's piece holds the number of its view until `expand` knows that view's strings."""
+        pieces = []
+        for macro, literal in zip((None, *pattern.macros), pattern.literals, strict=True):
+            if macro:
+                pieces.append(
+                    (self._views.index((macro.column, macro.view)), self._tracks.index(_seen_by(macro)), 0)
+                )
+            if literal:
+                pieces.append((len(self._literals), LITERAL, 0))
+                self._literals.append(to_bytes(literal) + b"\n")
+        return pieces
+
+    def expand(self, sources: Sources) -> Expansion:
+        tracks = np.empty((len(self._tracks), sources.table.tokens), np.int32)
+        for track, (row, *view) in zip(tracks, self._tracks, strict=True):
+            shift_track(
+                sources.column(*view).ids, sources.table.cells.sentence_starts, row, self._reach, track
+            )
+        texts = [self._padding + sources.column(*view).words for view in self._views]
+        strings = hash_lines(b"".join(self._literals + texts))
+        byte_starts = offsets([sum(map(len, self._literals)), *map(len, texts)])[1:]
+        starts = np.searchsorted(strings.starts, byte_starts.astype(np.int32))
         pieces = self._pieces.copy()
         is_macro = pieces[:, TRACK] != LITERAL
-        sources = pieces[is_macro, STRING]
-        pieces[is_macro, STRING], pieces[is_macro, WORDS] = starts[sources], np.diff(starts)[sources]
-        return Expansion(hash_lines(self._literals + b"".join(texts)), tracks, pieces, self._line_starts)
+        views = pieces[is_macro, STRING]
+        pieces[is_macro, STRING], pieces[is_macro, WORDS] = starts[views], np.diff(starts)[views]
+        return Expansion(strings, tracks, pieces, self._line_starts, self._owners)
+
+
+def prefixed(prefix: bytes, words: bytes, owner: int) -> Expansion:
+    """One line, `prefix` and a word, with each of `words` as a token of its own."""
+    count = words.count(b"\n")
+    pieces = np.array([(0, LITERAL, 0), (1, 0, count)], np.int32)
+    track = np.arange(count, dtype=np.int32)[None]
+    return Expansion(
+        hash_lines(prefix + b"\n" + words), track, pieces, offsets([2]), np.array([owner], np.int32)
+    )
 
 
 def select_lines(expansion: Expansion, lines: range) -> Expansion:
-    return expansion._replace(line_starts=expansion.line_starts[lines.start : lines.stop + 1])
+    starts = expansion.line_starts[lines.start : lines.stop + 1]
+    return expansion._replace(line_starts=starts, owners=expansion.owners[lines.start : lines.stop])

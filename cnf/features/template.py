@@ -1,23 +1,19 @@
 """The template grammar: text in, feature lines out."""
 
-import math
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cnf.corpus.text import name_of, read_lines
-from cnf.errors import TemplateError, count, notify
+from cnf.corpus.text import name_of, read_whole, to_str
+from cnf.errors import OptionError, TemplateError, count, notify
+from cnf.features.macros import Macro, parse_macro
+from cnf.options import parse_setting
 
-FARTHEST_ROW = 1000
+# What --vectors means for a template that has no %v line
+_VECTOR_LINES = ["Uv-1:%v[-1,0]", "Uv0:%v[0,0]", "Uv+1:%v[1,0]"]
 
-_UP_TO_COMMENT = re.compile(r'(?:%\w\[(?:"(?:\\.|[^"])*"|[^]"])*\]|(?<=[^ \t])#|[^#])*')
+_UP_TO_COMMENT = re.compile(r'(?:%\w+\[(?:"(?:\\.|[^"])*"|[^]"])*\]|(?<=[^ \t])#|[^#])*')
 _FEATURE_LINE = re.compile(r"[UB]|[ub](?:$|.*[:%])")
-_MACRO = re.compile(r"%x\[ *([-+]?[0-9]{1,9}) *, *([0-9]{1,9}) *(?:,([^]]*))?\]")
-
-
-class Macro(NamedTuple):
-    row: int
-    column: int
 
 
 class Line(NamedTuple):
@@ -34,6 +30,11 @@ class Line(NamedTuple):
         return self.text[0] in "Bb"
 
     @property
+    def kind(self) -> str:
+        """x for a line of plain features, else the name of its one macro."""
+        return self.macros[0].kind if self.macros else "x"
+
+    @property
     def name(self) -> str:
         """The id, such as U01."""
         return self.literals[0].partition(":")[0]
@@ -43,27 +44,40 @@ class Template(NamedTuple):
     file: str
     text: str
     lines: list[Line]
+    settings: dict[str, Any]  # from `set` lines
 
     @property
     def columns(self) -> int:
         """How many columns a file needs for these lines."""
-        return max((macro.column + 1 for line in self.lines for macro in line.macros), default=0)
+        return max((macro.column + macro.width for line in self.lines for macro in line.macros), default=0)
 
     def gates(self) -> dict[str, float]:
         """The starting Σθ of each gate. Lines with one id share a gate; an id with no macro has none."""
         gates: dict[str, float] = {}
         for line in self.lines:
-            if line.macros:
+            if line.macros and line.kind not in ("r", "v"):
                 gates[line.name] = gates.get(line.name, 0.0) + line.theta
         return gates
+
+    def of_kind(self, *kinds: str) -> list[Line]:
+        return [line for line in self.lines if line.kind in kinds]
+
+    def for_vectors(self, given: bool) -> "Template":
+        """This template, with %v lines exactly if word vectors are given."""
+        reading = self.of_kind("v")
+        if reading and not given:
+            raise TemplateError("%v needs word vectors; give --vectors FILE", self.file, reading[0].number)
+        if reading or not given:
+            return self
+        return self._replace(lines=self.lines + [_parse_line(text, 1) for text in _VECTOR_LINES])
 
     def require_columns(self, columns: int, data: str) -> None:
         """Fail unless every macro reads one of the `columns` that come before the label in `data`."""
         for line in self.lines:
             for macro in line.macros:
-                if macro.column >= columns:
-                    what = "the label" if macro.column == columns else "missing"
-                    cause = f"{line.text} reads column {macro.column}, which is {what} in {data}"
+                if (last := macro.column + macro.width - 1) >= columns:
+                    what = "the label" if last == columns else "missing"
+                    cause = f"{line.text} reads column {last}, which is {what} in {data}"
                     mend = f"it has {count(columns, 'column')} before the label, counted from 0"
                     raise TemplateError(f"{cause}; {mend}", self.file, line.number)
 
@@ -78,46 +92,40 @@ class Template(NamedTuple):
                 raise TemplateError(f"the model's line {line.text} is missing; {mend}", self.file)
 
 
-def _parse_theta(text: str | None) -> float:
-    try:
-        if math.isfinite(theta := float("0" if text is None else text)):
-            return theta
-    except ValueError:
-        pass
-    raise ValueError(f"θ must be a finite number, not '{text}'")
-
-
 def _parse_line(text: str, number: int) -> Line:
     literals, macros, theta, at = [], [], 0.0, 0
     while (start := text.find("%", at)) >= 0:
-        found = _MACRO.match(text, start)
-        if not found:
-            raise ValueError(f"'{text[start:]}' is not a macro; write %x[row,col] or %x[row,col,θ]")
-        if abs(int(found[1])) > FARTHEST_ROW:
-            raise ValueError(f"{found[0]} looks more than {FARTHEST_ROW} rows away")
         literals.append(text[at:start])
-        macros.append(Macro(int(found[1]), int(found[2])))
-        theta += _parse_theta(found[3])
-        at = found.end()
-    return Line(number, text, (*literals, text[at:]), tuple(macros), theta)
+        macro, share, at = parse_macro(text, start)
+        macros.append(macro)
+        theta += share
+    line = Line(number, text, (*literals, text[at:]), tuple(macros), theta)
+    for macro in macros:
+        if macro.kind != "x" and (line.is_bigram or len(macros) > 1):
+            raise ValueError(f"%{macro.kind} must be the only macro of a U line")
+    return line
 
 
 def parse_template(source: str, file: str, warn: bool = False) -> Template:
-    lines, skipped = [], []
+    lines, settings, skipped = [], dict[str, Any](), []
     for number, whole in enumerate(source.split("\n"), start=1):
         text = _UP_TO_COMMENT.match(whole)[0].strip(" \t")  # type: ignore[index]
-        if _FEATURE_LINE.match(text):
-            try:
+        try:
+            if _FEATURE_LINE.match(text):
                 lines.append(_parse_line(text, number))
-            except ValueError as error:
-                raise TemplateError(str(error), file, number) from None
-        elif text:
-            skipped.append(f"{file}:{number}: warning: skipped '{text[:60]}', which is no U or B line")
+            elif text.split()[:1] == ["set"]:
+                settings |= parse_setting(text.split()[1:])
+            elif text:
+                skipped.append(
+                    f"{file}:{number}: warning: skipped '{text[:60]}', which is no U, B or set line"
+                )
+        except (ValueError, OptionError) as error:
+            raise TemplateError(str(error), file, number) from None
     if not lines:
         raise TemplateError("has no U or B line, so it is not a template", file)
     for warning in skipped if warn else []:
         notify(warning)
-    return Template(file, source, lines)
+    return Template(file, source, lines, settings)
 
 
 def shipped_templates() -> dict[str, Path]:
@@ -134,4 +142,4 @@ def read_template(path: str) -> Template:
         if path not in shipped:
             raise TemplateError(f"no such file, and no such shipped template ({', '.join(shipped)})", path)
         path = str(shipped[path])
-    return parse_template("\n".join(read_lines(path)), name_of(path), warn=True)
+    return parse_template(to_str(read_whole(path)), name_of(path), warn=True)

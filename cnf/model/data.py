@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from cnf.native.arrays import Bytes, Floats2, Halves2, Longs
+import numpy as np
+
+from cnf.native.arrays import Bytes, Doubles2, Floats2, Halves2, Ints, Longs
 
 
 class FeatureTable(NamedTuple):
@@ -13,11 +15,42 @@ class FeatureTable(NamedTuple):
     texts: Bytes  # each followed by a line feed; tagging never reads them
 
 
+class States(NamedTuple):
+    """What the chain chooses among. Several states may print as one label."""
+
+    labels: list[str]  # in byte order
+    names: list[str]  # one for each state
+    label_of: Ints
+    allowed: np.ndarray  # [previous state, state] as 0 or 1; the last of each is the edge of the sentence
+    scheme: str | None
+
+
+class WordVectors(NamedTuple):
+    keys: Longs
+    rows: Ints  # each key's row in the table
+    table: Halves2
+
+
+class Resources(NamedTuple):
+    """What the template draws on, so that tagging needs no other file."""
+
+    phrases: dict[str, Bytes]  # by the name in the template
+    vectors: WordVectors
+
+
 class ModelData(NamedTuple):
     template: str
-    labels: list[str]  # in byte order
     options: dict[str, Any]
+    states: States
     thetas: dict[str, float]  # Σθ of each gate, by line id
-    unigrams: FeatureTable  # a row holds a score for each label
-    bigrams: FeatureTable  # a row holds a matrix [previous label, label]
-    ends: Floats2  # [(start, end), label]
+    unigrams: FeatureTable  # a row holds a score for each state, then an input for each hidden unit
+    bigrams: FeatureTable  # a row holds a matrix [previous state, state]
+    dense: Floats2  # such a row for each dimension of each %v line, each %r column, and a constant 1
+    output: Floats2  # [hidden unit, state]
+    ends: Floats2  # [(start, end), state]
+    real_scales: Doubles2  # [(centre, spread), %r column]
+    resources: Resources
+
+
+def no_vectors() -> WordVectors:
+    return WordVectors(np.empty(0, np.int64), np.empty(0, np.int32), np.empty((0, 0), np.uint16))

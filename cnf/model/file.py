@@ -6,27 +6,49 @@ import mmap
 import os
 import struct
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import numpy as np
 
 from cnf.errors import ModelError
 from cnf.files import replacing
-from cnf.model.data import FeatureTable, ModelData
+from cnf.model.data import ModelData
 from cnf.native.arrays import CACHE_LINE, round_up
 
 MAGIC = b"\x89CNF\r\n\x1a\n"
 VERSION = 1
 _PREAMBLE = struct.Struct("<8sIII")  # magic, version, the header's length and its CRC-32
-_DTYPES = ("|u1", "<u2", "<i4", "<i8", "<f4")
+_DTYPES = ("|u1", "<u2", "<i4", "<i8", "<f4", "<f8")
 
 
-def _arrays(model: ModelData) -> dict[str, np.ndarray]:
-    arrays = {"ends": model.ends}
-    for name, table in [("unigrams", model.unigrams), ("bigrams", model.bigrams)]:
-        arrays |= {f"{name}.{part}": array for part, array in table._asdict().items()}
-    return arrays
+def _describe(value: Any, arrays: list[np.ndarray]) -> Any:
+    """`value` as JSON data. Its arrays are appended to `arrays`, and leave their type and shape behind."""
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return ["array", value.dtype.str, value.shape]
+    fields = value._asdict() if hasattr(value, "_asdict") else value
+    return (
+        {name: _describe(field, arrays) for name, field in fields.items()}
+        if isinstance(fields, dict)
+        else value
+    )
+
+
+def _parts(model: ModelData) -> Iterator[bytes | memoryview]:
+    arrays: list[np.ndarray] = []
+    header = json.dumps(_describe(model, arrays)).encode()
+    yield _PREAMBLE.pack(MAGIC, VERSION, len(header), zlib.crc32(header)) + header
+    size = _PREAMBLE.size + len(header)
+    for array in arrays:
+        yield bytes(-size % CACHE_LINE)
+        yield array.reshape(-1).view(np.uint8).data
+        size = round_up(size, CACHE_LINE) + array.nbytes
+
+
+def size_of(model: ModelData) -> int:
+    return sum(map(len, _parts(model)))
 
 
 def check_destination(path: str) -> None:
@@ -49,34 +71,39 @@ def check_destination(path: str) -> None:
 
 
 def save_model(model: ModelData, path: str) -> None:
-    arrays = _arrays(model)
-    fields = {name: getattr(model, name) for name in ("template", "labels", "options", "thetas")}
-    layout = [[name, array.dtype.str, array.shape] for name, array in arrays.items()]
-    header = json.dumps(fields | {"arrays": layout}).encode()
     check_destination(path)
     try:
         with replacing(Path(path)) as file:
-            written = file.write(_PREAMBLE.pack(MAGIC, VERSION, len(header), zlib.crc32(header)) + header)
-            for array in arrays.values():
-                written += file.write(bytes(-written % CACHE_LINE))
-                written += file.write(array.reshape(-1).view(np.uint8).data)
+            file.writelines(_parts(model))
     except OSError as error:
         raise ModelError(f"cannot be written: {error.strerror}", path) from None
 
 
-def _read_arrays(content: mmap.mmap | bytes, at: int, layout: Any) -> dict[str, np.ndarray]:
-    arrays = {}
-    for name, dtype, shape in layout:
+class _Reader:
+    """Rebuilds what `_describe` took apart, led by the annotations in data.py."""
+
+    def __init__(self, content: mmap.mmap | bytes, at: int) -> None:
+        self.content, self.at = content, at
+
+    def _array(self, _: str, dtype: str, shape: list[int]) -> np.ndarray:
         if dtype not in _DTYPES or min(shape) < 0:
-            raise ValueError(f"the array {name} has an impossible type or shape")
-        at, size = round_up(at, CACHE_LINE), math.prod(shape)
-        if at + size * np.dtype(dtype).itemsize > len(content):
+            raise ValueError("an array has an impossible type or shape")
+        start, size = round_up(self.at, CACHE_LINE), math.prod(shape)
+        self.at = start + size * np.dtype(dtype).itemsize
+        if self.at > len(self.content):
             raise ValueError("it is cut short")
-        arrays[name] = np.frombuffer(content, dtype, size, at).reshape(shape)
-        at += arrays[name].nbytes
-    if at != len(content):
-        raise ValueError("it goes on past its end")
-    return arrays
+        return np.frombuffer(self.content, dtype, size, start).reshape(shape)
+
+    def read(self, kind: Any, value: Any) -> Any:
+        if hasattr(kind, "_fields"):
+            return kind(
+                **{name: self.read(kind.__annotations__[name], field) for name, field in value.items()}
+            )
+        if get_origin(kind) is dict:
+            return {name: self.read(get_args(kind)[1], field) for name, field in value.items()}
+        if get_origin(kind) in (Annotated, Union) or kind is np.ndarray:
+            return self._array(*value)
+        return value
 
 
 def _parse(content: mmap.mmap | bytes, path: str) -> ModelData:
@@ -86,32 +113,11 @@ def _parse(content: mmap.mmap | bytes, path: str) -> ModelData:
     text = content[_PREAMBLE.size : _PREAMBLE.size + length]
     if version < 1 or zlib.crc32(text) != checksum:
         raise ValueError("its header is cut short or altered")
-    header = json.loads(text)
-    arrays = _read_arrays(content, _PREAMBLE.size + length, header.pop("arrays"))
-    for name in ("unigrams", "bigrams"):
-        header[name] = FeatureTable(*(arrays[f"{name}.{part}"] for part in FeatureTable._fields))
-    model = ModelData(**header, ends=arrays["ends"])
-    _validate(model)
+    reader = _Reader(content, _PREAMBLE.size + length)
+    model = reader.read(ModelData, json.loads(text))
+    if reader.at != len(content):
+        raise ValueError("it goes on past its end")
     return model
-
-
-def _validate(model: ModelData) -> None:
-    """Kernels check no bounds, so every shape must fit. No value in the arrays can make them stray."""
-    labels = model.labels
-    if not labels or not all(isinstance(label, str) and label and "\n" not in label for label in labels):
-        raise ValueError("its labels are unusable")
-    height, width = round_up(len(labels), 4), round_up(len(labels))
-    unigrams, bigrams = model.unigrams, model.bigrams
-    expected = [
-        (model.ends, "<f4", (2, width)),
-        (unigrams.keys, "<i8", (len(unigrams.keys),)),
-        (unigrams.weights, "<u2", (len(unigrams.keys), width)),
-        (bigrams.keys, "<i8", (len(bigrams.keys),)),
-        (bigrams.weights, "<f4", (len(bigrams.keys), height * width)),
-    ]
-    fits = all((array.dtype.str, array.shape) == (dtype, shape) for array, dtype, shape in expected)
-    if not fits or not isinstance(model.template, str):
-        raise ValueError("its parts do not fit each other")
 
 
 def _map(path: str) -> mmap.mmap | bytes:
@@ -124,11 +130,16 @@ def _map(path: str) -> mmap.mmap | bytes:
         raise ModelError(f"cannot be read: {error.strerror}", path) from None
 
 
+def damaged(cause: object, path: str) -> ModelError:
+    return ModelError(f"is a damaged model ({cause}); copy or train it again", path)
+
+
 def load_model(path: str) -> ModelData:
+    """The file's structure is checked here; whether its parts fit each other, by `assembly.validate`."""
     content = _map(path)
     if content[: len(MAGIC)] != MAGIC:
         raise ModelError("is not a model; cnflearn makes one", path)
     try:
         return _parse(content, path)
-    except (ValueError, TypeError, KeyError, AttributeError, struct.error) as error:
-        raise ModelError(f"is a damaged model ({error}); copy or train it again", path) from None
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, struct.error) as error:
+        raise damaged(error, path) from None

@@ -34,6 +34,15 @@ def zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
     return raw[skip : skip + size].view(dtype).reshape(shape)
 
 
+def to_halves(values: np.ndarray) -> np.ndarray:
+    return ((values.astype(np.float32).view(np.uint32) + 0x8000) >> 16).astype(np.uint16)
+
+
+def to_floats(values: np.ndarray) -> np.ndarray:
+    """Weights of either precision as float32."""
+    return (values.astype(np.uint32) << 16).view(np.float32) if values.dtype == np.uint16 else values
+
+
 def as_array(text: bytes) -> Bytes:
     return np.frombuffer(text, np.uint8)
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core.codegen import JITCodeLibrary
+from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 
 from cnf.native import cache, entry, loader
 
@@ -49,10 +49,23 @@ def object_code(function: Callable[..., Any]) -> bytes:
     return machine.emit_object(module)
 
 
-def main(names: list[str]) -> None:
+def _skip_wasted_work() -> None:
+    """numba optimises and emits every step again at each depth of calling, and none of that code would run.
+
+    Where a later numba renames these methods, compiling is only slower.
+    """
+
+    def skip(*_: Any) -> None:
+        pass
+
+    for name in ("_optimize_functions", "_optimize_final_module", "_finalize_specific"):
+        setattr(JITCodeLibrary, name, skip)
+    JITCPUCodegen.set_env = skip
     gc.disable()
-    # numba would make machine code for every step, at every depth of calling, and none of it would run.
-    JITCodeLibrary._finalize_specific = lambda library: None
+
+
+def main(names: list[str]) -> None:
+    _skip_wasted_work()
     codes = []
     for name in names:
         function = pkgutil.resolve_name(name).function

@@ -1,19 +1,18 @@
 """Wrap a kernel as an `njit` function of one argument: the address of its packed arguments."""
 
-import itertools
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numba
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
-from cnf.native.kernel import STEPS, parameter_types
-from cnf.native.lowering import I32, I64, PlainArray, array_at
+from cnf.native.arguments import unpacker
+from cnf.native.kernel import STEPS
+from cnf.native.lowering import I32, I64
 
 # No reference counts, and no exception on division by zero: the code then needs no run-time library.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -29,34 +28,6 @@ def register(functions: list[Callable[..., Any]], inline: bool) -> None:
         if function not in _registered:
             register_jitable(forceinline=inline, **OPTIONS)(function)
             _registered.add(function)
-
-
-def _numba_type(kind: Any) -> Any:
-    if kind in (int, float):
-        return types.int64 if kind is int else types.float64
-    if isinstance(kind, type):
-        return types.BaseTuple.from_types([_numba_type(field) for field in parameter_types(kind)], kind)
-    dtype, axes = kind.__metadata__
-    return PlainArray(numba.from_dtype(np.dtype(dtype)), axes, "C")
-
-
-def _read(context: Any, builder: Any, numba_type: Any, words: Iterator[Any]) -> Any:
-    if isinstance(numba_type, types.BaseTuple):
-        fields = [_read(context, builder, field, words) for field in numba_type]
-        return context.make_tuple(builder, numba_type, fields)
-    if isinstance(numba_type, types.Array):
-        data = builder.inttoptr(next(words), cgutils.voidptr_t)
-        return array_at(context, builder, numba_type, data, list(itertools.islice(words, numba_type.ndim)))
-    return builder.bitcast(next(words), context.get_value_type(numba_type))
-
-
-def _unpacker(arguments: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.inttoptr(values[0], I64.as_pointer())
-        words = (builder.load(builder.gep(first, [I64(at)])) for at in itertools.count())
-        return _read(context, builder, arguments, words)
-
-    return intrinsic(lambda typing_context, address: (arguments(types.int64), lower))
 
 
 @intrinsic
@@ -85,7 +56,7 @@ def _swap_float_mode(typing_context: Any, bits: Any) -> Any:
 
 def jit(function: Callable[..., Any], inline: bool) -> Any:
     register([*STEPS, function], inline)
-    unpack = _unpacker(types.Tuple([_numba_type(kind) for kind in parameter_types(function)]))
+    unpack = unpacker(function)
 
     def entry(address: int) -> int:
         mode = _swap_float_mode(FLUSH_DENORMALS)

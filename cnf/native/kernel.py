@@ -24,12 +24,8 @@ def step(function: Function) -> Function:
     return function
 
 
-def parameter_types(function: Callable[..., Any]) -> list[Any]:
-    return [kind for name, kind in function.__annotations__.items() if name != "return"]
-
-
 def _pack(kinds: Iterable[Any], values: Iterable[Any]) -> bytes:
-    """Lay arguments out as 64-bit words, an array as its address and its shape. entry.py reads them."""
+    """Lay arguments out as 64-bit words, an array as its address and its shape. arguments.py reads them."""
     words = []
     for kind, value in zip(kinds, values, strict=True):
         if kind is int:
@@ -51,7 +47,7 @@ class Kernel(Generic[Parameters, Result]):
 
     def __init__(self, function: Callable[Parameters, Result]) -> None:
         self.function = function
-        self._kinds = parameter_types(function)
+        self._kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
         KERNELS.append(function)
 
     def __call__(self, *values: Parameters.args, **_: Parameters.kwargs) -> Result:

@@ -79,8 +79,7 @@ def compile_missing(functions: list[Function]) -> None:
     if not missing:
         return
     notify("cnf: compiling kernels for this machine; later runs start at once")
-    # numba's own optimiser is off: compiler.py optimises each whole kernel once, which is far quicker.
-    settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
+    settings = {"NUMBA_DISABLE_JIT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
 
     def start(share: list[Function]) -> subprocess.Popen[bytes]:
         names = [f"{function.__module__}:{function.__name__}" for function in share]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import Floats, Ints, Longs, offsets
+from cnf.native.arrays import Floats, Floats2, Ints, Ints2, Longs, offsets
 from cnf.native.kernel import step
 from cnf.native.primitives import single
 
@@ -19,8 +19,12 @@ class Features(NamedTuple):
 
 class Batch(NamedTuple):
     sentence_starts: Longs  # [sentences + 1]
-    unigrams: Features  # a slot for each token
+    unigrams: (
+        Features  # for each token, a slot for each channel: its own features, then each FOFE line's word
+    )
     bigrams: Features  # a slot for the transition into each token, or one slot that serves them all
+    reals: Floats2  # [token, column] of %r lines
+    words: Ints2  # [token, %v line] a row of the word vectors, or -1
 
 
 @step
@@ -42,4 +46,6 @@ def join_batches(parts: list[Batch], shared_transitions: bool) -> Batch:
         _join_starts([part.sentence_starts for part in parts]),
         join_features([part.unigrams for part in parts]),
         parts[0].bigrams if shared_transitions else join_features([part.bigrams for part in parts]),
+        np.concatenate([part.reals for part in parts]),
+        np.concatenate([part.words for part in parts]),
     )

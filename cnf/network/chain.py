@@ -18,32 +18,33 @@ from cnf.network.linear import row_max
 from cnf.network.marginals import Marginals, forward_backward
 
 START, END = 0, 1
+# Finite, so that a sentence with no allowed path still gets the one that breaks the fewest rules.
+FORBIDDEN = -1e4
 
 
 class Mask(NamedTuple):
-    """0 where allowed and -inf where not, to be added to the scores."""
+    """To be added to the scores: 0 where allowed, FORBIDDEN where not, and -inf in the padding."""
 
     labels: Floats2  # [1, label]
     pairs: Floats2  # [1, previous label · label]
     ends: Floats2  # [(START, END), label]
 
 
-def new_mask(pairs: np.ndarray, ends: np.ndarray) -> Mask:
-    """From booleans: pairs[previous label, label] and ends[(START, END), label]."""
-    labels = len(pairs)
+def new_mask(allowed: np.ndarray) -> Mask:
+    """From allowed[previous label, label], whose last row and column are the edge of the sentence."""
+    labels = len(allowed) - 1
     height, width = pair_shape(labels)
 
-    def padded(allowed: np.ndarray, rows: int) -> Floats2:
+    def padded(part: np.ndarray, rows: int) -> Floats2:
         mask = zeros(rows, width)
         mask[:] = -np.inf
-        mask[: len(allowed), :labels][allowed] = 0
+        mask[: len(part), :labels] = np.where(part, 0, FORBIDDEN)
         return mask
 
-    return Mask(padded(np.ones((1, labels), bool), 1), padded(pairs, height).reshape(1, -1), padded(ends, 2))
-
-
-def open_mask(labels: int) -> Mask:
-    return new_mask(np.ones((labels, labels), bool), np.ones((2, labels), bool))
+    ends = np.array([allowed[-1, :-1], allowed[:-1, -1]])
+    return Mask(
+        padded(np.ones((1, labels)), 1), padded(allowed[:-1, :-1], height).reshape(1, -1), padded(ends, 2)
+    )
 
 
 @step
@@ -59,7 +60,7 @@ def score_pairs(
     """Fill the transitions into the batch's tokens first..last, and return how many matrices that took."""
     if is_shared(lattice):
         first, last = 0, 1
-    sum_rows(weights, bigrams, first, last, flatten(lattice.pairs))
+    sum_rows(weights, bigrams, first, last, 1, flatten(lattice.pairs))
     for matrix in range(last - first):
         add_row(mask.pairs, 0, flatten(lattice.pairs), matrix)
     return last - first

@@ -7,7 +7,7 @@ from cnf.native.kernel import step
 from cnf.native.primitives import broadcast, load, prefetch, store
 from cnf.network.batch import Features, value_of
 
-_SLOTS_AHEAD = 3
+_TOKENS_AHEAD = 3
 
 
 @step
@@ -32,14 +32,16 @@ def _sum_slot(weights: np.ndarray, features: Features, slot: int, sums: Floats2,
 
 
 @step
-def sum_rows(weights: np.ndarray, features: Features, first: int, last: int, sums: Floats2) -> None:
-    """sums[s - first] = Σ value·weights[row] over the entries of slot s.
+def sum_rows(
+    weights: np.ndarray, features: Features, first: int, last: int, stride: int, sums: Floats2
+) -> None:
+    """sums[t - first] = Σ value·weights[row] over the entries of slot t·stride.
 
     Backward, a slot's delta times an entry's value is the gradient of that entry's row.
     """
-    for slot in range(first, last):
-        ahead = slot + _SLOTS_AHEAD
-        if ahead < len(features.starts) - 1:
-            for entry in range(features.starts[ahead], features.starts[ahead + 1]):
+    for t in range(first, last):
+        ahead = (t + _TOKENS_AHEAD) * stride
+        if ahead + stride < len(features.starts):
+            for entry in range(features.starts[ahead], features.starts[ahead + stride]):
                 prefetch_row(weights, features.rows[entry])
-        _sum_slot(weights, features, slot, sums, slot - first)
+        _sum_slot(weights, features, t * stride, sums, t - first)

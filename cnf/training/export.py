@@ -21,10 +21,11 @@ def halve_rows(weights: Floats2, scales: Floats, rows: Ints, out: Halves2) -> No
             store(out, (at, lane), scales[rows[at]] * load(weights, (rows[at], lane)))
 
 
-def used_rows(weights: Floats2) -> Ints:
+def row_norms(weights: Floats2) -> Floats:
+    """Squared."""
     norms = np.empty(len(weights), np.float32)
     measure_rows(weights, norms)
-    return np.flatnonzero(norms).astype(np.int32)
+    return norms
 
 
 def halved(weights: Floats2, scales: Floats, rows: Ints) -> Halves2:

@@ -60,10 +60,15 @@ def settle_row(parameter: Parameter, row: int, penalty: Penalty) -> None:
         store(weights, (row, lane), shrunk - maximum(minimum(shrunk, cut), -cut))
 
 
-@kernel
-def settle_all(parameter: Parameter, penalty: Penalty) -> None:
+@step
+def settle_whole(parameter: Parameter, penalty: Penalty) -> None:
     for row in range(len(parameter.weights)):
         settle_row(parameter, row, penalty)
+
+
+@kernel
+def settle_all(parameter: Parameter, penalty: Penalty) -> None:
+    settle_whole(parameter, penalty)
 
 
 @step
@@ -91,3 +96,9 @@ def descend(
                 descend_row(
                     parameter, features.rows[entry], deltas, slot, norm, value_of(features, entry), rate
                 )
+
+
+@step
+def descend_whole(parameter: Parameter, gradient: Floats2, rate: float) -> None:
+    for row in range(len(gradient)):
+        descend_row(parameter, row, gradient, row, squared_norm(gradient, row), single(1), rate)

@@ -3,133 +3,170 @@
 import math
 from typing import NamedTuple
 
-from cnf.native.arrays import Doubles, Floats2, Ints, Longs
+from cnf.native.arrays import Doubles, Floats, Floats2, Ints, Longs
 from cnf.native.kernel import kernel, step
-from cnf.native.primitives import flatten, prefetch
-from cnf.network.batch import Batch, Features, value_of
-from cnf.network.chain import END, START, Mask, finish_scores, score_pairs, sentence_deltas
-from cnf.network.encoder import prefetch_row, sum_rows
-from cnf.network.gates import Gates, add_gate_deltas, open_gates, theta_gradient
+from cnf.native.primitives import flatten
+from cnf.network.batch import Batch, Features
+from cnf.network.chain import END, START, Mask, add_row, finish_scores, score_pairs, sentence_deltas
+from cnf.network.fofe import context_deltas
+from cnf.network.gates import Gates, open_gates, theta_gradient
+from cnf.network.hidden import LayerGradients, activate, mask_row, score_labels, sum_deltas
 from cnf.network.lattice import Lattice, is_shared
-from cnf.network.linear import clear_rows, squared_norm
+from cnf.network.linear import add_product, clear_rows
 from cnf.network.marginals import Marginals, exponentiate_pairs
-from cnf.training.folos import Parameter, Penalty, descend, descend_row, settle_row
+from cnf.network.network import Activity, Network, encode, fill_inputs
+from cnf.training.dropout import noise_offset
+from cnf.training.folos import Parameter, Penalty, descend, descend_whole, settle_whole
+from cnf.training.rows import Rows, apply_gates, copy_slots, find_gate_deltas, settle_rows
 
 LOSS, WRONG = 0, 1  # the cells of Workspace.totals
 
 
 class Learner(NamedTuple):
-    unigrams: Parameter
-    bigrams: Parameter
+    unigrams: Rows
+    bigrams: Rows
+    dense: Parameter
+    output: Parameter
     ends: Parameter
-    unigram_gates: Ints  # each row's gate
-    bigram_gates: Ints
+    network: Network  # over the weights of `dense` and `output`
     gates: Gates
     gate_squares: Doubles
     mask: Mask
+    input_noise: Floats
+    unit_noise: Floats
+
+
+class Deltas(NamedTuple):
+    """The derivatives of a step's loss. Those of the transitions are in Workspace.marginals."""
+
+    slots: Floats2
+    dense: Floats2
+    layer: LayerGradients
+    ends: Floats2
 
 
 class Workspace(NamedTuple):
-    batch: Batch  # the step's sentences, with their gates as values
+    # The step's sentences, with dropout and gates in their values
+    starts: Longs
+    unigrams: Features
+    bigrams: Features
     gold: Ints
+    # What becomes of them
+    activity: Activity
     lattice: Lattice
     marginals: Marginals
+    deltas: Deltas
     totals: Doubles
 
 
 class Pace(NamedTuple):
     rate: float
+    dense_rate: float
     gate_rate: float
     negligible: float  # the ‖delta‖² below which a token is skipped
     margin: float
+    seed: int
     penalty: Penalty
 
 
 @step
-def _copy_slots(
-    source: Features, first: int, last: int, target: Features, slot: int, owner: Parameter, gate_of: Ints
-) -> None:
-    shift = target.starts[slot] - source.starts[first]
-    for at in range(first, last):
-        target.starts[slot + at - first + 1] = source.starts[at + 1] + shift
-    for entry in range(source.starts[first], source.starts[last]):
-        row = source.rows[entry]
-        target.rows[entry + shift], target.values[entry + shift] = row, value_of(source, entry)
-        prefetch_row(owner.weights, row)
-        prefetch(owner.ledger, (row, 0))
-        prefetch(gate_of, row)
+def _extent(learner: Learner, work: Workspace, sentences: int) -> tuple[int, int, int]:
+    """How many tokens, unigram slots and transition matrices the step has."""
+    tokens = work.starts[sentences]
+    return tokens, tokens * (len(learner.network.contexts) + 1), 1 if is_shared(work.lattice) else tokens
 
 
 @step
-def gather(data: Batch, gold: Ints, sentences: Longs, learner: Learner, work: Workspace) -> None:
-    """Copy the step's sentences next to each other, and start fetching their rows."""
-    batch, token = work.batch, 0
-    for at in range(len(sentences)):
-        first, last = data.sentence_starts[sentences[at]], data.sentence_starts[sentences[at] + 1]
-        _copy_slots(
-            data.unigrams, first, last, batch.unigrams, token, learner.unigrams, learner.unigram_gates
+def gather(data: Batch, gold: Ints, sentences: Longs, learner: Learner, work: Workspace, seed: int) -> None:
+    """Copy the step's sentences next to each other."""
+    at, channels = 0, len(learner.network.contexts) + 1
+    for place in range(len(sentences)):
+        first, last = data.sentence_starts[sentences[place]], data.sentence_starts[sentences[place] + 1]
+        offset = noise_offset(seed, first)
+        copy_slots(
+            learner.unigrams,
+            data.unigrams,
+            first * channels,
+            last * channels,
+            work.unigrams,
+            at * channels,
+            offset,
         )
-        if not is_shared(work.lattice):
-            _copy_slots(
-                data.bigrams, first, last, batch.bigrams, token, learner.bigrams, learner.bigram_gates
-            )
-        for t in range(first, last):
-            work.gold[token + t - first] = gold[t]
-        token += last - first
-        batch.sentence_starts[at + 1] = token
-    if is_shared(work.lattice):
-        _copy_slots(data.bigrams, 0, 1, batch.bigrams, 0, learner.bigrams, learner.bigram_gates)
+        slots = (0, 1, 0) if is_shared(work.lattice) else (first, last, at)
+        copy_slots(learner.bigrams, data.bigrams, slots[0], slots[1], work.bigrams, slots[2], offset)
+        for token in range(first, last):
+            work.gold[at] = gold[token]
+            fill_inputs(learner.network, data, token, work.activity.inputs, at)
+            if len(learner.input_noise):
+                mask_row(work.activity.inputs, at, 0, learner.input_noise, noise_offset(seed, token))
+            at += 1
+        work.starts[place + 1] = at
 
 
 @step
-def _ready_rows(
-    owner: Parameter, gate_of: Ints, gates: Gates, features: Features, slots: int, penalty: Penalty
-) -> None:
-    """Make the rows pay what they owe, and put their gates into the values."""
-    if penalty.clock:
-        for entry in range(features.starts[slots]):
-            settle_row(owner, features.rows[entry], penalty)
-    if len(gates.thetas) > 1:
-        for entry in range(features.starts[slots]):
-            features.values[entry] *= gates.openings[gate_of[features.rows[entry]]]
+def settle(learner: Learner, work: Workspace, sentences: int, penalty: Penalty) -> None:
+    """Make all that the step will read pay what it owes."""
+    _, slots, matrices = _extent(learner, work, sentences)
+    settle_rows(learner.unigrams, work.unigrams, slots, penalty)
+    settle_rows(learner.bigrams, work.bigrams, matrices, penalty)
+    for parameter in (learner.dense, learner.output, learner.ends):
+        settle_whole(parameter, penalty)
 
 
 @step
-def find_deltas(learner: Learner, sentences: int, work: Workspace, pace: Pace) -> None:
-    batch, lattice, gates, penalty = work.batch, work.lattice, learner.gates, pace.penalty
-    tokens = batch.sentence_starts[sentences]
-    matrices = 1 if is_shared(lattice) else tokens
-    open_gates(gates)
-    _ready_rows(learner.unigrams, learner.unigram_gates, gates, batch.unigrams, tokens, penalty)
-    _ready_rows(learner.bigrams, learner.bigram_gates, gates, batch.bigrams, matrices, penalty)
-    settle_row(learner.ends, START, penalty)
-    settle_row(learner.ends, END, penalty)
+def forward(learner: Learner, work: Workspace, sentences: int, seed: int) -> None:
+    """Fill the lattice."""
+    network, activity = learner.network, work.activity
+    tokens, slots, matrices = _extent(learner, work, sentences)
+    open_gates(learner.gates)
+    apply_gates(learner.unigrams, learner.gates, work.unigrams, slots)
+    apply_gates(learner.bigrams, learner.gates, work.bigrams, matrices)
+    encode(learner.unigrams.parameter.weights, network, work.unigrams, work.starts[: sentences + 1], activity)
+    activate(network.layer, activity.sums, tokens, activity.units)
+    for t in range(tokens if len(learner.unit_noise) else 0):
+        offset = noise_offset(seed, t)
+        mask_row(activity.units, t, 0, learner.unit_noise, offset)
+        mask_row(activity.sums, t, network.layer.direct, learner.unit_noise, offset)
+    score_labels(network.layer, activity.sums, activity.units, tokens, work.lattice.scores)
+    score_pairs(learner.bigrams.parameter.weights, work.bigrams, 0, tokens, learner.mask, work.lattice)
 
-    sum_rows(learner.unigrams.weights, batch.unigrams, 0, tokens, lattice.scores)
-    score_pairs(learner.bigrams.weights, batch.bigrams, 0, tokens, learner.mask, lattice)
-    exponentiate_pairs(lattice, matrices, work.marginals)
-    clear_rows(flatten(work.marginals.pairs), 0, matrices)
+
+@step
+def chain_deltas(learner: Learner, work: Workspace, sentences: int, margin: float) -> None:
+    lattice, marginals = work.lattice, work.marginals
+    matrices = _extent(learner, work, sentences)[2]
+    exponentiate_pairs(lattice, matrices, marginals)
+    clear_rows(flatten(marginals.pairs), 0, matrices)
+    clear_rows(work.deltas.ends, 0, 2)
     for sentence in range(sentences):
-        first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
+        first, last = work.starts[sentence], work.starts[sentence + 1]
         finish_scores(learner.ends.weights, learner.mask, first, last, lattice)
-        loss, wrong = sentence_deltas(lattice, first, last, work.gold, pace.margin, work.marginals)
+        loss, wrong = sentence_deltas(lattice, first, last, work.gold, margin, marginals)
+        add_row(marginals.labels, first, work.deltas.ends, START)
+        add_row(marginals.labels, last - 1, work.deltas.ends, END)
         work.totals[LOSS] += loss
         work.totals[WRONG] += wrong
 
 
 @step
-def _gate_deltas(
-    owner: Parameter,
-    gate_of: Ints,
-    features: Features,
-    slots: int,
-    deltas: Floats2,
-    gates: Gates,
-    negligible: float,
-) -> None:
-    for slot in range(slots):
-        if squared_norm(deltas, slot) > negligible:
-            add_gate_deltas(owner.weights, gate_of, features, slot, deltas, gates)
+def backward(learner: Learner, work: Workspace, sentences: int, negligible: float) -> None:
+    network, activity, deltas = learner.network, work.activity, work.deltas
+    tokens, slots, matrices = _extent(learner, work, sentences)
+    channels = len(network.contexts) + 1
+    labels = work.marginals.labels[:tokens]
+    sum_deltas(network.layer, activity.sums, activity.units, labels, deltas.layer, deltas.slots, channels)
+    for sentence in range(sentences):
+        context_deltas(network.contexts, work.starts[sentence], work.starts[sentence + 1], deltas.slots)
+    if len(network.dense):
+        clear_rows(deltas.dense, 0, len(deltas.dense))
+        clear_rows(activity.sums, 0, tokens)
+        for t in range(tokens):
+            add_row(deltas.slots, t * channels, activity.sums, t)
+        add_product(activity.inputs[:tokens].T, activity.sums[:tokens], deltas.dense)
+    find_gate_deltas(learner.unigrams, learner.gates, work.unigrams, slots, deltas.slots, negligible)
+    find_gate_deltas(
+        learner.bigrams, learner.gates, work.bigrams, matrices, flatten(work.marginals.pairs), negligible
+    )
 
 
 @step
@@ -141,27 +178,21 @@ def _descend_gates(gates: Gates, squares: Doubles, rate: float) -> None:
 
 
 @step
-def _descend_end(ends: Parameter, side: int, deltas: Floats2, token: int, rate: float) -> None:
-    descend_row(ends, side, deltas, token, squared_norm(deltas, token), 1.0, rate)
-
-
-@step
-def apply_deltas(learner: Learner, sentences: int, work: Workspace, pace: Pace) -> None:
-    batch, gates, least = work.batch, learner.gates, pace.negligible
-    deltas, pair_deltas = work.marginals.labels, flatten(work.marginals.pairs)
-    tokens = batch.sentence_starts[sentences]
-    matrices = 1 if is_shared(work.lattice) else tokens
-    if len(gates.thetas) > 1:
-        _gate_deltas(learner.unigrams, learner.unigram_gates, batch.unigrams, tokens, deltas, gates, least)
-        _gate_deltas(
-            learner.bigrams, learner.bigram_gates, batch.bigrams, matrices, pair_deltas, gates, least
-        )
-        _descend_gates(gates, learner.gate_squares, pace.gate_rate)
-    descend(learner.unigrams, batch.unigrams, tokens, deltas, pace.rate, least)
-    descend(learner.bigrams, batch.bigrams, matrices, pair_deltas, pace.rate, least)
-    for sentence in range(sentences):
-        _descend_end(learner.ends, START, deltas, batch.sentence_starts[sentence], pace.rate)
-        _descend_end(learner.ends, END, deltas, batch.sentence_starts[sentence + 1] - 1, pace.rate)
+def apply_deltas(learner: Learner, work: Workspace, sentences: int, pace: Pace) -> None:
+    _, slots, matrices = _extent(learner, work, sentences)
+    descend(learner.unigrams.parameter, work.unigrams, slots, work.deltas.slots, pace.rate, pace.negligible)
+    descend(
+        learner.bigrams.parameter,
+        work.bigrams,
+        matrices,
+        flatten(work.marginals.pairs),
+        pace.rate,
+        pace.negligible,
+    )
+    descend_whole(learner.dense, work.deltas.dense, pace.dense_rate)
+    descend_whole(learner.output, work.deltas.layer.output, pace.dense_rate)
+    descend_whole(learner.ends, work.deltas.ends, pace.rate)
+    _descend_gates(learner.gates, learner.gate_squares, pace.gate_rate)
 
 
 @kernel
@@ -171,6 +202,10 @@ def take_steps(
     """Train on `sentences`, `size` of them a step."""
     for at in range(0, len(sentences), size):
         chosen = sentences[at : at + size]
-        gather(data, gold, chosen, learner, work)
-        find_deltas(learner, len(chosen), work, pace)
-        apply_deltas(learner, len(chosen), work, pace)
+        gather(data, gold, chosen, learner, work, pace.seed)
+        if pace.penalty.clock:
+            settle(learner, work, len(chosen), pace.penalty)
+        forward(learner, work, len(chosen), ~(pace.seed ^ chosen[0] << 12))
+        chain_deltas(learner, work, len(chosen), pace.margin)
+        backward(learner, work, len(chosen), pace.negligible)
+        apply_deltas(learner, work, len(chosen), pace)

@@ -1,0 +1,72 @@
+"""The filter in:FILE, which marks the longest matches of a phrase list, from left to right."""
+
+import itertools
+import re
+
+import numpy as np
+
+from cnf.corpus.column import Column
+from cnf.corpus.hashing import Strings, extend, hash_lines, keys_of_lines
+from cnf.corpus.index import ABSENT, Index, find_keys, new_index, number_of
+from cnf.features.views import View, Views
+from cnf.native.arrays import Bytes, Ints
+from cnf.native.kernel import kernel, step
+
+MARKS = b"O\nB\nI\nE\nS\n"
+OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
+# Thai, Lao, Myanmar, Khmer, kana and Han have no spaces, so lists and corpora cut them differently.
+_UNSPACED = "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff\uf900-\ufaff\U00020000-\U0003ffff])"
+
+
+def _spaced(lines: str) -> str:
+    """Each word, and each character of an unspaced script, followed by one space."""
+    apart = re.sub(_UNSPACED, r" \1 ", lines).replace("\n", " \n")
+    return re.sub(r"(?m)^ ", "", re.sub("  +", " ", apart))
+
+
+@step
+def _longest_match(index: Index, is_whole: Bytes, words: Strings, ids: Ints, first: int, last: int) -> int:
+    """Where the longest phrase that starts at `first` ends; `first` if there is none."""
+    key, end = 0, first
+    for token in range(first, last):
+        key = extend(key, words, ids[token])
+        number = number_of(index, key, False)
+        if number == ABSENT:
+            break
+        end = token + 1 if is_whole[number] else end
+    return end
+
+
+@kernel
+def mark_phrases(
+    index: Index, is_whole: Bytes, words: Strings, ids: Ints, sentence_starts: Ints, marks: Ints
+) -> None:
+    for sentence in range(len(sentence_starts) - 1):
+        token, last = sentence_starts[sentence] + 0, sentence_starts[sentence + 1]
+        while token < last:
+            end = _longest_match(index, is_whole, words, ids, token, last)
+            for inner in range(token, end):
+                marks[inner] = END if inner == end - 1 else INSIDE
+            marks[token] = OUTSIDE if end == token else SINGLE if end == token + 1 else BEGIN
+            token = max(end, token + 1)
+
+
+class PhraseList:
+    def __init__(self, text: bytes, view: View) -> None:
+        """`text` has one phrase a line. Its words pass through `view`, as the tokens will."""
+        phrases = [words for line in text.split(b"\n") if (words := line.split())]
+        seen = iter(Views(b"".join(word + b"\n" for words in phrases for word in words))[view].split("\n"))
+        lines = _spaced("".join(" ".join(itertools.islice(seen, len(words))) + "\n" for words in phrases))
+        beginnings = [list(itertools.accumulate(re.findall("[^ ]+ ", line))) for line in lines.split("\n")]
+        keys = keys_of_lines("".join(f"{part}\n" for parts in beginnings for part in parts).encode())
+        self._index = new_index(len(keys))
+        numbers = find_keys(self._index, keys, learning=True)
+        self._is_whole = np.zeros(len(keys), np.uint8)
+        self._is_whole[numbers[np.cumsum([len(parts) for parts in beginnings if parts], dtype=int) - 1]] = 1
+
+    def mark(self, words: str, ids: Ints, sentence_starts: Ints) -> Column:
+        marks = np.empty_like(ids)
+        mark_phrases(
+            self._index, self._is_whole, hash_lines(_spaced(words).encode()), ids, sentence_starts, marks
+        )
+        return Column(marks, MARKS)

@@ -1,0 +1,35 @@
+"""Read the files that a template draws on: phrase lists and word vectors."""
+
+from pathlib import Path
+
+from cnf.corpus.text import read_whole
+from cnf.errors import DataError, TemplateError
+from cnf.features.template import Template
+from cnf.features.vector_file import read_vector_file
+from cnf.features.vectors import keep_vectors
+from cnf.features.views import phrase_file
+from cnf.model.data import Resources, no_vectors
+from cnf.native.arrays import Bytes, as_array
+
+
+def _read_phrases(template: Template, name: str, line: int, encoding: str | None) -> Bytes:
+    paths = [path for path in (Path(template.file).parent / name, Path(name)) if path.exists()]
+    if not paths:
+        raise TemplateError(
+            f"there is no phrase list {name}, beside the template or here", template.file, line
+        )
+    text = read_whole(str(paths[0]), encoding)
+    try:
+        text.decode()
+    except UnicodeDecodeError as error:
+        line = text.count(b"\n", 0, error.start) + 1
+        raise DataError("is not UTF-8; name its encoding with --encoding", str(paths[0]), line) from None
+    return as_array(text)
+
+
+def read_resources(template: Template, vectors: str | None, encoding: str | None) -> Resources:
+    lists = {
+        name: line.number for line in template.lines for m in line.macros if (name := phrase_file(m.view))
+    }
+    phrases = {name: _read_phrases(template, name, line, encoding) for name, line in lists.items()}
+    return Resources(phrases, keep_vectors(*read_vector_file(vectors)) if vectors else no_vectors())

@@ -1,0 +1,43 @@
+"""The columns of a table and their views, each read when it is first asked for."""
+
+import numpy as np
+
+from cnf.corpus.column import Column, read_column
+from cnf.corpus.table import Table
+from cnf.features.phrases import PhraseList
+from cnf.features.views import View, Views, phrase_file
+
+
+class Sources:
+    def __init__(self, table: Table, phrases: dict[View, PhraseList]) -> None:
+        self.table = table
+        self._phrases = phrases
+        self._columns: dict[tuple[int, View], Column] = {}
+        self._views: dict[int, Views] = {}
+
+    def text(self, column: int, view: View) -> str:
+        """The distinct words of a column, as characters, seen through `view`."""
+        if phrase_file(view):
+            return self.column(column, view).words.decode()
+        raw = self.column(column, ())
+        try:
+            return self._views.setdefault(column, Views(raw.words))[view]
+        except UnicodeDecodeError as error:
+            row = int(np.argmax(raw.ids == raw.words.count(b"\n", 0, error.start)))
+            cause = "this row is not UTF-8, and the template needs its characters"
+            raise self.table.error(f"{cause}; name the file's encoding with --encoding", row) from None
+
+    def column(self, column: int, view: View) -> Column:
+        if (column, view) not in self._columns:
+            self._columns[column, view] = self._read(column, view)
+        return self._columns[column, view]
+
+    def _read(self, column: int, view: View) -> Column:
+        if not view:
+            return read_column(self.table, column)
+        ids = self.column(column, ()).ids
+        if phrase_file(view):
+            return self._phrases[view].mark(
+                self.text(column, view[:-1]), ids, self.table.cells.sentence_starts
+            )
+        return Column(ids, self.text(column, view).encode())

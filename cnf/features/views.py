@@ -1,0 +1,116 @@
+"""Filters: what `%x[row,col|lower|suffix:3]` does to a word.
+
+A filter maps the distinct words of a block, each followed by a line feed, to as many lines. One call on the
+whole text is far quicker than a call for each word. A character is a code point, after NFC normalisation.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+
+View = tuple[str, ...]  # filters as the template writes them, applied from left to right
+PHRASES = "in:"
+
+
+class _Translation(dict[int, str]):
+    """A table for `str.translate` that works out each character when it first meets it."""
+
+    def __init__(self, translate: Callable[[str], str]) -> None:
+        super().__init__({ord("\n"): "\n"})
+        self._translate = translate
+
+    def __missing__(self, code: int) -> str:
+        return self.setdefault(code, self._translate(chr(code)))
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+def from_code_points(codes: np.ndarray) -> str:
+    return codes.astype(np.uint32).tobytes().decode("utf-32-le")
+
+
+def _without_repeats(text: str) -> str:
+    codes = code_points(text)
+    return from_code_points(codes[(codes != np.roll(codes, 1)) | (codes == ord("\n"))])
+
+
+def _shape_of(character: str) -> str:
+    category = unicodedata.category(character)
+    by_category = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "x", "Lm": "x", "Nd": "0"}
+    return "" if category[0] == "M" else by_category.get(category, character)
+
+
+def _type_of(character: str) -> str:
+    """A letter's script, or the kind of any other character. A mark belongs to the letter before it."""
+    kind = unicodedata.category(character)[0]
+    if kind != "L":
+        return {"M": "", "N": "digit", "P": "punctuation", "S": "symbol", "Z": "space"}.get(kind, "other")
+    plain = unicodedata.normalize("NFKC", character)[0]  # full-width and half-width forms
+    script = re.split("[ -]", unicodedata.name(plain, "other"))[0].lower()
+    return "han" if script in ("cjk", "ideographic") else script
+
+
+_SHAPES = _Translation(_shape_of)
+# Each type stands for a while as the first character seen with it, so that runs can be merged.
+_STAND_INS = {"": ""}
+_TO_STAND_INS = _Translation(lambda character: _STAND_INS.setdefault(_type_of(character), character))
+_TO_TYPES = _Translation(lambda character: _type_of(character) + "+")
+
+
+def _chartype(text: str) -> str:
+    return _without_repeats(text.translate(_TO_STAND_INS)).translate(_TO_TYPES).replace("+\n", "\n")
+
+
+def _lines(words: list[str]) -> str:
+    return "\n".join(words[:-1]) + "\n"
+
+
+_PLAIN: dict[str, Callable[[str], str]] = {
+    "lower": str.lower,
+    "digits": lambda text: re.sub(r"\d", "0", text),
+    "shape": lambda text: _without_repeats(text.translate(_SHAPES)),
+    "chartype": _chartype,
+    "length": lambda text: _lines([str(len(word)) for word in text.split("\n")]),
+}
+_SIZED: dict[str, Callable[[str, int], str]] = {
+    "prefix": lambda text, size: _lines([word[:size] for word in text.split("\n")]),
+    "suffix": lambda text, size: _lines([word[-size:] for word in text.split("\n")]),
+}
+
+
+def parse_view(filters: list[str]) -> View:
+    view = []
+    for at, written in enumerate(filters):
+        name, colon, argument = (part.strip() for part in written.partition(":"))
+        if name in _SIZED and not re.fullmatch("[1-9][0-9]{0,3}", argument):
+            raise ValueError(f"the filter {name} needs a length from 1 to 9999, as in {name}:3")
+        if name == "in" and (not argument or at != len(filters) - 1):
+            raise ValueError("the filter in:FILE needs a file, and comes last")
+        if name not in (*_SIZED, "in") and (name not in _PLAIN or colon):
+            known = ", ".join([*_PLAIN, *(f"{sized}:N" for sized in _SIZED), "in:FILE"])
+            raise ValueError(f"there is no filter '{written.strip()}'; there are {known}")
+        view.append(name + colon + argument)
+    return tuple(view)
+
+
+def phrase_file(view: View) -> str | None:
+    return view[-1].removeprefix(PHRASES) if view and view[-1].startswith(PHRASES) else None
+
+
+class Views(dict[View, str]):
+    """The views of some words, each computed once, also where it is only a step towards another."""
+
+    def __init__(self, words: bytes) -> None:
+        super().__init__()
+        self._words = words
+
+    def __missing__(self, view: View) -> str:
+        if not view:
+            return self.setdefault(view, unicodedata.normalize("NFC", self._words.decode()))
+        name, _, size = view[-1].partition(":")
+        text = self[view[:-1]]
+        return self.setdefault(view, text and (_SIZED[name](text, int(size)) if size else _PLAIN[name](text)))

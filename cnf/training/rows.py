@@ -1,0 +1,57 @@
+"""A table of feature rows during an online step: gather the step's features, then update their rows."""
+
+from typing import NamedTuple
+
+from cnf.native.arrays import Floats, Floats2, Ints
+from cnf.native.kernel import step
+from cnf.native.primitives import prefetch, single
+from cnf.network.batch import Features, value_of
+from cnf.network.gates import Gates, add_gate_deltas
+from cnf.network.linear import squared_norm
+from cnf.training.dropout import OFFSETS
+from cnf.training.folos import Parameter, Penalty, settle_row
+
+
+class Rows(NamedTuple):
+    parameter: Parameter
+    gate_of: Ints  # each row's gate
+    noise: Floats  # feature dropout
+
+
+@step
+def copy_slots(
+    rows: Rows, source: Features, first: int, last: int, target: Features, slot: int, offset: int
+) -> None:
+    """Append the entries that survive dropout to `target` from `slot` on, and start fetching their rows."""
+    kept = target.starts[slot]
+    for at in range(first, last):
+        for entry in range(source.starts[at], source.starts[at + 1]):
+            keep = rows.noise[(offset + entry) % OFFSETS] if len(rows.noise) else single(1)
+            target.rows[kept], target.values[kept] = source.rows[entry], keep * value_of(source, entry)
+            kept += keep != 0
+        target.starts[slot + at - first + 1] = kept
+    for entry in range(target.starts[slot], kept):
+        prefetch(rows.parameter.ledger, (target.rows[entry], 0))
+        prefetch(rows.gate_of, target.rows[entry])
+
+
+@step
+def settle_rows(rows: Rows, features: Features, slots: int, penalty: Penalty) -> None:
+    for entry in range(features.starts[slots]):
+        settle_row(rows.parameter, features.rows[entry], penalty)
+
+
+@step
+def apply_gates(rows: Rows, gates: Gates, features: Features, slots: int) -> None:
+    if len(gates.thetas) > 1:
+        for entry in range(features.starts[slots]):
+            features.values[entry] *= gates.openings[rows.gate_of[features.rows[entry]]]
+
+
+@step
+def find_gate_deltas(
+    rows: Rows, gates: Gates, features: Features, slots: int, deltas: Floats2, negligible: float
+) -> None:
+    for slot in range(slots if len(gates.thetas) > 1 else 0):
+        if squared_norm(deltas, slot) > negligible:
+            add_gate_deltas(rows.parameter.weights, rows.gate_of, features, slot, deltas, gates)
