@@ -1,3 +1,37 @@
-"""A CRF++-style sequence labeller built on Conditional Neural Fields."""
+"""A CRF++-style sequence labeller built on Conditional Neural Fields.
+
+Each name is imported when it is first used, so that `import cnf` costs nothing.
+"""
+
+import importlib
 
 __version__ = "0.1.0"
+
+TYPE_CHECKING = False  # importing typing would be most of this module's time
+if TYPE_CHECKING:
+    from cnf.api import Candidate, Model, Span, evaluate, load, train
+    from cnf.errors import CnfError, DataError, ModelError, OptionError, TemplateError
+    from cnf.evaluation.scores import Scores
+    from cnf.fofe import fofe_decode, fofe_encode
+    from cnf.scikit.estimator import CRF
+    from cnf.scikit.vectorizer import FOFEVectorizer
+
+_HOMES = {
+    "cnf.api": ("Candidate", "Model", "Span", "evaluate", "load", "train"),
+    "cnf.errors": ("CnfError", "DataError", "ModelError", "OptionError", "TemplateError"),
+    "cnf.evaluation.scores": ("Scores",),
+    "cnf.fofe": ("fofe_decode", "fofe_encode"),
+    "cnf.scikit.estimator": ("CRF",),
+    "cnf.scikit.vectorizer": ("FOFEVectorizer",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(module), name)
+    raise AttributeError(f"module 'cnf' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *(name for names in _HOMES.values() for name in names)]

@@ -7,22 +7,33 @@ from pathlib import Path
 from typing import BinaryIO
 
 
+def _beside(path: Path) -> Path:
+    return path.resolve().with_name(f".cnf-{os.urandom(6).hex()}.tmp")
+
+
+def check_folder(path: Path) -> None:
+    """Raise now what `replacing` would raise for a missing or read-only folder."""
+    probe = _beside(path)
+    probe.touch(exist_ok=False)
+    probe.unlink()
+
+
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path` and rename over it on success. A device or a pipe is simply written to."""
-    if path.exists() and not path.is_file():
-        with path.open("wb") as file:
+    if path.exists() and (not path.is_file() or str(path).startswith(("/dev/std", "/dev/fd/"))):
+        with path.open("ab") as file:
             yield file
         return
-    path = path.resolve()  # keep a symbolic link, and replace what it points to
-    temporary = path.with_name(f".cnf-{os.urandom(6).hex()}.tmp")
+    temporary = _beside(path)
     try:
         with temporary.open("xb") as file:
             if path.exists():
                 temporary.chmod(path.stat().st_mode & 0o777)
             yield file
-        temporary.replace(path)
+        temporary.replace(path.resolve())  # a symbolic link stays, and what it points to is replaced
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        temporary.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            temporary.unlink()

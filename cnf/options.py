@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import string
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, NamedTuple
 
@@ -53,6 +54,18 @@ def switch(value: Any) -> bool:
     return one_of("yes", "true", "on", "no", "false", "off")(value) in ("yes", "true", "on")
 
 
+def algorithm_name(value: Any) -> str:
+    name = one_of("CNF", "CRF-SGD", "CRF", "CRF-L2", "CRF-L1", "MIRA")(value)
+    return "CRF-L2" if name == "CRF" else name
+
+
+def separator_character(value: Any) -> str:
+    character = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}.get(value, str(value))
+    if len(character) != 1 or character not in "\t " + string.punctuation.replace('"', ""):
+        raise ValueError("tab, space or one punctuation mark")
+    return character
+
+
 def codec(value: Any) -> str:
     try:
         "".encode(str(value))
@@ -65,47 +78,67 @@ POSITIVE = real("above 0", lambda number: number > 0)
 NOT_NEGATIVE = real("of at least 0", lambda number: number >= 0)
 RATE = real("above 0 and at most 100", lambda number: 0 < number <= 100)
 MARGIN = real("from 0 to 20", lambda number: 0 <= number <= 20)
+CHANCE = real("between 0 and 1", lambda number: 0 < number < 1)
+LONGEST_SPAN, MOST_PATHS = 500, 10_000
 SHARE = real("of at least 0 and below 1", lambda number: 0 <= number < 1)
 
 
 class Options(NamedTuple):
     algorithm: Annotated[
-        str, Flag(one_of("CNF", "CRF-SGD"), "NAME", "CNF, or CRF-SGD: the same with no line gates.", "-a")
+        str, Flag(algorithm_name, "NAME", "CNF; CRF-SGD, without gates; or CRF++'s CRF, CRF-L1 or MIRA.", "-a")
     ] = "CNF"
     freq: Annotated[int, Flag(whole(1), "N", "Keep the features that occur at least N times.", "-f")] = 1
     maxiter: Annotated[
         int | None, Flag(whole(0), "N", "Make at most N passes; by default, fewer for more data.", "-m")
     ] = None
     eta: Annotated[
-        float, Flag(NOT_NEGATIVE, "X", "Stop once a pass gains less than X of the first pass's loss.", "-e")
+        float,
+        Flag(NOT_NEGATIVE, "X", "Stop once the loss changes by less than X of itself, three times running.", "-e"),
     ] = 0.0001
-    cost: Annotated[float | None, Flag(POSITIVE, "C", "The same as --l2 1/C.", "-c")] = None
+    cost: Annotated[
+        float | None, Flag(POSITIVE, "C", "The same as --l2 1/C; for CRF-L1, --l1 1/C; MIRA's longest step.", "-c")
+    ] = None
     l1: Annotated[float, Flag(NOT_NEGATIVE, "X", "Add X·Σ|w| to the summed loss.")] = 0.0
     l2: Annotated[float, Flag(NOT_NEGATIVE, "X", "Add X·Σw²/2 to the summed loss.")] = 0.0
-    rate: Annotated[
-        float | None, Flag(RATE, "X", "The first learning rate; the default suits the model.")
-    ] = None
+    rate: Annotated[float | None, Flag(RATE, "X", "The first learning rate; the default suits the model.")] = None
     margin: Annotated[float, Flag(MARGIN, "X", "Train each gold label to win by X (a softmax margin).")] = 0.0
     dropout: Annotated[float, Flag(SHARE, "P", "In training, leave out this share of the features.")] = 0.0
     hidden: Annotated[int, Flag(whole(0, 4096), "N", "Add a layer of N gates that see the input.")] = 0
-    activation: Annotated[str, Flag(one_of("relu", "logistic"), "NAME", "Those gates: relu or logistic.")] = (
-        "relu"
-    )
+    activation: Annotated[str, Flag(one_of("relu", "logistic"), "NAME", "Those gates: relu or logistic.")] = "relu"
     hidden_dropout: Annotated[float, Flag(SHARE, "P", "In training, leave out this share of them.")] = 0.1
-    direct: Annotated[bool, Flag(switch, "", "Let features score labels directly, beside those gates.")] = (
-        True
-    )
+    direct: Annotated[bool, Flag(switch, "", "Let features score labels directly, beside those gates.")] = True
     scheme: Annotated[
-        str,
-        Flag(
-            one_of("file", "bioes", "none"), "NAME", "Keep to the file's scheme, use bioes inside, or none."
-        ),
+        str, Flag(one_of("file", "bioes", "none"), "NAME", "Keep to the file's scheme, use bioes inside, or none.")
     ] = "file"
-    max_size: Annotated[float | None, Flag(POSITIVE, "MB", "Drop the weakest features to fit this size.")] = (
-        None
-    )
+    mentions: Annotated[bool, Flag(switch, "", "Classify spans instead of tokens; finds nested mentions.")] = False
+    layers: Annotated[int, Flag(whole(1, 100), "N", "The last N columns are layers of labels.")] = 1
+    max_span: Annotated[
+        int | None, Flag(whole(1, LONGEST_SPAN), "N", "The longest mention; by default, from the data.")
+    ] = None
+    threshold: Annotated[float, Flag(CHANCE, "P", "The probability that a mention must exceed.")] = 0.25
+    overlap: Annotated[
+        str, Flag(one_of("highest", "longest"), "RULE", "Which of two clashing mentions wins: highest or longest.")
+    ] = "highest"
+    max_size: Annotated[float | None, Flag(POSITIVE, "MB", "Drop the weakest features to fit this size.")] = None
     encoding: Annotated[str | None, Flag(codec, "NAME", "The data's encoding, where it is not UTF-8.")] = None
+    separator: Annotated[
+        str | None,
+        Flag(separator_character, "CHAR", "What separates columns: tab, ',' or ';'; by default, any blanks."),
+    ] = None
+    predict: Annotated[
+        str | None,
+        Flag(
+            one_of("upos", "xpos", "lemma", "feats", "deprel", "misc"),
+            "FIELD",
+            "For CoNLL-U: the field to predict; by default, upos.",
+        ),
+    ] = None
+    partial: Annotated[bool, Flag(switch, "", "Read the label ? as any label, and A|B as one of these.")] = False
     seed: Annotated[int, Flag(whole(0), "N", "Seed the order of the sentences and all other chance.")] = 0
+
+    @property
+    def is_online(self) -> bool:
+        return self.algorithm in ("CNF", "CRF-SGD")
 
 
 FLAGS: dict[str, Flag] = {name: kind.__metadata__[0] for name, kind in Options.__annotations__.items()}
@@ -124,6 +157,13 @@ def parse_option(name: str, value: Any) -> Any:
         raise OptionError(f"{long_name(name)} must be {wanted}, not '{value}'") from None
 
 
+def share_of(name: str, value: Any) -> float:
+    try:
+        return float(CHANCE(value))
+    except ValueError as wanted:
+        raise OptionError(f"{long_name(name)} must be a file or {wanted}, not '{value}'") from None
+
+
 def parse_setting(words: list[str]) -> dict[str, Any]:
     """What follows `set` on a template line: NAME VALUE, or for a switch just NAME or no-NAME."""
     name = words[0].removeprefix("--").replace("-", "_") if words else ""
@@ -137,18 +177,51 @@ def parse_setting(words: list[str]) -> dict[str, Any]:
     return {name: parse_option(name, words[1])}
 
 
-def _with_cost(values: dict[str, Any]) -> dict[str, Any]:
-    if "cost" in values and "l2" in values:
-        raise OptionError("-c and --l2 set the same penalty; give one of them")
-    if "cost" in values or "l2" in values:
-        return {"cost": None, "l2": 1 / values.get("cost", 1)} | values
-    return values
+MENTION_DEFAULTS: dict[str, Any] = {"hidden": 64}
+_ONLINE_ONLY = ("rate", "margin", "dropout", "hidden", "activation", "hidden_dropout", "direct", "scheme", "mentions")
+_MENTIONS_ONLY = ("layers", "max_span", "threshold", "overlap")
+
+
+def _penalties(settings: Mapping[str, Any], chosen: Mapping[str, Any], algorithm: str) -> dict[str, Any]:
+    """-c is another way to give one of the penalties. CRF++'s trainers have it at 1 by default."""
+    name = "l1" if algorithm == "CRF-L1" else "l2"
+    source = chosen if {"cost", name} & set(chosen) else settings
+    if "cost" in source and name in source:
+        raise OptionError(f"-c and --{name} set the same penalty; give one of them")
+    if algorithm == "MIRA":
+        return {}
+    if name in source:
+        return {"cost": 1 / source[name] if source[name] else None, name: source[name]}
+    cost = source.get("cost", 1.0 if algorithm in ("CRF-L1", "CRF-L2") else None)
+    return {"cost": cost, name: 1 / cost if cost else 0.0}
+
+
+def _without(options: Options, names: tuple[str, ...], chosen: Mapping[str, Any], reason: str, **plain: Any) -> Options:
+    """Options that do not apply: a template's are dropped, but the user's own are refused."""
+    plain = {name: Options._field_defaults[name] for name in names} | plain
+    for name, value in plain.items():
+        if chosen.get(name, value) != value:
+            raise OptionError(f"{long_name(name)} {reason}")
+    return options._replace(**plain)
 
 
 def choose_options(given: Mapping[str, Any], settings: Mapping[str, Any]) -> Options:
     """What the user gave, where it is not None, wins over a template's settings."""
     chosen = {name: parse_option(name, value) for name, value in given.items() if value is not None}
-    options = Options(**_with_cost(dict(settings)) | _with_cost(chosen))
+    values = {**settings, **chosen}
+    options = Options(**(MENTION_DEFAULTS if values.get("mentions") else {}) | values)
+    options = options._replace(**_penalties(settings, chosen, options.algorithm))
+    if not options.is_online:
+        reason = f"needs -a CNF or CRF-SGD, not {options.algorithm}"
+        options = _without(options, _ONLINE_ONLY, chosen | {"mentions": options.mentions}, reason, scheme="none")
+        if "algorithm" not in settings:  # a template's passes are meant for the online trainer
+            options = options._replace(maxiter=chosen.get("maxiter"))
+    if options.algorithm == "MIRA":
+        options = _without(options, ("l1", "l2", "partial"), chosen, "does not go with -a MIRA")
+    if options.mentions:
+        options = _without(options, ("partial",), chosen, "does not go with --mentions")
+    else:
+        options = _without(options, _MENTIONS_ONLY, chosen, "belongs to the mention detector; add --mentions")
     if not options.direct and not options.hidden:
         raise OptionError("--no-direct leaves features no way to the labels; add --hidden N")
     return options

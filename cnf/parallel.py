@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Generic, Self, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -14,20 +14,45 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def thread_count(wanted: int) -> int:
+    """0 means one a core."""
+    return min(wanted or core_count(), core_count())
+
+
+class OrderedPool(Generic[Item, Result]):
+    """Works on a few items at once, and delivers their results in order, on the caller's thread."""
+
+    def __init__(self, work: Callable[[Item], Result], deliver: Callable[[Result], object], threads: int) -> None:
+        self._work, self._deliver, self._threads = work, deliver, thread_count(threads)
+        self._pool = ThreadPoolExecutor(self._threads)
+        self._running: deque[Future[Result]] = deque()
+
+    def submit(self, item: Item, is_small: bool = False) -> None:
+        """A small item with none before it is not worth the hand-over."""
+        if self._threads == 1 or (is_small and not self._running):
+            self._deliver(self._work(item))
+        else:
+            self._running.append(self._pool.submit(self._work, item))
+            self.drain(self._threads + 1)
+
+    def drain(self, keep: int = 0) -> None:
+        while len(self._running) > keep:
+            self._deliver(self._running.popleft().result())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Like `map`, on `threads` threads (0: one a core), reading only a few items ahead."""
-    threads = min(threads or core_count(), core_count())
-    if threads == 1:
-        yield from map(work, items)
-        return
-    running: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(threads)
-    try:
+    """Like `map`, on several threads, reading only a few items ahead."""
+    ready: deque[Result] = deque()
+    with OrderedPool(work, ready.append, threads) as pool:
         for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) > threads + 1:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+            pool.submit(item)
+            while ready:
+                yield ready.popleft()
+        pool.drain()
+    yield from ready

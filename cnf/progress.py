@@ -3,6 +3,8 @@
 import sys
 import time
 
+from cnf.errors import notify
+
 _PATIENCE_SECONDS = 0.5
 _BAR_WIDTH = 30
 
@@ -29,9 +31,12 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         self._draw("")
 
-    def line(self, text: str) -> None:
-        """Print `text` and the time since the start."""
+    def note(self, text: str) -> None:
         self._draw("")
         self._last_line = time.perf_counter()
         if not self._quiet:
-            print(f"{text}  time: {self._last_line - self._started:.2f}s", file=sys.stderr, flush=True)
+            notify(text)
+
+    def line(self, text: str) -> None:
+        """Print `text` and the time since the start."""
+        self.note(f"{text}  time: {time.perf_counter() - self._started:.2f}s")

@@ -8,9 +8,7 @@ import urllib.request
 import zipfile
 from pathlib import Path
 
-SOURCE = os.environ.get(
-    "CNF_DATA_URL", "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora"
-)
+SOURCE = os.environ.get("CNF_DATA_URL", "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora")
 # archive: (our folder, {file: SHA-256})
 CORPORA = {
     "conll2000": (

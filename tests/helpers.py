@@ -7,10 +7,8 @@ from pathlib import Path
 import pytest
 
 from cnf.features.dataset import read_dataset
-from cnf.features.extractor import Extractor
-from cnf.features.resources import read_resources
 from cnf.features.template import parse_template
-from cnf.options import Options
+from cnf.learning.run import file_source, make_recipe
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"
@@ -44,9 +42,7 @@ def write(name, content):
 
 
 def write_sentences(name, sentences):
-    return write(
-        name, "".join("".join(" ".join(map(str, row)) + "\n" for row in rows) + "\n" for rows in sentences)
-    )
+    return write(name, "".join("".join(" ".join(map(str, row)) + "\n" for row in rows) + "\n" for rows in sentences))
 
 
 def read_sentences(text):
@@ -65,7 +61,15 @@ def folder_from(variable, witness):
     return folder
 
 
-def dataset(template, sentences, options=None, vectors=None):
-    parsed = parse_template(template, "t")
-    extractor = Extractor(parsed, read_resources(parsed, vectors, None))
-    return read_dataset(extractor, write_sentences("d", sentences), options or Options(), threads=2)
+def dataset(template, sentences, vectors=None, **options):
+    recipe = make_recipe(parse_template(template, "t"), options, vectors)
+    tables = recipe.read(file_source(write_sentences("d", sentences)))
+    return read_dataset(recipe.extractor, tables, recipe.options, threads=2), recipe.options
+
+
+def sample(name):
+    """Sentences of (word, part of speech), and their labels."""
+    sentences = [
+        [line.split() for line in block.split("\n")] for block in (DATA / name).read_text().strip().split("\n\n")
+    ]
+    return [[tuple(row[:2]) for row in rows] for rows in sentences], [[row[2] for row in rows] for rows in sentences]

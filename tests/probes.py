@@ -12,12 +12,12 @@ from cnf.training.folos import Parameter, Penalty, settle_row
 @kernel
 def probe_marginals(lattice: Lattice, work: Marginals, log_z: Doubles) -> None:
     exponentiate_pairs(lattice, len(lattice.pairs), work)
-    log_z[0] = forward_backward(lattice, 0, len(lattice.scores), work)
+    log_z[0] = forward_backward(lattice, 0, len(lattice.scores), 1.0, work)
 
 
 @kernel
 def probe_path(lattice: Lattice, trellis: Trellis, path: Ints) -> None:
-    best_path(lattice, 0, len(path), trellis, path)
+    best_path(lattice, trellis, path)
 
 
 @kernel

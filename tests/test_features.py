@@ -9,19 +9,9 @@ from oracles import expand, key_of
 from cnf.corpus import text
 from cnf.errors import TemplateError
 from cnf.features.template import parse_template
-from cnf.options import Options
 
 WORDS = ["a", "b", "ab", "a/b", "/", "#", "%", "_B-1", "_B+2", "著", "à", "\u3000", "x" * 300]
-LINES = [
-    "U",
-    "U0:%x[0,0]",
-    "U0:%x[-1,0]",
-    "U0:%x[0,0]/%x[0,1]",
-    "U%x[12,1]%x[-2,0]!",
-    "U1:%x[2,1]",
-    "B",
-    "B1:%x[-1,1]",
-]
+LINES = ["U", "U0:%x[0,0]", "U0:%x[-1,0]", "U0:%x[0,0]/%x[0,1]", "U%x[12,1]%x[-2,0]!", "U1:%x[2,1]", "B", "B1:%x[-1,1]"]
 
 
 def random_sentences(seed):
@@ -43,7 +33,7 @@ def expansions(sentences, kind):
 def test_the_index_equals_string_expansion(cutoff, block_bytes, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
     sentences = random_sentences(cutoff)
-    data = dataset("\n".join(LINES), sentences, Options(freq=cutoff))
+    data, _ = dataset("\n".join(LINES), sentences, freq=cutoff)
     for kind, features, inventory in [
         ("U", data.batch.unigrams, data.unigrams),
         ("B", data.batch.bigrams, data.bigrams),
@@ -60,13 +50,9 @@ def test_the_index_equals_string_expansion(cutoff, block_bytes, monkeypatch):
 
 def test_cnf_features_prints_the_expansion():
     sentences = random_sentences(0)
-    tokens = (
-        b"\t".join(u + b) for u, b in zip(expansions(sentences, "U"), expansions(sentences, "B"), strict=True)
-    )
+    tokens = (b"\t".join(u + b) for u, b in zip(expansions(sentences, "U"), expansions(sentences, "B"), strict=True))
     expected = b"".join(b"\n".join(itertools.islice(tokens, len(rows))) + b"\n\n" for rows in sentences)
-    assert (
-        output("cnf", "features", write("t", "\n".join(LINES)), write_sentences("d", sentences)) == expected
-    )
+    assert output("cnf", "features", write("t", "\n".join(LINES)), write_sentences("d", sentences)) == expected
 
 
 def test_comments_spaces_and_theta():
@@ -78,9 +64,7 @@ def test_comments_spaces_and_theta():
     assert template.columns == 3
 
 
-@pytest.mark.parametrize(
-    "line", ["U%", "U%x[0]", "U%x[0,-1]", "U%x[0,0", "U%x[0,0,a]", "U%x[0,0,nan]", "U%x[5000,0]"]
-)
+@pytest.mark.parametrize("line", ["U%", "U%x[0]", "U%x[0,-1]", "U%x[0,0", "U%x[0,0,a]", "U%x[0,0,nan]", "U%x[5000,0]"])
 def test_a_bad_macro_names_its_line(line):
     with pytest.raises(TemplateError, match=r"^t:2: "):
         parse_template("B\n" + line, "t")

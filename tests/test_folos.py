@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from probes import probe_settle
 
+from cnf.native.team import ALONE
 from cnf.training.folos import SQUARES, Penalty, new_parameter, settle_all
 
 PENALTIES = [(0.3, 0.0), (0.0, 0.7), (0.3, 0.7)]
@@ -10,9 +11,7 @@ PENALTIES = [(0.3, 0.0), (0.0, 0.7), (0.3, 0.7)]
 def shrink(weights, size, l1, l2, substeps=2000):
     """Textbook FOLOS steps, many and small: soft-threshold for L1, divide for L2."""
     for _ in range(substeps):
-        weights = (
-            np.sign(weights) * np.maximum(0, abs(weights) - l1 * size / substeps) / (1 + l2 * size / substeps)
-        )
+        weights = np.sign(weights) * np.maximum(0, abs(weights) - l1 * size / substeps) / (1 + l2 * size / substeps)
     return weights
 
 
@@ -29,6 +28,6 @@ def test_lazy_equals_eager(l1, l2):
         lazy.ledger[row, SQUARES] = squares[row] = squares[row, 0] + rng.random()
         clock += size
         eager = shrink(eager, size / np.sqrt(squares), l1, l2)
-    settle_all(lazy, Penalty(l1, l2, clock))
+    settle_all(lazy, Penalty(l1, l2, clock), ALONE)
     np.testing.assert_allclose(lazy.weights, eager, atol=2e-4)
     assert (lazy.weights == 0).any() == (l1 > 0)

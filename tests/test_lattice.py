@@ -30,7 +30,7 @@ def random_scores(labels, tokens, shared, scale, masked):
 
 
 def marginals_of(lattice):
-    work, log_z = new_marginals(lattice, with_pairs=True), np.zeros(1)
+    work, log_z = new_marginals(lattice)._replace(pairs=np.zeros_like(lattice.pairs)), np.zeros(1)
     probe_marginals(lattice, work, log_z)
     return log_z[0], work
 
@@ -69,7 +69,7 @@ def test_a_path_that_float32_would_lose_wins_later():
 
 def test_ordinary_scores_need_no_log_space():
     _, work = marginals_of(lattice_of(*random_scores(22, 500, True, 2, True), shared=True))
-    assert not work.log_alpha.any()
+    assert not work.log_space.alpha.any()
 
 
 def test_ties_go_to_the_lowest_label():
@@ -81,6 +81,4 @@ def test_a_long_sentence_keeps_its_precision():
     scores = np.random.default_rng(0).normal(50, 1, (300_000, 4)).astype(np.float32)
     lattice = lattice_of(scores, np.zeros((1, 4, 4)), shared=True)
     assert (path_of(lattice) == scores.argmax(1)).all()
-    assert marginals_of(lattice)[0] == pytest.approx(
-        np.logaddexp.reduce(scores.astype(float), 1).sum(), rel=1e-8
-    )
+    assert marginals_of(lattice)[0] == pytest.approx(np.logaddexp.reduce(scores.astype(float), 1).sum(), rel=1e-8)

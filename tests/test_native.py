@@ -21,9 +21,7 @@ def test_vector_access_is_bounds_checked_here():
         probe_exp(np.zeros(17, np.float32))
 
 
-@pytest.mark.parametrize(
-    "array", [np.zeros(16), np.zeros(32, np.float32)[::2], np.zeros((1, 16), np.float32)]
-)
+@pytest.mark.parametrize("array", [np.zeros(16), np.zeros(32, np.float32)[::2], np.zeros((1, 16), np.float32)])
 def test_an_array_of_the_wrong_kind_never_reaches_a_kernel(array):
     with pytest.raises(TypeError):
         probe_exp(array)
@@ -55,9 +53,7 @@ def test_the_cache_fills_and_heals():
 
 
 def test_with_no_writable_folder_it_compiles_and_carries_on():
-    assert output("conlleval", stdin=ROWS, env={"CNF_CACHE_DIR": f"{os.devnull}/x"}) == output(
-        "conlleval", stdin=ROWS
-    )
+    assert output("conlleval", stdin=ROWS, env={"CNF_CACHE_DIR": f"{os.devnull}/x"}) == output("conlleval", stdin=ROWS)
 
 
 def test_ordinary_njit_gives_the_same_labels(sample_model):

@@ -46,16 +46,14 @@ def test_far_context_needs_fofe(side):
 
 
 def test_character_codes_equal_their_definition():
-    data = dataset("U:%chars[1,0,0.5]", [[("x", 0), ("abéa", 0)]])
+    data, _ = dataset("U:%chars[1,0,0.5]", [[("x", 0), ("abéa", 0)]])
     names, features = (
         data.unigrams.texts(range(len(data.unigrams.keys))).tobytes().decode().split(),
         data.batch.unigrams,
     )
     found = np.bincount(features.rows, features.values)
     for direction, word in [(">", "abéa"), ("<", "aéba")]:
-        one_hots = [
-            np.array([name == f"U:chars(0.5){direction}{letter}" for name in names]) for letter in word
-        ]
+        one_hots = [np.array([name == f"U:chars(0.5){direction}{letter}" for name in names]) for letter in word]
         found -= fofe_code(one_hots, 0.5)
     assert not found.any()
     assert features.starts.tolist() == [0, 8, 8]
@@ -69,25 +67,14 @@ def test_unseen_words_need_character_codes():
 
 @pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e-9, 0), (-1e12, 0), (1, 1e9)])
 def test_real_columns_of_any_scale(scale, shift):
-    sentences = generated(
-        lambda rng: ((a := rng.gauss(0, 1)) * scale + shift, b := rng.gauss(0, 1), 7, a > b)
-    )
+    sentences = generated(lambda rng: ((a := rng.gauss(0, 1)) * scale + shift, b := rng.gauss(0, 1), 7, a > b))
     sentences[0][0] = (1e30, 0, 7, True)
     assert accuracy("U:%r[0,0:2]", sentences, "-f", 10_000) > 97
 
 
 def test_real_numbers_are_read_exactly():
-    texts = [
-        "0",
-        "-1.5",
-        "+.25",
-        "3.",
-        "1e3",
-        "2.5E-7",
-        "-0.000001234567890123456789012",
-        "12345678901234567890123",
-    ]
-    scales = dataset(f"U:%r[0,0:{len(texts) - 1}]", [[(*texts, "X")]]).real_scales
+    texts = ["0", "-1.5", "+.25", "3.", "1e3", "2.5E-7", "-0.000001234567890123456789012", "12345678901234567890123"]
+    scales = dataset(f"U:%r[0,0:{len(texts) - 1}]", [[(*texts, "X")]])[0].real_scales
     np.testing.assert_allclose(scales[0], list(map(float, texts)), rtol=1e-14)
 
 
@@ -178,9 +165,7 @@ def test_max_size():
     assert figure("FB1", output("cnftagger", "-m", "m", DATA / "test.txt")) > 90
 
 
-@pytest.mark.parametrize(
-    ("name", "least"), [("chunking", 92), ("ner", 55), ("pos", 55), ("segmentation", 30)]
-)
+@pytest.mark.parametrize(("name", "least"), [("chunking", 92), ("ner", 55), ("pos", 55), ("segmentation", 30)])
 def test_shipped_templates_learn_the_sample(name, least):
     run("cnflearn", name, DATA / "train.txt", "m")
     assert figure("FB1", output("cnftagger", name, "m", DATA / "test.txt")) > least

@@ -15,10 +15,7 @@ def seen(view, *words):
     [
         ("lower", {"ÉCOLE": "école", "ΟΔΟΣ": "οδος", "Жук": "жук", "東京": "東京"}),
         ("digits", {"A1b22": "A0b00", "٣٤": "00", "１２": "00"}),
-        (
-            "shape",
-            {"McCoy-12": "AaAa-0", "Ñandú": "Aa", "東京": "x", "हिन्दी": "x", "...": ".", "a": "a", "b": "a"},
-        ),
+        ("shape", {"McCoy-12": "AaAa-0", "Ñandú": "Aa", "東京": "x", "हिन्दी": "x", "...": ".", "a": "a", "b": "a"}),
         ("prefix:2", {"éàü": "éà", "東京都": "東京", "a": "a", "😀😁😂": "😀😁"}),
         ("lower|suffix:3", {"RUNNING": "ing", "A": "a", unicodedata.normalize("NFD", "CAFÉ"): "afé"}),
         (
@@ -38,9 +35,7 @@ def test_filters(view, expected):
 
 
 def test_padding_passes_through_no_filter():
-    assert (
-        output("cnf", "features", write("t", "U%x[-1,0|lower|prefix:1]"), stdin=b"A\nB\n") == b"U_B-1\nUa\n\n"
-    )
+    assert output("cnf", "features", write("t", "U%x[-1,0|lower|prefix:1]"), stdin=b"A\nB\n") == b"U_B-1\nUa\n\n"
 
 
 def test_phrase_lists_mark_longest_matches():
@@ -57,9 +52,7 @@ def test_the_model_keeps_its_phrase_list():
     data = write_sentences("d", [[("ant", "YES"), ("rock", "NO")], [("sand", "NO"), ("ant", "YES")]] * 5)
     run("cnflearn", write("recipe/t", "U:%x[0,0|in:names]"), data, "m")
     Path("recipe/names").unlink()
-    assert (
-        figure("accuracy", output("cnftagger", "recipe/t", "m", stdin=b"bee YES\nmud NO\nbee YES\n")) == 100
-    )
+    assert figure("accuracy", output("cnftagger", "recipe/t", "m", stdin=b"bee YES\nmud NO\nbee YES\n")) == 100
     assert "recipe/t:1: there is no phrase list names" in failure("cnflearn", "recipe/t", data, "m")
 
 
@@ -68,9 +61,9 @@ def test_the_model_remembers_the_encoding(encoding):
     data = write("d", ("東京 地名\n\nでは 助詞\n\n" * 5).encode(encoding))
     assert "--encoding" in failure("cnflearn", write("t", "U:%x[0,0|chartype]"), data, "m")
     run("cnflearn", "--encoding", encoding, "t", data, "m")
-    assert output(
-        "cnftagger", "t", "m", stdin="から\n大阪\n".encode(encoding)
-    ) == "から 助詞\n大阪 地名\n\n".encode(encoding)
+    assert output("cnftagger", "t", "m", stdin="から\n大阪\n".encode(encoding)) == "から 助詞\n大阪 地名\n\n".encode(
+        encoding
+    )
 
 
 def test_undecodable_bytes_name_their_line():

@@ -1,55 +1,76 @@
 """What several commands share."""
 
 import contextlib
+import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
+from cnf.corpus.text import encoding_writer
 from cnf.errors import CnfError
 from cnf.files import replacing
 from cnf.options import FLAGS, Options, long_name, parse_option, switch
 
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
 threads_option = click.option(
-    "-p",
-    "--thread",
-    "threads",
-    type=click.IntRange(0),
-    default=0,
-    metavar="N",
-    help="Threads; 0 is one a core.",
+    "-p", "--thread", "threads", type=click.IntRange(0), default=0, metavar="N", help="Threads; 0 is one a core."
 )
+vectors_option = click.option("--vectors", metavar="FILE", help="Word vectors: word2vec, GloVe or fastText .vec.")
 
 
-def reading_option(name: str) -> Callable[[Any], Any]:
-    """A training option that says how to read a file, for a command that does not train."""
-
-    def parse(context: click.Context, parameter: click.Parameter, value: str | None) -> Any:
-        return None if value is None else parse_option(name, value)
-
-    return click.option(long_name(name), metavar=FLAGS[name].metavar, help=FLAGS[name].help, callback=parse)
+def _checked(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
+    return None if value is None else parse_option(str(parameter.name), value)
 
 
-def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for name, flag in reversed(FLAGS.items()):
-        default = Options._field_defaults[name]
-        text = flag.help if default is None else f"{flag.help}  [default: {default}]"
-        names = [long_name(name), *filter(None, [flag.short])]
-        if flag.parse is switch:
-            names[0] += "/" + long_name(f"no_{name}")
-        command = click.option(*names, name, default=None, metavar=flag.metavar or None, help=text)(command)
-    return command
+def borrowed_options(*names: str, show_defaults: bool = False) -> Decorator:
+    """Options declared in cnf.options. Each is None unless it is given."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for name in reversed(names):
+            flag, default = FLAGS[name], Options._field_defaults[name]
+            spelled = long_name(name) + ("/" + long_name(f"no_{name}")) * (flag.parse is switch)
+            text = f"{flag.help}  [default: {default}]" if show_defaults and default else flag.help
+            spellings = [spelled, *filter(None, [flag.short]), name]
+            command = click.option(
+                *spellings, default=None, metavar=flag.metavar or None, help=text, callback=_checked
+            )(command)
+        return command
+
+    return decorate
 
 
-def write_output(parts: Iterable[bytes], path: str | None = None, inputs: Iterable[str] = ()) -> None:
-    """Write to standard output or to `path`, which may not be one of the `inputs`."""
-    target = None if path in (None, "-") else Path(str(path))
-    for source in map(Path, inputs):
-        if target and target.is_file() and source.exists() and target.samefile(source):
-            raise CnfError("is also an input, so it is left alone; write to another file", path)
-    with replacing(target) if target else contextlib.nullcontext(sys.stdout.buffer) as file:
-        for part in parts:
-            file.write(part)
+training_options = borrowed_options(*FLAGS, show_defaults=True)
+
+
+def require_apart(target: str, inputs: Iterable[str]) -> None:
+    for source in inputs:
+        with contextlib.suppress(OSError):
+            read = os.fstat(0) if source == "-" else Path(source).stat()
+            if Path(target).is_file() and os.path.samestat(read, Path(target).stat()):
+                raise CnfError("is also an input, so it is left alone; write to another file", target)
+
+
+@contextlib.contextmanager
+def output_to(
+    path: str | None, inputs: Iterable[str] = (), encoding: str | None = None
+) -> Iterator[Callable[[bytes], object]]:
+    """A function that writes to standard output or to `path`, which may not be one of the `inputs`."""
+    with contextlib.ExitStack() as stack:
+        file: Any = sys.stdout.buffer
+        if path is not None and path != "-":
+            require_apart(path, inputs)
+            file = stack.enter_context(replacing(Path(path)))
+            if path.lower().endswith(".gz"):
+                import gzip
+
+                file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+
+        def write(text: bytes) -> None:
+            file.write(text)
             file.flush()
+
+        yield encoding_writer(write, encoding)

@@ -1,23 +1,73 @@
+import json
+
 import click
 
-from cnf.cli.common import reading_option, write_output
-from cnf.evaluation.report import latex_report, text_report
-from cnf.evaluation.scores import score_file
+from cnf.cli.common import borrowed_options, output_to
+from cnf.corpus.reader import Dialect
+from cnf.evaluation import report
+from cnf.evaluation.comparison import Rules, read_scored_tables
+from cnf.evaluation.scores import Scores, score_tables
+
+
+def _as_json(scores: Scores, layers: int, interval: bool, confusion: bool) -> bytes:
+    facts = scores.as_dict()
+    if layers > 1:
+        facts["inner"] = {"gold": scores.inner, "correct": scores.inner_correct, "recall": scores.inner_recall}
+    if interval:
+        facts["f1_interval"] = scores.interval()
+    for (gold, guess), tokens in sorted(scores.confusion.items()) if confusion else []:
+        facts.setdefault("confusion", {}).setdefault(gold, {})[guess] = tokens
+    return json.dumps(facts, indent=2).encode() + b"\n"
 
 
 @click.command()
 @click.argument("file", default="-")
-@click.option(
-    "-d", "--delimiter", metavar="REGEX", help="What separates columns; by default, spaces or tabs."
-)
+@click.option("-d", "--delimiter", metavar="REGEX", help="What separates columns; by default, spaces or tabs.")
 @click.option("-r", "--raw", is_flag=True, help="Take each label but the outside one as a span of one token.")
 @click.option("-o", "--outside", default="O", metavar="LABEL", help="One more label that marks no span.")
 @click.option("-l", "--latex", is_flag=True, help="Print a LaTeX table.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only the overall figures.")
-@reading_option("encoding")
+@click.option("--layers", type=click.IntRange(1, 100), default=1, metavar="N", help="N gold columns, then N guessed.")
+@click.option("--strict", is_flag=True, help="Count only spans that are well formed in the gold labels' scheme.")
+@click.option("--interval", is_flag=True, help="Add a 95% bootstrap interval for F1.")
+@click.option("--confusion", is_flag=True, help="Add a table of gold against guessed labels.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--html", metavar="FILE", help="Also write a page for exploring the errors.")
+@borrowed_options("encoding", "separator")
 def command(
-    file: str, delimiter: str | None, raw: bool, outside: str, latex: bool, quiet: bool, encoding: str | None
+    file: str,
+    delimiter: str | None,
+    raw: bool,
+    outside: str,
+    latex: bool,
+    quiet: bool,
+    layers: int,
+    strict: bool,
+    interval: bool,
+    confusion: bool,
+    as_json: bool,
+    html: str | None,
+    encoding: str | None,
+    separator: str | None,
 ) -> None:
     """Score FILE, or standard input, whose last two columns are the gold and the guessed label."""
-    scores = score_file(file, delimiter, raw, outside, encoding)
-    write_output([(latex_report if latex else text_report)(scores, quiet)])
+    tables = read_scored_tables(file, Dialect(encoding, separator), delimiter, layers)
+    rules = Rules(raw, outside, layers)
+    if html:
+        from cnf.evaluation.page import ErrorPage, require_page_or_nothing
+
+        require_page_or_nothing(html)
+        with output_to(html, [file]) as write:
+            page = ErrorPage()
+            scores = score_tables(tables, rules, strict, details=True, watch=page.add)
+            write(page.render(scores))
+    else:
+        scores = score_tables(tables, rules, strict, details=interval or confusion)
+    with output_to(None) as write:
+        if as_json:
+            write(_as_json(scores, layers, interval, confusion))
+            return
+        write((report.latex_report if latex else report.text_report)(scores, quiet))
+        write(report.inner_report(scores) if layers > 1 and not latex and not quiet else b"")
+        write(report.interval_report(scores) if interval else b"")
+        write(b"\n" + report.confusion_report(scores) if confusion else b"")

@@ -1,20 +1,23 @@
 import click
 
-from cnf.cli.common import reading_option, write_output
-from cnf.corpus.text import encoded
+from cnf.cli.common import borrowed_options, output_to
+from cnf.corpus.reader import Dialect, read_tables
 from cnf.features.extractor import Extractor
 from cnf.features.resources import read_resources
 from cnf.features.template import read_template
-from cnf.tagging.tagger import read_tables
 
 
 @click.command()
 @click.argument("template_path", metavar="TEMPLATE")
 @click.argument("file", default="-")
-@reading_option("encoding")
-def command(template_path: str, file: str, encoding: str | None) -> None:
+@borrowed_options("encoding", "separator")
+def command(template_path: str, file: str, encoding: str | None, separator: str | None) -> None:
     """Print what TEMPLATE expands to on FILE: a line of features for each token."""
     template = read_template(template_path)
-    encoding = encoding or template.settings.get("encoding")
-    extractor = Extractor(template, read_resources(template, None, encoding))
-    write_output(encoded(map(extractor.listing, read_tables(file, template, encoding)), encoding))
+    dialect = Dialect(encoding or template.settings.get("encoding"), separator or template.settings.get("separator"))
+    extractor = Extractor(template, read_resources(template, None, dialect.encoding))
+    with output_to(None, encoding=dialect.encoding) as write:
+        for table in read_tables(file, dialect):
+            if table.tokens:
+                template.require_readable(table)
+                write(extractor.listing(table))

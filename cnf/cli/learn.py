@@ -1,48 +1,80 @@
+import itertools
+from pathlib import Path
 from typing import Any
 
 import click
 
-from cnf.cli.common import threads_option, training_options
-from cnf.errors import count, notify
-from cnf.features.dataset import read_dataset
-from cnf.features.extractor import Extractor
-from cnf.features.resources import read_resources
+from cnf.cli.common import require_apart, threads_option, training_options, vectors_option
+from cnf.errors import notify
 from cnf.features.template import read_template
-from cnf.learning import learn
-from cnf.model.file import check_destination, save_model
-from cnf.options import choose_options
+from cnf.learning.run import Interrupted, Source, file_source, learn, make_recipe
+from cnf.model.data import ModelData
+from cnf.model.file import check_destination, load_model, save_model
+from cnf.options import share_of
 from cnf.progress import Progress
 
 
+def _dev_source(dev: str | None) -> Source | float | None:
+    if dev is None or Path(dev).exists() or not dev.replace(".", "").isdecimal():
+        return file_source(dev) if dev else None
+    return share_of("dev", dev)
+
+
+def _save_aside(model: ModelData, path: str) -> None:
+    """Half-trained weights never take a model's own name, or any file's place."""
+    names = (f"{path}.interrupted{number if number > 1 else ''}" for number in itertools.count(1))
+    if not Path(path).is_char_device():
+        save_model(model, name := next(name for name in names if not Path(name).exists()))
+        notify(f"interrupted; the weights so far are in {name}")
+
+
 @click.command()
-@click.argument("template_path", metavar="TEMPLATE")
-@click.argument("train")
-@click.argument("model")
+@click.argument("paths", nargs=-1, metavar="TEMPLATE TRAIN MODEL")
 @training_options
-@click.option("--vectors", metavar="FILE", help="Word vectors: word2vec, GloVe or fastText .vec.")
+@vectors_option
+@click.option("--dev", metavar="FILE|SHARE", help="Score each pass on these sentences, and save the best.")
+@click.option("--init", metavar="MODEL", help="Start from this model's weights.")
+@click.option("-t", "--textmodel", is_flag=True, help="Also write MODEL.txt, in CRF++'s text format.")
+@click.option("-C", "--convert", is_flag=True, help="Only turn TEXT MODEL into CRF++'s binary format.")
+@click.option(
+    "-H", "--shrinking-size", type=int, metavar="N", expose_value=False, help="Accepted, as in CRF++, and unused."
+)
 @threads_option
 def command(
-    template_path: str, train: str, model: str, vectors: str | None, threads: int, **given: Any
+    paths: tuple[str, ...],
+    vectors: str | None,
+    dev: str | None,
+    init: str | None,
+    textmodel: bool,
+    convert: bool,
+    threads: int,
+    **given: Any,
 ) -> None:
     """Train on the column file TRAIN and write MODEL.
 
     TEMPLATE is a file or the name of a shipped template. The last column of TRAIN holds the labels.
     """
-    template = read_template(template_path).for_vectors(vectors is not None)
-    options = choose_options(given, template.settings)
-    check_destination(model)
-    with Progress() as progress:
-        extractor = Extractor(template, read_resources(template, vectors, options.encoding))
-        data = read_dataset(extractor, train, options, threads)
-        sizes = {
-            "sentence": len(data.batch.sentence_starts) - 1,
-            "token": len(data.gold),
-            "label": len(data.states.labels),
-            "feature": len(data.unigrams.keys) + len(data.bigrams.keys),
-        }
-        progress.line("read " + ", ".join(count(size, noun) for noun, size in sizes.items()))
-        if data.mended:
-            notify(
-                f"{count(data.mended, 'label')} broke {data.states.scheme}; read as conlleval does"
-            )
-        save_model(learn(data, options, progress), model)
+    if len(paths) != (2 if convert else 3):
+        raise click.UsageError("give TEXT MODEL" if convert else "give TEMPLATE TRAIN MODEL")
+    target = paths[-1]
+    require_apart(target, paths[:-1])
+    if convert or textmodel:
+        from cnf.exchange import require_expressible, save_as
+    if convert:
+        save_as(load_model(paths[0]), target, "crfpp", paths[0])
+        return
+    template = read_template(paths[0])
+    for path in [target, *[target + ".txt"] * textmodel]:
+        check_destination(path)
+    recipe = make_recipe(template, given, vectors, load_model(init) if init else None)
+    if textmodel:
+        require_expressible(recipe.extractor.template, recipe.options, target + ".txt")
+    try:
+        with Progress() as progress:
+            model = learn(recipe, file_source(paths[1]), _dev_source(dev), progress, threads)
+    except Interrupted as interrupted:
+        _save_aside(interrupted.model, target)
+        raise
+    save_model(model, target)
+    if textmodel:
+        save_as(model, target + ".txt", "crfpp-text", target)

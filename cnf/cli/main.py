@@ -13,14 +13,14 @@ from cnf import __version__
 from cnf.errors import CnfError, OptionError, notify
 
 FAILURE, WRONG_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 128 + signal.SIGINT, 128 + 13
-COMMANDS = ("learn", "tag", "eval", "features", "compile")
+COMMANDS = ("learn", "tag", "eval", "inspect", "features", "convert", "tune", "compile")
 
 
 def _command(name: str) -> click.Command:
     """Each command lives in a module of its own, so that a run imports only what it uses."""
-    return click.version_option(__version__, message="cnf %(version)s")(
-        importlib.import_module(f"cnf.cli.{name}").command
-    )
+    spellings = ["-v", "--version"] if name == "learn" else ["--version"]  # as in CRF++
+    command = importlib.import_module(f"cnf.cli.{name}").command
+    return click.version_option(__version__, *spellings, message="cnf %(version)s")(command)
 
 
 class _Commands(click.Group):

@@ -1,20 +1,50 @@
+from typing import Any
+
 import click
 
-from cnf.cli.common import reading_option, threads_option, write_output
-from cnf.corpus.text import encoded
+from cnf.cli.common import borrowed_options, output_to, threads_option
+from cnf.corpus.reader import Dialect
+from cnf.errors import OptionError
 from cnf.features.template import read_template
 from cnf.model.file import load_model
+from cnf.options import POSITIVE
+from cnf.tagging.output import Request, tag_file
 from cnf.tagging.tagger import Tagger
+
+
+def _factor(context: click.Context, parameter: click.Parameter, value: str) -> float:
+    try:
+        return float(POSITIVE(value))
+    except ValueError as wanted:
+        raise OptionError(f"-c must be {wanted}, not '{value}'") from None
 
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[TEMPLATE MODEL] [FILE]...")
-@click.option("-m", "--model", metavar="MODEL", help="The model; columns are then joined by tabs.")
+@click.option("-m", "--model", metavar="MODEL", help="The model, of cnf or of CRF++.")
+@click.option(
+    "-v", "--verbose", type=click.IntRange(0), default=0, metavar="N", help="1: add probabilities; 2: of every label."
+)
+@click.option("-n", "--nbest", type=int, default=0, metavar="N", help="Print the N best label sequences.")
+@click.option(
+    "-c", "--cost-factor", "factor", default="1", callback=_factor, metavar="X", help="Multiply every score by X."
+)
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
-@reading_option("encoding")
+@click.option("--format", "form", type=click.Choice(["columns", "jsonl"]), help="By default, that of the input.")
+@click.option("--forced", is_flag=True, help="Obey the last column: a label, A|B, or ? for any.")
+@borrowed_options("threshold", "overlap", "encoding", "separator")
 @threads_option
 def command(
-    paths: tuple[str, ...], model: str | None, output: str | None, encoding: str | None, threads: int
+    paths: tuple[str, ...],
+    model: str | None,
+    output: str | None,
+    form: str | None,
+    encoding: str | None,
+    separator: str | None,
+    threshold: float | None,
+    overlap: str | None,
+    threads: int,
+    **asked: Any,
 ) -> None:
     """Add a column of labels to each FILE, or to standard input.
 
@@ -23,16 +53,18 @@ def command(
     cnftagger -m MODEL [FILE]...         joins them with tabs, as crf_test does
     """
     if model is not None:
-        template_path, files, separator = None, list(paths), b"\t"
+        template, files, joiner = None, list(paths), b"\t"
     elif len(paths) >= 2:
-        (template_path, model, *files), separator = paths, b" "
+        (template_path, model, *files), joiner = paths, b" "
+        template = read_template(template_path)
     else:
         raise click.UsageError("give TEMPLATE MODEL, or -m MODEL")
-    tagger = Tagger(load_model(model), model)
-    if template_path is not None:
-        read_template(template_path).for_vectors(bool(tagger.template.of_kind("v"))).require_same_features(
-            tagger.template
-        )
-    encoding = encoding or tagger.options.encoding
-    parts = (part for file in files or ["-"] for part in tagger.tag_file(file, separator, threads, encoding))
-    write_output(encoded(parts, encoding), output, [*paths, model])
+    tagger = Tagger(load_model(model), model, threshold=threshold, overlap=overlap)
+    if template:
+        template.for_vectors(bool(tagger.template.of_kind("v"))).require_same_features(tagger.template)
+    request = Request(joiner, form or "same", **asked)
+    request.check(tagger)
+    dialect = Dialect(encoding or tagger.options.encoding, separator, tagger.options.predict)
+    with output_to(output, [*paths, model, *(files or ["-"])], None if form == "jsonl" else dialect.encoding) as write:
+        for file in files or ["-"]:
+            tag_file(tagger, file, dialect, request, threads, write)

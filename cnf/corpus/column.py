@@ -7,6 +7,7 @@ import numpy as np
 from cnf.corpus.hashing import copy_bytes, hash_of
 from cnf.corpus.index import Index, new_index, number_of
 from cnf.corpus.table import DOCUMENT_START, LINE_FEED, Cells, Table, field_of
+from cnf.corpus.text import to_str
 from cnf.native.arrays import Bytes, Ints
 from cnf.native.kernel import kernel
 
@@ -44,3 +45,8 @@ def read_labels(table: Table, column: int) -> tuple[Ints, list[bytes]]:
     """Each token's label number, and the labels. A -DOCSTART- row without a label counts as O."""
     labels = read_column(table, column)
     return labels.ids, [b"O" if label == DOCUMENT_START else label for label in labels.word_list()]
+
+
+def read_words(table: Table, column: int = 0) -> list[str]:
+    ids, words = read_column(table, column)
+    return np.array(to_str(words).split("\n"), object).take(ids).tolist()

@@ -38,15 +38,19 @@ def extend(key: int, strings: Strings, string: int) -> int:
     return multiply_add_mod(key, strings.hashes[string, 1], strings.hashes[string, 0])
 
 
+@step
+def hash_string(strings: Strings, string: int) -> None:
+    start, end = strings.starts[string], strings.starts[string + 1] - 1
+    key, power = 0, 1
+    for at in range(start, end):
+        key, power = multiply_add_mod(key, BASE, strings.text[at] + 1), multiply_add_mod(power, BASE, 0)
+    strings.hashes[string, 0], strings.hashes[string, 1] = key, power
+
+
 @kernel
 def hash_strings(strings: Strings) -> None:
     for string in range(len(strings.hashes)):
-        start, end = strings.starts[string], strings.starts[string + 1] - 1
-        power = 1
-        for _ in range(start, end):
-            power = multiply_add_mod(power, BASE, 0)
-        strings.hashes[string, 0] = hash_of(strings.text, start, end)
-        strings.hashes[string, 1] = power
+        hash_string(strings, string)
 
 
 def hash_lines(lines: bytes) -> Strings:

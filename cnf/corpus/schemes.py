@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import Ints, Longs
+from cnf.native.arrays import Floats, Ints, Longs
 
 
 class Role(IntEnum):
@@ -30,6 +30,14 @@ class Spans(NamedTuple):
     starts: Longs
     ends: Longs  # one past the last token
     types: Ints
+
+
+class Found(NamedTuple):
+    spans: Spans
+    probabilities: Floats
+
+    def take(self, picks: np.ndarray) -> "Found":
+        return Found(Spans(*(array[picks] for array in self.spans)), self.probabilities[picks])
 
 
 def split_label(label: bytes) -> tuple[Role, bytes]:
@@ -61,3 +69,10 @@ def find_spans(roles: np.ndarray, types: Ints, sentence_starts: np.ndarray, unty
     borders = np.append(np.flatnonzero(parted), len(roles))
     opening = np.flatnonzero(opens[borders[:-1]])
     return Spans(borders[opening], borders[opening + 1], types[borders[opening]])
+
+
+def distinct_spans(spans: Spans) -> Spans:
+    """Each span once, by its start, and outer ones before those inside them."""
+    rows = np.array(spans)[:, np.lexsort((spans.types, -spans.ends, spans.starts))]
+    starts, ends, types = np.ascontiguousarray(rows[:, np.diff(rows, prepend=-1).any(axis=0)])
+    return Spans(starts, ends, types.astype(np.int32))

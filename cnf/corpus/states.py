@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.schemes import Role, Spans, continues, find_spans, split_label
-from cnf.corpus.text import to_str
+from cnf.corpus.text import to_bytes, to_str
+from cnf.errors import DataError
 from cnf.model.data import States
 from cnf.native.arrays import Ints, Longs
 
@@ -36,7 +37,19 @@ SCHEMES = [
 class Labelling(NamedTuple):
     states: States
     gold: Ints  # each token's state
-    mended: int  # how many labels broke the scheme
+    slips: Longs  # the tokens whose labels broke the scheme, and were mended
+
+
+class Reading(NamedTuple):
+    """Labels read as spans, beside the scheme that they come nearest to."""
+
+    spans: Spans
+    type_names: list[bytes]
+    types: Ints  # for each token
+    places: np.ndarray  # each token's role in BIOES
+    scheme: Scheme
+    slips: Longs  # the tokens whose labels break it
+    holds: bool  # whether those are mere slips
 
 
 def places_in_spans(spans: Spans, tokens: int) -> np.ndarray:
@@ -81,50 +94,108 @@ def _allowed(scheme: Scheme, labels: list[bytes], places: list[Role] | None) -> 
 
 def free_states(labels: list[str]) -> States:
     size = len(labels)
-    return States(
-        labels, labels, np.arange(size, dtype=np.int32), np.ones((size + 1, size + 1), np.uint8), None
-    )
+    return States(labels, labels, np.arange(size, dtype=np.int32), np.ones((size + 1, size + 1), np.uint8), None)
 
 
 def _join(prefix: int, kind: bytes) -> bytes:
     return bytes([prefix]) + (b"-" + kind if kind and prefix != ord("O") else b"")
 
 
-def choose_states(labels: list[bytes], gold: Ints, sentence_starts: Longs, choice: str) -> Labelling:
-    """`choice` is the option --scheme. A bioes state is a label of the file with its place in its span."""
-    unchanged = Labelling(free_states(list(map(to_str, labels))), gold, 0)
+def _letters(scheme: Scheme) -> bytes:
+    return b"O" + (scheme.prefixes + {"IOB1": "B", "IOE1": "E"}.get(scheme.name, "")).encode()
+
+
+def find_scheme(labels: list[bytes], ids: Ints, sentence_starts: Longs, schemes: list[Scheme] = SCHEMES) -> Reading:
     roles, kinds = zip(*map(split_label, labels), strict=True)
-    if choice == "none" or any(
-        label != _join(label[0], kind) for label, kind in zip(labels, kinds, strict=True)
-    ):
-        return unchanged
-    type_names, written = sorted({b"", *kinds}), {label[0] for label in labels}
-    types = np.array([type_names.index(kind) for kind in kinds], np.int32).take(gold)
-    spans = find_spans(np.array(roles, np.int8).take(gold), types, sentence_starts, 0)
-    places = places_in_spans(spans, len(gold))
-    given = np.array([label[0] for label in labels], np.uint8).take(gold)
-    fitting = [
-        s for s in SCHEMES if written <= {*f"O{s.prefixes}{s.name[2] if s.name[0] == 'I' else ''}".encode()}
-    ]
-    slips = [np.count_nonzero(_write(scheme, spans, places, sentence_starts) != given) for scheme in fitting]
-    if not fitting or min(slips) > _MOST_SLIPS * len(spans.starts):
-        return unchanged
-    scheme, refined = fitting[slips.index(min(slips))], choice == "bioes"
-    codes = (
-        (types << 11)
-        + (_write(scheme, spans, places, sentence_starts).astype(np.int32) << 3)
-        + places * refined
-    )
-    found = sorted(
-        (_join(code >> 3 & 255, type_names[code >> 11]), Role(code & 7), code)
-        for code in np.flatnonzero(np.bincount(codes)).tolist()
-    )
-    state_labels, state_places, state_codes = map(list, zip(*found, strict=True))
-    numbers = np.zeros(max(state_codes) + 1, np.int32)
-    numbers[state_codes] = range(len(found))
-    kept = sorted(set(state_labels))
-    names = [to_str(label) + (f"/{'OBIES'[place]}" if place else "") for label, place, _ in found]
-    label_of = np.array([kept.index(label) for label in state_labels], np.int32)
-    allowed = _allowed(scheme, state_labels, state_places if refined else None).astype(np.uint8)
-    states = States(list(map(to_str, kept)), names, label_of, allowed, scheme.name)
-    return Labelling(states, numbers.take(codes), int(min(slips)))
+    type_names = sorted({b"", *kinds})
+    types = np.array([type_names.index(kind) for kind in kinds], np.int32).take(ids)
+    spans = find_spans(np.array(roles, np.int8).take(ids), types, sentence_starts, 0)
+    places = places_in_spans(spans, len(ids))
+    prefixes = [label[0] if label == _join(label[0], kind) else 0 for label, kind in zip(labels, kinds, strict=True)]
+    given = np.array(prefixes, np.uint8).take(ids)
+    if fitting := [scheme for scheme in schemes if set(prefixes) <= set(_letters(scheme))]:
+        slips = {scheme: np.flatnonzero(_write(scheme, spans, places, sentence_starts) != given) for scheme in fitting}
+    else:
+        slips = {scheme: np.flatnonzero(~np.isin(given, list(_letters(scheme)))) for scheme in schemes}
+    scheme = min(slips, key=lambda scheme: len(slips[scheme]))
+    holds = bool(fitting) and len(slips[scheme]) <= _MOST_SLIPS * len(spans.starts)
+    return Reading(spans, type_names, types, places, scheme, slips[scheme], holds)
+
+
+def marks_spans(labels: list[str]) -> bool:
+    return labels != ["O"] and all(split_label(to_bytes(label))[0] != Role.UNKNOWN and label != "." for label in labels)
+
+
+def _states_of(pairs: set[tuple[bytes, Role]], scheme: Scheme | None, inherited: States | None) -> States:
+    """From labels with their places in their spans, which are all OUTSIDE unless states are refined."""
+    if inherited:
+        labels = [to_bytes(inherited.labels[label]) for label in inherited.label_of]
+        places = [
+            Role("OBIES".index(name[len(to_str(label)) + 1 :]))
+            for label, name in zip(labels, inherited.names, strict=True)
+        ]
+        pairs = pairs | set(zip(labels, places, strict=True))
+    labels, places = map(list, zip(*sorted(pairs), strict=True))
+    kept = sorted(set(labels))
+    if scheme is None:
+        return free_states(list(map(to_str, kept)))
+    label_of = np.array([kept.index(label) for label in labels], np.int32)
+    allowed = _allowed(scheme, labels, places if any(places) else None).astype(np.uint8)
+    return States(list(map(to_str, kept)), list(map(_state_name, labels, places)), label_of, allowed, scheme.name)
+
+
+def _state_name(label: bytes, place: Role) -> str:
+    return to_str(label) + (f"/{'OBIES'[place]}" if place else "")
+
+
+def _candidates(labels: list[bytes], choice: str, inherited: States | None) -> list[Scheme]:
+    if choice == "none" or any(label[1:2] not in (b"", b"-") for label in labels):
+        return []
+    return [scheme for scheme in SCHEMES if inherited is None or scheme.name == inherited.scheme]
+
+
+def choose_states(
+    labels: list[bytes], gold: Ints, sentence_starts: Longs, choice: str, inherited: States | None
+) -> Labelling:
+    """`choice` is the option --scheme. A bioes state is a label of the file with its place in its span."""
+    schemes = _candidates(labels, choice, inherited)
+    reading = find_scheme(labels, gold, sentence_starts, schemes) if schemes else None
+    if reading and reading.holds:
+        spans, type_names, types, places, scheme, slips, _ = reading
+        prefixes = _write(scheme, spans, places, sentence_starts).astype(np.int32)
+        codes = (types << 11) + (prefixes << 3) + places * (choice == "bioes")
+        used = np.flatnonzero(np.bincount(codes)).tolist()
+        pairs = {code: (_join(code >> 3 & 255, type_names[code >> 11]), Role(code & 7)) for code in used}
+    elif inherited and inherited.scheme:
+        raise DataError(f"the new labels do not follow {inherited.scheme}, the scheme of the --init model")
+    else:
+        codes, slips, reading = gold, np.empty(0, np.int64), None
+        pairs = {code: (label, OUTSIDE) for code, label in enumerate(labels)}
+    states = _states_of(set(pairs.values()), reading.scheme if reading else None, inherited)
+    numbers = np.zeros(max(pairs) + 1, np.int32)
+    numbers[list(pairs)] = [states.names.index(_state_name(*pair)) for pair in pairs.values()]
+    return Labelling(states, numbers.take(codes), slips)
+
+
+def states_around(
+    labels: list[bytes], known: np.ndarray, sentence_starts: Longs, choice: str, inherited: States | None
+) -> States:
+    """For partial labels, where `known` is -1: the first scheme that no two known neighbours break."""
+    edged = np.insert(known, sentence_starts, len(labels))
+    is_pair = (edged[:-1] >= 0) & (edged[1:] >= 0)
+
+    def fits(scheme: Scheme) -> bool:
+        has_prefixes = all(label[0] in _letters(scheme) for label in labels)
+        return has_prefixes and bool(_allowed(scheme, labels, None)[edged[:-1][is_pair], edged[1:][is_pair]].all())
+
+    scheme = next(filter(fits, _candidates(labels, choice, inherited)), None)
+    if inherited and inherited.scheme and not scheme:
+        raise DataError(f"the new labels do not follow {inherited.scheme}, the scheme of the --init model")
+    is_refined = inherited is not None and inherited.names != inherited.labels
+    places = {BEGIN: (BEGIN, SINGLE), INSIDE: (BEGIN, INSIDE, END, SINGLE), END: (END, SINGLE), SINGLE: (SINGLE,)}
+    pairs = {
+        (label, place)
+        for label in labels
+        for place in (places if is_refined else {}).get(split_label(label)[0], [OUTSIDE])
+    }
+    return _states_of(pairs, scheme, inherited)

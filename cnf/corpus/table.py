@@ -1,12 +1,14 @@
 """A block of text split into sentences, rows and fields."""
 
-from collections.abc import Iterable, Iterator
+import copy
+import functools
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from cnf.corpus.text import Block
-from cnf.errors import DataError, count
+from cnf.errors import DataError
 from cnf.native.arrays import Bytes, Ints, Ints2, as_array
 from cnf.native.kernel import kernel, step
 
@@ -92,15 +94,41 @@ def field_of(cells: Cells, row: int, column: int) -> int:
 
 
 class Table:
-    def __init__(self, block: Block, separator: int = BLANKS) -> None:
+    def __init__(self, block: Block, cells: Cells, remake: Callable[[], "Table"]) -> None:
+        self.block, self.cells = block, cells
+        self.remake = remake  # far smaller to keep than the table
+        self.sentences, self.tokens = len(cells.sentence_starts) - 1, len(cells.row_starts) - 1
+        self.columns = 0  # of every ordinary row in its file, once the reader knows
+        self.rows_before = 0
+        self.predicted: int | None = None  # in CoNLL-U, the column that the last one repeats
+
+    @staticmethod
+    def split(block: Block, separator: int) -> "Table":
         most_rows = len(block.text) // 2 + 1
         fields = np.empty((most_rows if separator == BLANKS else len(block.text), 2), np.int32)
         row_starts, sentence_starts = np.empty((2, most_rows + 1), np.int32)
         text = as_array(block.text)
-        self.sentences = split_block(Cells(text, fields, row_starts, sentence_starts), separator)
-        self.tokens = int(sentence_starts[self.sentences])
-        self.cells = Cells(text, fields, row_starts[: self.tokens + 1], sentence_starts[: self.sentences + 1])
-        self.block = block
+        sentences = split_block(Cells(text, fields, row_starts, sentence_starts), separator)
+        cells = Cells(text, fields, row_starts[: sentence_starts[sentences] + 1], sentence_starts[: sentences + 1])
+        return Table(block, cells, functools.partial(Table.split, block, separator))
+
+    def stretch(self, first: int, last: int) -> "Table":
+        """The sentences first..last. Errors still name the place in the whole."""
+        starts, part = self.cells.sentence_starts[first : last + 1], copy.copy(self)
+        cells = self.cells._replace(
+            row_starts=self.cells.row_starts[starts[0] : starts[-1] + 1], sentence_starts=starts - starts[0]
+        )
+        part.cells, part.sentences, part.tokens, part.remake = (
+            cells,
+            last - first,
+            int(starts[-1] - starts[0]),
+            lambda: part,
+        )
+        part.rows_before += int(starts[0])
+        return part
+
+    def row_at(self, offset: int) -> int:
+        return max(0, int(np.searchsorted(self.cells.fields[self.cells.row_starts[:-1], 0], offset, "right")) - 1)
 
     def error(self, cause: str, row: int) -> DataError:
         return self.block.error(cause, int(self.cells.fields[self.cells.row_starts[row], 0]))
@@ -119,23 +147,6 @@ class Table:
                 return row
         return None
 
-    def require_width(self, columns: int) -> None:
-        row = self.first_ordinary(np.flatnonzero(np.diff(self.cells.row_starts) != columns))
-        if row is not None:
-            cause = f"this row has {count(self.width(row), 'column')} but the file's first row has {columns}"
-            raise self.error(f"{cause}; give every row the same columns, with no space inside one", row)
-
-
-def split_blocks(blocks: Iterable[Block], separator: int = BLANKS) -> Iterator[tuple[Table, int]]:
-    """The tables of one file, each with the number of columns that all of the file's rows have.
-
-    That number is 0 while only -DOCSTART- rows have come.
-    """
-    columns = 0
-    for block in blocks:
-        table = Table(block, separator)
-        if not columns and (row := table.first_ordinary(range(table.tokens))) is not None:
-            columns = table.width(row)
-        table.require_width(columns)
-        if table.tokens:
-            yield table, columns
+    def first_of_other_width(self, columns: int) -> int | None:
+        starts = self.cells.row_starts
+        return self.first_ordinary((starts[1:] - starts[:-1] != columns).nonzero()[0])

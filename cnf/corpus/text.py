@@ -3,19 +3,23 @@
 import codecs
 import contextlib
 import itertools
+import os
 import re
+import select
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from cnf.errors import DataError
 
 BLOCK_BYTES = 1 << 18
+_TRICKLE_BYTES = 1 << 14
 # Offsets within a block are 32-bit.
 LONGEST_SENTENCE_BYTES = 1 << 30
 _UP_TO_LAST_BREAK = re.compile(rb".*\n[ \t]*\n", re.DOTALL)
+_LONGEST_BREAK = 80
 
 
 class Block(NamedTuple):
@@ -27,6 +31,13 @@ class Block(NamedTuple):
 
     def error(self, cause: str, offset: int) -> DataError:
         return DataError(cause, self.file, self.first_line + self.text.count(b"\n", 0, offset))
+
+
+class Pace(NamedTuple):
+    """For a reader that answers as it goes."""
+
+    block_bytes: int
+    before_waiting: Callable[[], None]
 
 
 def name_of(path: str) -> str:
@@ -42,6 +53,10 @@ def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def is_utf8_beyond_ascii(text: bytes) -> bool:
+    return not text.isascii() and len(text.decode(errors="ignore").encode()) == len(text)
+
+
 def open_bytes(path: str) -> contextlib.AbstractContextManager[IO[bytes]]:
     if path == "-":
         return contextlib.nullcontext(sys.stdin.buffer)
@@ -52,37 +67,65 @@ def open_bytes(path: str) -> contextlib.AbstractContextManager[IO[bytes]]:
     return Path(path).open("rb")
 
 
-def raw_chunks(path: str) -> Iterator[bytes]:
+def _is_ready(file: Any, seconds: float) -> bool:
+    return bool(select.select([file], [], [], seconds)[0])
+
+
+def _stream_chunks(file: Any, pace: Pace) -> Iterator[bytes]:
+    """From a pipe or a terminal: as much as has come, without waiting for more."""
+    while True:
+        parts, size = list[bytes](), 0
+        # A writer in full flow only needs a moment to refill the pipe.
+        while size < pace.block_bytes and (_is_ready(file, 0.002 if size > _TRICKLE_BYTES else 0) or not parts):
+            if not parts and not _is_ready(file, 0):
+                pace.before_waiting()
+            parts.append(os.read(file.fileno(), pace.block_bytes - size))
+            size += len(parts[-1])
+            if not parts[-1]:
+                yield b"".join(parts)
+                return
+        yield b"".join(parts)
+
+
+def raw_chunks(path: str, pace: Pace | None = None) -> Iterator[bytes]:
+    """Never an empty chunk."""
     try:
         with open_bytes(path) as file:
-            while chunk := file.read(BLOCK_BYTES):
-                yield chunk
+            if pace and not path.lower().endswith(".gz") and not file.seekable():
+                yield from filter(None, _stream_chunks(file, pace))
+            else:
+                yield from iter(lambda: file.read(pace.block_bytes if pace else BLOCK_BYTES), b"")
+    except BrokenPipeError:  # from the output, while answering before a wait
+        raise
     except (OSError, EOFError, zlib.error) as error:
         raise DataError(f"cannot be read: {getattr(error, 'strerror', '') or error}", name_of(path)) from None
 
 
-def _transcoded(path: str, encoding: str) -> Iterator[bytes]:
+def _transcoded(chunks: Iterator[bytes], path: str, encoding: str) -> Iterator[bytes]:
     decoder, line = codecs.getincrementaldecoder(encoding)(), 1
-    for raw in itertools.chain(raw_chunks(path), [b""]):
+    for raw in itertools.chain(chunks, [b""]):
         try:
             chunk = decoder.decode(raw, final=not raw).encode()
         except UnicodeError as error:
             line += getattr(error, "object", b"")[: getattr(error, "start", 0)].count(b"\n")
-            raise DataError(
-                f"is not {encoding}; name its encoding with --encoding", name_of(path), line
-            ) from None
+            raise DataError(f"is not {encoding}; name its encoding with --encoding", name_of(path), line) from None
         line += chunk.count(b"\n")
         yield chunk
 
 
-def encoded(parts: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
-    """UTF-8 output turned back into the encoding that the input had."""
-    try:
-        yield from codecs.iterencode(map(to_str, parts), encoding) if encoding else parts
-    except UnicodeEncodeError as error:
-        raise DataError(
-            f"a label holds {error.object[error.start]!a}, which {encoding} cannot express"
-        ) from None
+def encoding_writer(write: Callable[[bytes], object], encoding: str | None) -> Callable[[bytes], object]:
+    """Turns UTF-8 output back into the encoding that the input had."""
+    if not encoding:
+        return write
+    encoder = codecs.getincrementalencoder(encoding)()
+
+    def encode(text: bytes) -> None:
+        try:
+            write(encoder.encode(to_str(text)))
+        except UnicodeEncodeError as error:
+            raise DataError(f"a label holds {error.object[error.start]!a}, which {encoding} lacks") from None
+
+    return encode
 
 
 def _clean_chunks(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -100,9 +143,7 @@ def clean_lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
     """The lines of a file that has no sentences, a chunk's worth at a time."""
     unfinished = b""
     for number, chunk in enumerate(_clean_chunks(chunks)):
-        *lines, unfinished = (unfinished + (chunk if number else chunk.removeprefix(codecs.BOM_UTF8))).split(
-            b"\n"
-        )
+        *lines, unfinished = (unfinished + (chunk if number else chunk.removeprefix(codecs.BOM_UTF8))).split(b"\n")
         yield lines
     yield [unfinished]
 
@@ -119,12 +160,14 @@ def _checked(text: bytes, path: str, first_line: int) -> Block:
     return block
 
 
-def read_blocks(path: str, encoding: str | None = None) -> Iterator[Block]:
+def read_blocks(path: str, encoding: str | None = None, pace: Pace | None = None) -> Iterator[Block]:
     """With an `encoding` the blocks are UTF-8; without, they are the file's own bytes."""
     pending, line = bytearray(), 1
-    for chunk in _clean_chunks(_transcoded(path, encoding) if encoding else raw_chunks(path)):
+    chunks = raw_chunks(path, pace)
+    for chunk in _clean_chunks(_transcoded(chunks, path, encoding) if encoding else chunks):
+        unseen = max(0, len(pending) - _LONGEST_BREAK)
         pending += chunk
-        sentences = _UP_TO_LAST_BREAK.match(pending, max(0, len(pending) - len(chunk) - 1))
+        sentences = _UP_TO_LAST_BREAK.match(pending, unseen)
         if sentences or b"\0" in chunk:
             size = sentences.end() if sentences else len(pending)
             block = _checked(bytes(pending[:size]), path, line)

@@ -1,29 +1,143 @@
-"""Rows written back with one more column."""
+"""Rows written back with their labels."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from cnf.corpus.hashing import Strings, copy_bytes
-from cnf.corpus.table import LINE_FEED, Cells, Table
-from cnf.native.arrays import Bytes, Ints
-from cnf.native.kernel import kernel
+from cnf.corpus.table import LINE_FEED, Cells, Table, field_of
+from cnf.native.arrays import Bytes, Doubles2, Floats2, Ints, Ints2
+from cnf.native.kernel import kernel, step
+
+HASH, SPACE, SLASH, POINT, ZERO = b"# /.0"
+_NUMBER_BYTES, _HEADING_BYTES = len(b"/0.000000"), len(b"# 4294967295 0.000000\n")
+
+
+class Ranking(NamedTuple):
+    """Each sentence's best label sequences, best first."""
+
+    labels: Ints2  # [rank, token]
+    counts: Ints  # [sentence] how many there are
+    probabilities: Doubles2  # [sentence, rank]
+    marginals: Floats2  # [token, label]
+
+
+@step
+def _write_fields(cells: Cells, row: int, separator: int, out: Bytes, at: int) -> int:
+    for field in range(cells.row_starts[row], cells.row_starts[row + 1]):
+        at = copy_bytes(cells.text, cells.fields[field, 0], cells.fields[field, 1], out, at) + 1
+        out[at - 1] = separator
+    return at
+
+
+@step
+def _write_name(names: Strings, label: int, after: int, out: Bytes, at: int) -> int:
+    at = copy_bytes(names.text, names.starts[label], names.starts[label + 1], out, at)
+    out[at - 1] = after
+    return at
 
 
 @kernel
-def write_rows(cells: Cells, labels: Ints, names: Strings, separator: int, out: Bytes) -> int:
+def write_rows(cells: Cells, labels: Ints2, names: Strings, separator: int, out: Bytes) -> int:
     at = 0
     for sentence in range(len(cells.sentence_starts) - 1):
         for row in range(cells.sentence_starts[sentence], cells.sentence_starts[sentence + 1]):
-            for field in range(cells.row_starts[row], cells.row_starts[row + 1]):
-                at = copy_bytes(cells.text, cells.fields[field, 0], cells.fields[field, 1], out, at) + 1
-                out[at - 1] = separator
-            at = copy_bytes(names.text, names.starts[labels[row]], names.starts[labels[row] + 1], out, at)
+            at = _write_fields(cells, row, separator, out, at)
+            for layer in range(labels.shape[1]):
+                at = _write_name(names, labels[row, layer], separator, out, at)
+            out[at - 1] = LINE_FEED
         out[at] = LINE_FEED
         at += 1
     return at
 
 
-def append_column(table: Table, labels: Ints, names: Strings, separator: bytes) -> bytes:
-    """Each row's fields and `names[label]`, joined by `separator`; an empty line after each sentence."""
-    label_bytes = int(np.diff(names.starts).take(labels).sum())
-    out = np.empty(len(table.cells.text) + label_bytes + table.sentences, np.uint8)
+def _room(table: Table, labels: np.ndarray, names: Strings) -> int:
+    """Enough bytes for the table's rows and for these labels."""
+    return 2 * len(table.cells.text) + int(np.diff(names.starts).take(labels).sum()) + table.sentences
+
+
+def append_columns(table: Table, labels: Ints2, names: Strings, separator: bytes) -> bytes:
+    """Each row's fields and its labels[row, layer], joined by `separator`; an empty line after each sentence."""
+    out = np.empty(_room(table, labels, names), np.uint8)
     return out[: write_rows(table.cells, labels, names, ord(separator), out)].tobytes()
+
+
+@kernel
+def write_in_place(cells: Cells, labels: Ints, names: Strings, out: Bytes) -> int:
+    at = done = 0
+    for row in range(len(labels)):
+        field = field_of(cells, row, -1)
+        at = copy_bytes(cells.text, done, cells.fields[field, 0], out, at)
+        at, done = _write_name(names, labels[row], LINE_FEED, out, at) - 1, cells.fields[field, 1]
+    return copy_bytes(cells.text, done, len(cells.text), out, at)
+
+
+def replace_last_column(table: Table, labels: Ints, names: Strings) -> bytes:
+    """The block as it came, but for the place that each row's last field was taken from."""
+    out = np.empty(_room(table, labels, names), np.uint8)
+    return out[: write_in_place(table.cells, labels, names, out)].tobytes()
+
+
+@step
+def _write_digits(number: int, digits: int, out: Bytes, at: int) -> int:
+    rest = np.uint32(number)
+    for place in range(at + digits - 1, at - 1, -1):
+        tenth = rest // np.uint32(10)
+        out[place] = ZERO + np.uint32(rest - tenth * np.uint32(10))
+        rest = np.uint32(tenth)
+    return at + digits
+
+
+@step
+def _write_probability(probability: float, after: int, out: Bytes, at: int) -> int:
+    millionths = int(min(probability, 1.0) * 1e6 + 0.5) if probability > 0 else 0
+    _write_digits(millionths, 7, out, at + 1)
+    out[at], out[at + 1], out[at + 8] = out[at + 1], POINT, after
+    return at + _NUMBER_BYTES
+
+
+@step
+def _write_heading(rank: int, probability: float, out: Bytes, at: int) -> int:
+    """A negative rank is left out."""
+    out[at], out[at + 1] = HASH, SPACE
+    at += 2
+    if rank >= 0:
+        at = _write_digits(rank, 1 + (rank > 9) + (rank > 99) + (rank > 999) + (rank > 9999), out, at) + 1
+        out[at - 1] = SPACE
+    return _write_probability(probability, LINE_FEED, out, at)
+
+
+@step
+def _write_marginal(names: Strings, marginals: Floats2, row: int, label: int, after: int, out: Bytes, at: int) -> int:
+    return _write_probability(marginals[row, label], after, out, _write_name(names, label, SLASH, out, at))
+
+
+@kernel
+def write_ranking(
+    cells: Cells, ranking: Ranking, names: Strings, separator: int, ranked: int, verbose: int, out: Bytes
+) -> int:
+    at = 0
+    for sentence in range(len(ranking.counts)):
+        for rank in range(ranking.counts[sentence]):
+            at = _write_heading(rank if ranked else -1, ranking.probabilities[sentence, rank], out, at)
+            for row in range(cells.sentence_starts[sentence], cells.sentence_starts[sentence + 1]):
+                at, label = _write_fields(cells, row, separator, out, at), ranking.labels[rank, row]
+                if verbose:
+                    at = _write_marginal(names, ranking.marginals, row, label, separator, out, at)
+                else:
+                    at = _write_name(names, label, separator, out, at)
+                for other in range(len(names.hashes) if verbose > 1 else 0):
+                    at = _write_marginal(names, ranking.marginals, row, other, separator, out, at)
+                out[at - 1] = LINE_FEED
+            out[at] = LINE_FEED
+            at += 1
+    return at
+
+
+def ranking_text(table: Table, ranking: Ranking, names: Strings, separator: bytes, ranked: bool, verbose: int) -> bytes:
+    """crf_test's layout for -n (`ranked`) and -v."""
+    row_bytes = int(np.diff(names.starts).max()) + _NUMBER_BYTES
+    row_bytes += (len(names.text) + _NUMBER_BYTES * len(names.hashes)) * (verbose > 1)
+    rank_bytes = 2 * len(table.cells.text) + table.tokens * row_bytes + table.sentences * (_HEADING_BYTES + 1)
+    out = np.empty(int(ranking.counts.max()) * rank_bytes, np.uint8)
+    return out[: write_ranking(table.cells, ranking, names, ord(separator), ranked, verbose, out)].tobytes()

@@ -1,7 +1,8 @@
-"""Scores in the layouts of the conlleval script."""
+"""Scores as text: the layouts of the conlleval script, and a confusion table."""
 
 import re
 
+from cnf.corpus.text import to_bytes
 from cnf.evaluation.scores import Scores
 
 _MEASURES = b"precision: %6.2f%%; recall: %6.2f%%; FB1: %6.2f"
@@ -15,23 +16,53 @@ def text_report(scores: Scores, quiet: bool = False) -> bytes:
     overall = b"accuracy: %6.2f%%; %s\n" % (scores.accuracy, _MEASURES % scores.measures())
     if quiet:
         return overall
-    rows = (
-        b"%17s: %s  %d\n" % (kind, _MEASURES % scores.measures(kind), scores.found[kind])
+    rows = [
+        b"%17s: %s  %d\n" % (to_bytes(kind), _MEASURES % scores.measures(kind), scores.found[kind])
         for kind in scores.types
-    )
+    ]
     return heading + (overall if scores.tokens else b"") + b"".join(rows)
 
 
-def _latex_text(text: bytes) -> bytes:
-    return re.sub(rb"[\\~^&%$#_{}]", lambda found: _LATEX_WORDS.get(found[0], b"\\" + found[0]), text)
+def _latex_text(text: str) -> bytes:
+    return re.sub(rb"[\\~^&%$#_{}]", lambda found: _LATEX_WORDS.get(found[0], b"\\" + found[0]), to_bytes(text))
 
 
 def latex_report(scores: Scores, quiet: bool = False) -> bytes:
-    def row(name: bytes, kind: bytes | None) -> bytes:
+    def row(name: str, kind: str | None) -> bytes:
         return rb"%-7s &  %6.2f\%% & %6.2f\%% & %6.2f \\" % (_latex_text(name), *scores.measures(kind))
 
-    overall = row(b"Overall", None) + b"\\hline\n"
+    overall = row("Overall", None) + b"\\hline\n"
     if quiet:
         return _LATEX_HEADING + b" " + overall
-    rows = b"".join(b"\n" + row(kind, kind) for kind in scores.types)
-    return _LATEX_HEADING + rows + b"\\hline\n" + overall
+    return _LATEX_HEADING + b"".join(b"\n" + row(kind, kind) for kind in scores.types) + b"\\hline\n" + overall
+
+
+def inner_report(scores: Scores) -> bytes:
+    return b"inner mentions: %d; correct: %d; recall: %6.2f%%\n" % (
+        scores.inner,
+        scores.inner_correct,
+        scores.inner_recall,
+    )
+
+
+def interval_report(scores: Scores) -> bytes:
+    return b"FB1 95%% interval: %.2f to %.2f\n" % scores.interval()
+
+
+def confusion_labels(scores: Scores) -> list[str]:
+    """By type, so that B-X stands beside I-X."""
+    return sorted({label for pair in scores.confusion for label in pair}, key=lambda label: label.split("-", 1)[::-1])
+
+
+def aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "".join(" ".join(map(str.rjust, row, widths)) + "\n" for row in rows)
+
+
+def confusion_report(scores: Scores) -> bytes:
+    labels = confusion_labels(scores)
+    rows = [
+        ["gold \\ guess", *labels],
+        *([gold, *(str(scores.confusion[gold, guess] or ".") for guess in labels)] for gold in labels),
+    ]
+    return to_bytes(aligned(rows))

@@ -1,21 +1,26 @@
-"""Count tokens and spans in a file whose last two columns are the gold and the guessed label."""
+"""Counts of tokens and spans, and the figures that follow from them."""
 
-import functools
-import re
+import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnf.corpus.column import read_labels
-from cnf.corpus.schemes import Role, Spans, find_spans, split_label
-from cnf.corpus.table import BLANKS, Table, split_blocks
-from cnf.corpus.text import Block, read_blocks, to_bytes
-from cnf.errors import OptionError
+from cnf.corpus.schemes import Spans
+from cnf.corpus.table import Table
+from cnf.corpus.text import to_str
+from cnf.evaluation.comparison import Comparison, Rules, Side, compare, strict_rules
 from cnf.parallel import ordered_map
 
-_UNIT_SEPARATOR = b"\x1f"
+
+class Measures(NamedTuple):
+    """In percent."""
+
+    precision: float
+    recall: float
+    f1: float
 
 
 def percent(part: int, whole: int) -> float:
@@ -24,108 +29,160 @@ def percent(part: int, whole: int) -> float:
 
 @dataclass
 class Scores:
+    """Figures are in percent."""
+
     tokens: int = 0
     right_tokens: int = 0
     # Spans, by type
-    gold: Counter[bytes] = field(default_factory=Counter)
-    found: Counter[bytes] = field(default_factory=Counter)
-    correct: Counter[bytes] = field(default_factory=Counter)
+    gold: Counter[str] = field(default_factory=Counter)
+    found: Counter[str] = field(default_factory=Counter)
+    correct: Counter[str] = field(default_factory=Counter)
+    # Gold spans that lie inside another
+    inner: int = 0
+    inner_correct: int = 0
+    # Only where details are asked for
+    confusion: Counter[tuple[str, str]] = field(default_factory=Counter)  # tokens, by gold and guessed label
+    sentences: Counter[tuple[int, int]] = field(default_factory=Counter)  # by correct and gold + found spans
 
-    def __add__(self, other: "Scores") -> "Scores":
-        return Scores(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+    def __iadd__(self, other: "Scores") -> "Scores":
+        for name, theirs in vars(other).items():
+            vars(self)[name] += theirs
+        return self
+
+    def measures(self, kind: str | None = None) -> Measures:
+        """Of one type, or of all."""
+        counters = self.gold, self.found, self.correct
+        gold, found, correct = (spans.total() if kind is None else spans[kind] for spans in counters)
+        precision, recall = percent(correct, found), percent(correct, gold)
+        return Measures(precision, recall, 2 * precision * recall / (precision + recall) if correct else 0.0)
 
     @property
     def accuracy(self) -> float:
         return percent(self.right_tokens, self.tokens)
 
     @property
-    def types(self) -> list[bytes]:
-        return sorted(self.gold | self.found)
+    def precision(self) -> float:
+        return self.measures().precision
 
-    def measures(self, kind: bytes | None = None) -> tuple[float, float, float]:
-        """Precision, recall and F1 in percent, of one type or of all."""
-        counters = self.gold, self.found, self.correct
-        gold, found, correct = (spans.total() if kind is None else spans[kind] for spans in counters)
-        precision, recall = percent(correct, found), percent(correct, gold)
-        return precision, recall, 2 * precision * recall / (precision + recall) if correct else 0.0
+    @property
+    def recall(self) -> float:
+        return self.measures().recall
 
+    @property
+    def f1(self) -> float:
+        return self.measures().f1
 
-def _matched_types(gold: Spans, found: Spans, tokens: int) -> np.ndarray:
-    gold_at = np.full(tokens, -1, np.int64)
-    gold_at[gold.starts] = gold.ends << 32 | gold.types
-    return found.types[gold_at[found.starts] == found.ends << 32 | found.types]
+    @property
+    def inner_recall(self) -> float:
+        return percent(self.inner_correct, self.inner)
 
+    @property
+    def types(self) -> list[str]:
+        return sorted(self.gold | self.found, key=lambda kind: kind.encode(errors="surrogateescape"))
 
-def _score_table(table: Table, raw: bool, outside: bytes) -> Scores:
-    type_numbers = {b"": 0}
-    label_numbers: dict[tuple[Role, bytes] | bytes, int] = {}
+    def interval(self, samples: int = 2000) -> tuple[float, float]:
+        """Where F1 falls for 95% of the samples of sentences, drawn with replacement."""
+        if not self.sentences:
+            return 0.0, 0.0
+        kinds, counts = map(np.array, zip(*sorted(self.sentences.items()), strict=True))
+        correct, spans = (np.random.default_rng(0).multinomial(counts.sum(), counts / counts.sum(), samples) @ kinds).T
+        low, high = np.percentile(200 * correct / np.maximum(spans, 1), [2.5, 97.5])
+        return float(low), float(high)
 
-    def read(column: int) -> tuple[np.ndarray, Spans]:
-        ids, labels = read_labels(table, column)
-        labels = [b"O" if label in (b"O", outside) else b"S-" * raw + label for label in labels]
-        roles, kinds = zip(*map(split_label, labels), strict=True)
-        types = np.array([type_numbers.setdefault(kind, len(type_numbers)) for kind in kinds], np.int32)
-        numbers = np.array([label_numbers.setdefault(label, len(label_numbers)) for label in labels])
-        spans = find_spans(
-            np.array(roles, np.int8).take(ids), types.take(ids), table.cells.sentence_starts, 0
-        )
-        return numbers.take(ids), spans
+    def as_dict(self) -> dict[str, Any]:
+        def spans(kind: str | None) -> dict[str, Any]:
+            counters = {"gold": self.gold, "found": self.found, "correct": self.correct}
+            counts = {name: counter.total() if kind is None else counter[kind] for name, counter in counters.items()}
+            return counts | self.measures(kind)._asdict()
 
-    def by_type(types: np.ndarray) -> Counter[bytes]:
-        counts = np.bincount(types, minlength=len(type_numbers)).tolist()
-        return Counter(dict(zip(type_numbers, counts, strict=True)))
-
-    (gold_labels, gold), (found_labels, found) = read(-2), read(-1)
-    correct = _matched_types(gold, found, table.tokens)
-    right_tokens = int(np.count_nonzero(gold_labels == found_labels))
-    return Scores(table.tokens, right_tokens, by_type(gold.types), by_type(found.types), by_type(correct))
+        by_type = {kind: spans(kind) for kind in self.types}
+        return {"tokens": self.tokens, "accuracy": self.accuracy, **spans(None), "types": by_type}
 
 
-def _apply_delimiter(blocks: Iterable[Block], delimiter: str | None) -> tuple[Iterable[Block], int]:
-    """Blocks whose fields one byte separates, and that byte. A lone character stands for itself."""
-    if delimiter in (None, " ", r"\s", r"\s+", " +"):
-        return blocks, BLANKS
-    source = to_bytes(r"\t" if delimiter == "\t" else str(delimiter))
-    if source == rb"\t" or len(source) == 1:
-        return blocks, ord(source.replace(rb"\t", b"\t"))
-    try:
-        pattern = re.compile(source)
-    except re.error as error:
-        raise OptionError(f"-d {delimiter} is not a regular expression: {error}") from None
-    if pattern.match(b""):
-        raise OptionError(f"-d '{delimiter}' matches the empty string, so it cannot separate columns")
-    mark = functools.partial(pattern.sub, _UNIT_SEPARATOR)
-    marked = (block._replace(text=b"\n".join(map(mark, block.text.split(b"\n")))) for block in blocks)
-    return marked, ord(_UNIT_SEPARATOR)
+def is_among(spans: Spans, others: Spans) -> np.ndarray:
+    """Both are sorted by start, outer spans first, and then by type."""
+    if not len(others.starts):
+        return np.zeros(len(spans.starts), bool)
+    kinds = int(max(spans.types.max(initial=0), others.types.max())) + 1
+    longest = int(max((spans.ends - spans.starts).max(initial=0), (others.ends - others.starts).max()))
+    mine, theirs = (
+        ((some.starts * (longest + 1) - some.ends + some.starts) * kinds + some.types) for some in (spans, others)
+    )
+    return theirs.take(np.searchsorted(theirs, mine), mode="clip") == mine
 
 
-def _read_tables(path: str, delimiter: str | None, encoding: str | None) -> Iterator[Table]:
-    blocks, separator = _apply_delimiter(read_blocks(path, encoding), delimiter)
-    between = b" \t" if separator == BLANKS else re.escape(bytes([separator]))
-    boundary_row = re.compile(rb"\n[ \t]*-X-(?![^\n" + between + rb"]).*")
-
-    def blank_boundaries(block: Block) -> Block:
-        if b"-X-" not in block.text:
-            return block
-        return block._replace(text=boundary_row.sub(b"\n", b"\n" + block.text)[1:])
-
-    for table, columns in split_blocks(map(blank_boundaries, blocks), separator):
-        if columns == 1:
-            cause = "a row needs a gold and a guessed label, but has 1 column; -d names another separator"
-            raise table.error(cause, table.first_ordinary(range(table.tokens)) or 0)
-        yield table
+def _is_inner(spans: Spans) -> np.ndarray:
+    """Of sorted spans, those within a longer one."""
+    is_new = (np.diff(spans.starts, prepend=-1) != 0) | (np.diff(spans.ends, prepend=-1) != 0)
+    ends = spans.ends[is_new]
+    return (np.maximum.accumulate(np.append(0, ends))[:-1] >= ends)[np.cumsum(is_new) - 1]
 
 
-def score_file(
-    path: str,
-    delimiter: str | None = None,
-    raw: bool = False,
-    outside: str = "O",
-    encoding: str | None = None,
+def _token_marks(side: Side, tokens: int) -> np.ndarray:
+    """A number that two sides share at a token if the same types start and go on there, in any layers."""
+    starts, ends, types = side.spans
+    marks = (types + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    marks = (marks ^ marks >> 31) ** 3
+    within, opening = np.zeros((2, tokens + 1), np.uint64)
+    np.add.at(within, starts, marks)
+    np.subtract.at(within, ends, marks)
+    np.add.at(opening, starts, marks >> 7)
+    return (np.cumsum(within) + opening)[:-1]
+
+
+def _details(comparison: Comparison, correct: np.ndarray) -> dict[str, Any]:
+    table, names, _, gold, found = comparison
+    pairs, counts = np.unique(gold.labels.astype(np.int64) * len(names) + found.labels, return_counts=True)
+    labels = [tuple(to_str(names[label]) for label in divmod(pair, len(names))) for pair in pairs.tolist()]
+
+    def by_sentence(starts: np.ndarray) -> np.ndarray:
+        return np.diff(np.searchsorted(starts, table.cells.sentence_starts))
+
+    spans = by_sentence(gold.spans.starts) + by_sentence(found.spans.starts)
+    sentences = Counter(zip(by_sentence(gold.spans.starts[correct]).tolist(), spans.tolist(), strict=True))
+    return {"confusion": Counter(dict(zip(labels, counts.tolist(), strict=True))), "sentences": sentences}
+
+
+def count_scores(comparison: Comparison, details: bool = False) -> Scores:
+    table, _, type_names, gold, found = comparison
+    correct, is_flat = is_among(gold.spans, found.spans), len(gold.labels) == 1
+
+    def by_type(types: np.ndarray) -> Counter[str]:
+        counts = np.bincount(types, minlength=len(type_names)).tolist()
+        return +Counter(dict(zip(map(to_str, type_names), counts, strict=True)))
+
+    marks = [side.labels if is_flat else _token_marks(side, table.tokens) for side in (gold, found)]
+    inner = correct[:0] if is_flat else correct[_is_inner(gold.spans)]
+    return Scores(
+        table.tokens,
+        int(np.count_nonzero(marks[0] == marks[1])),
+        by_type(gold.spans.types),
+        by_type(found.spans.types),
+        by_type(gold.spans.types[correct]),
+        len(inner),
+        int(np.count_nonzero(inner)),
+        **_details(comparison, correct) if details else {},
+    )
+
+
+def score_tables(
+    tables: Iterable[Table],
+    rules: Rules,
+    strict: bool = False,
+    details: bool = False,
+    watch: Callable[[Comparison], None] | None = None,
 ) -> Scores:
-    """`outside` counts as O. With `raw`, every other label is a span of one token."""
+    """Each table ends in gold and guessed labels. `watch` sees every comparison, in order."""
+    scores, tables = Scores(), iter(tables)
+    first = list(itertools.islice(tables, 1))
+    rules = strict_rules(first[0], rules) if strict and first else rules
 
-    def score(table: Table) -> Scores:
-        return _score_table(table, raw, to_bytes(outside))
+    def score(table: Table) -> tuple[Comparison, Scores]:
+        comparison = compare(table, rules)
+        return comparison, count_scores(comparison, details)
 
-    return sum(ordered_map(score, _read_tables(path, delimiter, encoding), threads=0), Scores())
+    for comparison, part in ordered_map(score, itertools.chain(first, tables), threads=0):
+        scores += part
+        if watch:
+            watch(comparison)
+    return scores

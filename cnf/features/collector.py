@@ -7,6 +7,7 @@ import numpy as np
 from cnf.corpus.hashing import copy_bytes
 from cnf.corpus.index import ABSENT, keys_of, new_index
 from cnf.features.expansion import Expansion, Origins, number_features, spell
+from cnf.features.packing import trimmed
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs
 from cnf.native.kernel import kernel
 from cnf.network.batch import Features
@@ -50,8 +51,8 @@ def count_rows(rows: Ints, counts: Longs) -> None:
 
 
 @kernel
-def renumber_rows(features: Features, new_rows: Ints) -> int:
-    """Rewrite `features` in place, dropping absent rows. Returns how many entries are left."""
+def renumber_rows(features: Features, new_rows: Ints) -> None:
+    """Rewrite `features` in place, dropping absent rows."""
     kept = start = 0
     for slot in range(1, len(features.starts)):
         for entry in range(start, features.starts[slot]):
@@ -61,7 +62,6 @@ def renumber_rows(features: Features, new_rows: Ints) -> int:
                 features.values[kept] = features.values[entry]
             kept += row != ABSENT
         start, features.starts[slot] = features.starts[slot], kept
-    return kept
 
 
 @kernel
@@ -70,6 +70,27 @@ def gather_lines(text: Bytes, starts: Longs, numbers: Ints, out: Bytes) -> int:
     for at in range(len(numbers)):
         length = copy_bytes(text, starts[numbers[at]], starts[numbers[at] + 1], out, length)
     return length
+
+
+def renumbered(features: Features, new_rows: Ints) -> Features:
+    """It uses `features` up."""
+    renumber_rows(features, new_rows)
+    return trimmed(features)
+
+
+def rank_features(features: Features, size: int, cutoff: float) -> tuple[Features, Ints, Longs]:
+    """Give a row to each feature that fires at least `cutoff` times, the commonest first.
+
+    Returns the features with those rows, and each row's old number and its count.
+    """
+    counts = np.zeros(size, np.int64)
+    count_rows(features.rows, counts)
+    rarity = ~np.minimum(counts, 0xFFFF).astype(np.uint16)  # sixteen bits sort by radix
+    order = np.argsort(rarity, kind="stable")
+    order = order[counts.take(order) >= cutoff].astype(np.int32)
+    new_rows = np.full(size, ABSENT, np.int32)
+    new_rows[order] = np.arange(len(order))
+    return renumbered(features, new_rows), order, counts.take(order)
 
 
 class Collector:
@@ -90,17 +111,8 @@ class Collector:
         self._texts.append(spell(expansion, origins))
         return numbers
 
-    def finish(self, features: Features, cutoff: int) -> tuple[Features, Inventory]:
-        """Give a row to each feature that fires at least `cutoff` times, the commonest first."""
+    def finish(self, features: Features, cutoff: float) -> tuple[Features, Inventory]:
         keys = keys_of(self._index)
-        counts = np.zeros(len(keys), np.int64)
-        count_rows(features.rows, counts)
-        rarity = ~np.minimum(counts, 0xFFFF).astype(np.uint16)  # sixteen bits sort by radix
-        order = np.argsort(rarity, kind="stable")
-        order = order[counts.take(order) >= cutoff].astype(np.int32)
-        new_rows = np.full(len(keys), ABSENT, np.int32)
-        new_rows[order] = np.arange(len(order))
-        kept = renumber_rows(features, new_rows)
+        features, order, counts = rank_features(features, len(keys), cutoff)
         lines = np.concatenate(self._lines).take(order)
-        inventory = Inventory(keys.take(order), lines, counts.take(order), order, np.concatenate(self._texts))
-        return Features(features.starts, features.rows[:kept], features.values[:kept]), inventory
+        return features, Inventory(keys.take(order), lines, counts, order, np.concatenate(self._texts))

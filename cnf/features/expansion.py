@@ -18,6 +18,7 @@ from cnf.features.sources import Sources
 from cnf.features.views import phrase_file
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, offsets
 from cnf.native.kernel import kernel, step
+from cnf.native.primitives import row_of
 
 # The columns of Expansion.pieces
 STRING, TRACK, WORDS = range(3)
@@ -40,19 +41,24 @@ class Origins(NamedTuple):
     tokens: Ints
 
 
-@kernel
-def shift_track(words: Ints, sentence_starts: Ints, row: int, reach: int, track: Ints) -> None:
+@step
+def fill_track(words: Ints, sentence_starts: Ints, row: int, is_absolute: int, reach: int, track: Ints) -> None:
     """Number the padding _B-1.._B-reach from 0, then _B+1.._B+reach, then the words."""
     for sentence in range(len(sentence_starts) - 1):
         first, last = sentence_starts[sentence], sentence_starts[sentence + 1]
         for token in range(first, last):
-            seen = token + row
+            seen = (last + row if row < 0 else first + row - 1) if is_absolute else token + row
             if seen < first:
                 track[token] = first - seen - 1
             elif seen >= last:
                 track[token] = reach + seen - last
             else:
                 track[token] = 2 * reach + words[seen]
+
+
+@kernel
+def shift_track(words: Ints, sentence_starts: Ints, row: int, is_absolute: int, reach: int, track: Ints) -> None:
+    fill_track(words, sentence_starts, row, is_absolute, reach, track)
 
 
 @step
@@ -85,9 +91,23 @@ def _line_keys(expansion: Expansion, line: int, count: int, by_word: bool, keys:
                 keys[at] = extend(keys[at], strings, string)
         else:
             for at in range(count):
-                keys[at] = extend(
-                    keys[at], strings, string + (at if by_word else expansion.tracks[track, at])
-                )
+                keys[at] = extend(keys[at], strings, string + (at if by_word else expansion.tracks[track, at]))
+
+
+@step
+def number_line(
+    expansion: Expansion, line: int, index: Index, learning: bool, keys: Longs, scratch: Ints, numbers: Ints
+) -> None:
+    """The line's feature number at each token."""
+    macro = _sole_macro(expansion, line)
+    # One look-up for each distinct word is quicker than one for each token. But a word may never
+    # stand at the macro's row, so it must not be learned that way.
+    by_word = macro >= 0 and expansion.pieces[macro, WORDS] < len(numbers) and not learning
+    count = expansion.pieces[macro, WORDS] if by_word else len(numbers)
+    _line_keys(expansion, line, count, by_word, keys)
+    look_up(index, keys, count, learning, scratch if by_word else numbers)
+    for token in range(len(numbers) if by_word else 0):
+        numbers[token] = scratch[expansion.tracks[expansion.pieces[macro, TRACK], token]]
 
 
 @kernel
@@ -95,20 +115,10 @@ def number_lines(
     expansion: Expansion, first: int, index: Index, learning: int, keys: Longs, scratch: Ints, numbers: Ints2
 ) -> int:
     """Fill numbers[line, token] from line `first` on. Returns the line where the index ran out of room."""
-    tokens = numbers.shape[1]
     for line in range(first, len(numbers)):
-        macro = _sole_macro(expansion, line)
-        # One look-up for each distinct word is quicker than one for each token. But a word may never
-        # stand at the macro's row, so it must not be learned that way.
-        by_word = macro >= 0 and expansion.pieces[macro, WORDS] < tokens and not learning
-        count = expansion.pieces[macro, WORDS] if by_word else tokens
-        if learning and room(index) < count:
+        if learning and room(index) < numbers.shape[1]:
             return line
-        _line_keys(expansion, line, count, by_word, keys)
-        look_up(index, keys, count, learning != 0, scratch)
-        track = expansion.pieces[macro, TRACK] if by_word else 0
-        for token in range(tokens):
-            numbers[line, token] = scratch[expansion.tracks[track, token] if by_word else token]
+        number_line(expansion, line, index, learning != 0, keys, scratch, row_of(numbers, line))
     return len(numbers)
 
 
@@ -149,7 +159,7 @@ def number_features(expansion: Expansion, index: Index, learning: bool) -> tuple
 
 def track_of(column: Column, sentence_starts: Ints, row: int, reach: int) -> Ints:
     track = np.empty_like(column.ids)
-    shift_track(column.ids, sentence_starts, row, reach, track)
+    shift_track(column.ids, sentence_starts, row, False, reach, track)
     return track
 
 
@@ -163,7 +173,7 @@ class Pattern(NamedTuple):
 
 def _seen_by(macro: Macro) -> tuple:
     """Macros share a track if they see the same word numbers, and views keep their column's numbers."""
-    return macro.row, macro.column, macro.view if phrase_file(macro.view) else ()
+    return macro.row, macro.is_absolute, macro.column, macro.view if phrase_file(macro.view) else ()
 
 
 class Expander:
@@ -171,44 +181,42 @@ class Expander:
 
     def __init__(self, patterns: list[Pattern]) -> None:
         macros = [macro for pattern in patterns for macro in pattern.macros]
-        self._reach = max((abs(macro.row) for macro in macros), default=0)
-        self._padding = b"".join(b"_B%c%d\n" % (sign, k + 1) for sign in b"-+" for k in range(self._reach))
-        self._views = sorted({(macro.column, macro.view) for macro in macros})
-        self._tracks = sorted(set(map(_seen_by, macros)))
-        self._literals: list[bytes] = []
+        self.reach = max((max(abs(macro.row), macro.is_absolute) for macro in macros), default=0)
+        self.padding = b"".join(b"_B%c%d\n" % (sign, k + 1) for sign in b"-+" for k in range(self.reach))
+        self.views = sorted({(macro.column, macro.view) for macro in macros})
+        self.tracks = sorted(set(map(_seen_by, macros)))
+        self.literals: list[bytes] = []
         lines = list(map(self._pieces_of, patterns))
-        self._pieces = np.array([piece for pieces in lines for piece in pieces], np.int32).reshape(-1, 3)
-        self._line_starts = offsets([len(pieces) for pieces in lines])
-        self._owners = np.array([pattern.owner for pattern in patterns], np.int32)
+        self.pieces = np.array([piece for pieces in lines for piece in pieces], np.int32).reshape(-1, 3)
+        self.line_starts = offsets([len(pieces) for pieces in lines])
+        self.owners = np.array([pattern.owner for pattern in patterns], np.int32)
 
     def _pieces_of(self, pattern: Pattern) -> list[tuple[int, int, int]]:
         """A macro's piece holds the number of its view until `expand` knows that view's strings."""
         pieces = []
         for macro, literal in zip((None, *pattern.macros), pattern.literals, strict=True):
             if macro:
-                pieces.append(
-                    (self._views.index((macro.column, macro.view)), self._tracks.index(_seen_by(macro)), 0)
-                )
+                pieces.append((self.views.index((macro.column, macro.view)), self.tracks.index(_seen_by(macro)), 0))
             if literal:
-                pieces.append((len(self._literals), LITERAL, 0))
-                self._literals.append(to_bytes(literal) + b"\n")
+                pieces.append((len(self.literals), LITERAL, 0))
+                self.literals.append(to_bytes(literal) + b"\n")
         return pieces
 
     def expand(self, sources: Sources) -> Expansion:
-        tracks = np.empty((len(self._tracks), sources.table.tokens), np.int32)
-        for track, (row, *view) in zip(tracks, self._tracks, strict=True):
+        tracks = np.empty((len(self.tracks), sources.table.tokens), np.int32)
+        for track, (row, is_absolute, *view) in zip(tracks, self.tracks, strict=True):
             shift_track(
-                sources.column(*view).ids, sources.table.cells.sentence_starts, row, self._reach, track
+                sources.column(*view).ids, sources.table.cells.sentence_starts, row, is_absolute, self.reach, track
             )
-        texts = [self._padding + sources.column(*view).words for view in self._views]
-        strings = hash_lines(b"".join(self._literals + texts))
-        byte_starts = offsets([sum(map(len, self._literals)), *map(len, texts)])[1:]
+        texts = [self.padding + sources.column(*view).words for view in self.views]
+        strings = hash_lines(b"".join(self.literals + texts))
+        byte_starts = offsets([sum(map(len, self.literals)), *map(len, texts)])[1:]
         starts = np.searchsorted(strings.starts, byte_starts.astype(np.int32))
-        pieces = self._pieces.copy()
+        pieces = self.pieces.copy()
         is_macro = pieces[:, TRACK] != LITERAL
         views = pieces[is_macro, STRING]
         pieces[is_macro, STRING], pieces[is_macro, WORDS] = starts[views], np.diff(starts)[views]
-        return Expansion(strings, tracks, pieces, self._line_starts, self._owners)
+        return Expansion(strings, tracks, pieces, self.line_starts, self.owners)
 
 
 def prefixed(prefix: bytes, words: bytes, owner: int) -> Expansion:
@@ -216,9 +224,7 @@ def prefixed(prefix: bytes, words: bytes, owner: int) -> Expansion:
     count = words.count(b"\n")
     pieces = np.array([(0, LITERAL, 0), (1, 0, count)], np.int32)
     track = np.arange(count, dtype=np.int32)[None]
-    return Expansion(
-        hash_lines(prefix + b"\n" + words), track, pieces, offsets([2]), np.array([owner], np.int32)
-    )
+    return Expansion(hash_lines(prefix + b"\n" + words), track, pieces, offsets([2]), np.array([owner], np.int32))
 
 
 def select_lines(expansion: Expansion, lines: range) -> Expansion:

@@ -22,7 +22,7 @@ from cnf.features.expansion import (
 from cnf.features.macros import Macro
 from cnf.features.packing import merged, packed
 from cnf.features.phrases import PhraseList
-from cnf.features.reals import read_reals
+from cnf.features.reals import read_reals, scaled
 from cnf.features.sources import Sources
 from cnf.features.spelling import BACKWARDS, FORWARDS, Spelling, character_features, spelling_of
 from cnf.features.template import Line, Template
@@ -69,22 +69,21 @@ def _pattern(owner: int, line: Line) -> Pattern:
 def _seen_words(sources: Sources, macro: Macro) -> Ints:
     """The word that the macro sees from each token, or ABSENT outside the sentence."""
     column, reach = sources.column(macro.column, macro.view), abs(macro.row)
-    return np.maximum(
-        track_of(column, sources.table.cells.sentence_starts, macro.row, reach) - 2 * reach, ABSENT
-    )
+    return np.maximum(track_of(column, sources.table.cells.sentence_starts, macro.row, reach) - 2 * reach, ABSENT)
 
 
 class Extractor:
-    def __init__(self, template: Template, resources: Resources) -> None:
-        self.template, self.resources = template, resources
-        numbered = list(enumerate(template.lines))
+    def __init__(self, template: Template, resources: Resources, for_spans: bool = False) -> None:
+        """Spans have no transitions, and keep the codes of characters in channels of their own."""
+        self.template, self.resources, self._for_spans = template, resources, for_spans
+        numbered = [(at, line) for at, line in enumerate(template.lines) if not (for_spans and line.is_bigram)]
         plain = [(at, line) for at, line in numbered if line.kind == "x" and not line.is_bigram]
         contexts = [(at, line) for at, line in numbered if line.kind in ("left", "right")]
         bigrams = [(at, line) for at, line in numbered if line.is_bigram]
         self._spelled = [(at, line) for at, line in numbered if line.kind == "chars"]
         self.shared_transitions = not any(line.macros for _, line in bigrams)
-        self._expander = Expander([_pattern(*line) for line in plain + contexts + bigrams])
-        self._channel_sizes = [len(plain)] + [1] * len(contexts)
+        self.expander = Expander([_pattern(*line) for line in plain + contexts + bigrams])
+        self.channel_sizes = [len(plain)] + [1] * len(contexts) + [0] * (2 * len(self._spelled) * for_spans)
         self._unigrams = range(len(plain) + len(contexts))
         self._bigrams = range(self._unigrams.stop, self._unigrams.stop + len(bigrams))
         views = {macro.view for line in template.lines for macro in line.macros}
@@ -98,11 +97,11 @@ class Extractor:
     def _macros(self, kind: str) -> list[Macro]:
         return [line.macros[0] for line in self.template.of_kind(kind)]
 
-    def prepare(self, table: Table) -> Prepared:
+    def prepare(self, table: Table, real_scales: Doubles2 | None = None) -> Prepared:
+        """Without `real_scales`, the reals stay as the file has them."""
         sources = Sources(table, self._phrases)
         spellings = [
-            (spelling_of(sources.text(m.column, m.view)), _seen_words(sources, m))
-            for m in self._macros("chars")
+            (spelling_of(sources.text(m.column, m.view)), _seen_words(sources, m)) for m in self._macros("chars")
         ]
         reals = [read_reals(table, range(m.column, m.column + m.width), m.row) for m in self._macros("r")]
         words = np.empty((table.tokens, len(self._macros("v"))), np.int32)
@@ -110,16 +109,19 @@ class Extractor:
             assert self._vectors
             rows = self._vectors.rows(sources.column(macro.column, macro.view).words)
             words[:, at] = np.append(rows, ABSENT).take(_seen_words(sources, macro))
-        expansion = self._expander.expand(sources)
-        return Prepared(table, expansion, spellings, np.hstack([np.empty((table.tokens, 0)), *reals]), words)
+        numbers = np.hstack(reals) if reals else np.empty((table.tokens, 0), np.float32)
+        if reals and real_scales is not None:
+            numbers = scaled(numbers, real_scales)
+        return Prepared(table, self.expander.expand(sources), spellings, numbers, words)
 
     def _unigram_features(self, prepared: Prepared, numbering: Numbering) -> Features:
-        features = packed(numbering(select_lines(prepared.expansion, self._unigrams)), self._channel_sizes)
+        features = packed(numbering(select_lines(prepared.expansion, self._unigrams)), self.channel_sizes)
+        channels = iter(range(len(self.channel_sizes) - 2 * len(self._spelled), len(self.channel_sizes)))
         for (owner, line), (spelling, seen) in zip(self._spelled, prepared.spellings, strict=True):
             for direction in (FORWARDS, BACKWARDS):
                 rows = numbering(prefixed(to_bytes(_prefix(line) + direction), spelling.alphabet, owner))
                 codes = character_features(spelling, rows, direction, line.macros[0].alpha)
-                features = merged(features, codes, seen, 0)
+                features = merged(features, codes, seen, next(channels) if self._for_spans else 0)
         return features
 
     def _bigram_features(self, prepared: Prepared, numbering: Numbering) -> Features:
@@ -132,10 +134,12 @@ class Extractor:
         return packed(numbers, [len(self._bigrams)])
 
     def batch(self, prepared: Prepared, unigrams: Numbering, bigrams: Numbering) -> Batch:
-        """Its reals are still as the file has them."""
         starts = prepared.table.cells.sentence_starts.astype(np.int64)
         features = self._unigram_features(prepared, unigrams), self._bigram_features(prepared, bigrams)
-        return Batch(starts, *features, prepared.reals, prepared.words)
+        decays = np.ones((starts[-1], len(self._spelled) * self._for_spans), np.float32)
+        for column, macro, (spelling, seen) in zip(decays.T, self._macros("chars"), prepared.spellings, strict=False):
+            column[:] = np.append(macro.alpha ** np.diff(spelling.starts), 1).take(seen)
+        return Batch(starts, *features, prepared.reals, prepared.words, decays)
 
     def listing(self, table: Table) -> bytes:
         """Each token's features on a line, joined by tabs; an empty line after each sentence."""

@@ -4,6 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
+from cnf.features import wapiti
 from cnf.features.views import View, parse_view
 
 FARTHEST_ROW = 1000
@@ -15,7 +16,8 @@ FORMS = {
     "right": "%right[col,α]",
     "chars": "%chars[row,col,α]",
 }
-_MACRO = re.compile(r"%([a-z]+)\[([^]]*)\]")
+_MACRO = re.compile(r"%([a-zX]+)\[([^]]*)\]")
+_REGEX_MACRO = re.compile(r'%([tmTM])\[([^]"]*), *"((?:\\.|[^"\\])*)" *\]')
 
 
 class Macro(NamedTuple):
@@ -25,6 +27,7 @@ class Macro(NamedTuple):
     view: View = ()
     width: int = 1  # how many columns %r reads
     alpha: float = 0.0
+    is_absolute: bool = False  # row 1 is then the first token, and row -1 the last
 
 
 def _number(text: str) -> float:
@@ -40,13 +43,12 @@ def _parse_arguments(kind: str, arguments: list[str]) -> tuple[Macro, float] | N
     column, *filters = columns.split("|")
     is_fofe, extras = kind in ("left", "right", "chars"), [text.strip() for text in rest[:-1]]
     span = re.fullmatch(r" *([0-9]{1,5}) *(?:: *([0-9]{1,5}) *)?", column)
-    if not span or not re.fullmatch(r" *[-+]?[0-9]{1,9} *", row):
+    if not span or not re.fullmatch(r" *@? *[-+]?[0-9]{1,9} *" if kind == "x" else r" *[-+]?[0-9]{1,9} *", row):
         return None
     if len(extras) not in ((0, 1) if kind == "x" else (is_fofe,)) or (filters if kind == "r" else span[2]):
         return None
-    macro = Macro(
-        kind, int(row), int(span[1]), parse_view(filters), int(span[2] or span[1]) - int(span[1]) + 1
-    )
+    width = int(span[2] or span[1]) - int(span[1]) + 1
+    macro = Macro(kind, int(row.replace("@", "")), int(span[1]), parse_view(filters), width, is_absolute="@" in row)
     number = _number(extras[0]) if extras else 0.0
     if abs(macro.row) > FARTHEST_ROW:
         raise ValueError(f"a macro can look at most {FARTHEST_ROW} rows away, not {macro.row}")
@@ -61,10 +63,18 @@ def _parse_arguments(kind: str, arguments: list[str]) -> tuple[Macro, float] | N
 
 def parse_macro(text: str, start: int) -> tuple[Macro, float, int]:
     """The macro at text[start], its θ, and where it ends."""
-    found = _MACRO.match(text, start)
-    if not found or found[1] not in FORMS:
+    view: View = ()
+    if found := _REGEX_MACRO.match(text, start):
+        wapiti.translate(found[3])
+        view = (f"{wapiti.TEST if found[1] in 'tT' else wapiti.MATCH}:{found[3]}",)
+    elif not (found := _MACRO.match(text, start)) or found[1] not in (*FORMS, "X"):
         raise ValueError(f"'{text[start:]}' is not a macro; they look like %x[row,col]")
-    parsed = _parse_arguments(found[1], found[2].split(","))
+    kind = found[1] if found[1] in FORMS else "x"
+    parsed = _parse_arguments(kind, found[2].split(","))
     if parsed is None:
-        raise ValueError(f"{found[0]} does not have the form {FORMS[found[1]]}")
-    return *parsed, found.end()
+        raise ValueError(f"{found[0]} does not have the form {FORMS[kind]}")
+    macro, theta = parsed
+    view += (wapiti.LOWER,) * found[1].isupper()
+    if view and macro.view:
+        raise ValueError(f"%{found[1]} takes no filters")
+    return macro._replace(view=view or macro.view), theta, found.end()

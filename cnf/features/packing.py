@@ -18,10 +18,10 @@ def trimmed(features: Features) -> Features:
     return Features(features.starts, features.rows[:entries], features.values[:entries])
 
 
-@kernel
-def pack_features(numbers: Ints2, channel_ends: Longs, features: Features) -> None:
+@step
+def pack_tokens(numbers: Ints2, tokens: int, channel_ends: Longs, features: Features) -> None:
     entry = slot = 0
-    for token in range(numbers.shape[1]):
+    for token in range(tokens):
         line = 0
         for channel in range(len(channel_ends)):
             while line < channel_ends[channel]:
@@ -30,6 +30,11 @@ def pack_features(numbers: Ints2, channel_ends: Longs, features: Features) -> No
                 line += 1
             slot += 1
             features.starts[slot] = entry
+
+
+@kernel
+def pack_features(numbers: Ints2, channel_ends: Longs, features: Features) -> None:
+    pack_tokens(numbers, numbers.shape[1], channel_ends, features)
 
 
 def packed(numbers: Ints2, channel_sizes: list[int]) -> Features:
@@ -48,9 +53,7 @@ def _append_slot(source: Features, slot: int, target: Features, entry: int) -> i
 
 
 @kernel
-def merge_features(
-    base: Features, extra: Features, picks: Ints, channels: int, channel: int, out: Features
-) -> None:
+def merge_features(base: Features, extra: Features, picks: Ints, channels: int, channel: int, out: Features) -> None:
     entry = 0
     for token in range(len(picks)):
         for slot in range(token * channels, (token + 1) * channels):

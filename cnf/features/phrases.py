@@ -38,9 +38,7 @@ def _longest_match(index: Index, is_whole: Bytes, words: Strings, ids: Ints, fir
 
 
 @kernel
-def mark_phrases(
-    index: Index, is_whole: Bytes, words: Strings, ids: Ints, sentence_starts: Ints, marks: Ints
-) -> None:
+def mark_phrases(index: Index, is_whole: Bytes, words: Strings, ids: Ints, sentence_starts: Ints, marks: Ints) -> None:
     for sentence in range(len(sentence_starts) - 1):
         token, last = sentence_starts[sentence] + 0, sentence_starts[sentence + 1]
         while token < last:
@@ -66,7 +64,5 @@ class PhraseList:
 
     def mark(self, words: str, ids: Ints, sentence_starts: Ints) -> Column:
         marks = np.empty_like(ids)
-        mark_phrases(
-            self._index, self._is_whole, hash_lines(_spaced(words).encode()), ids, sentence_starts, marks
-        )
+        mark_phrases(self._index, self._is_whole, hash_lines(_spaced(words).encode()), ids, sentence_starts, marks)
         return Column(marks, MARKS)

@@ -50,9 +50,7 @@ def read_numbers(cells: Cells, columns: Longs, powers: Doubles, numbers: Doubles
     for row in range(len(numbers)):
         for at in range(len(columns)):
             field = field_of(cells, row, columns[at])
-            numbers[row, at] = _read_number(
-                cells.text, cells.fields[field, 0], cells.fields[field, 1], powers
-            )
+            numbers[row, at] = _read_number(cells.text, cells.fields[field, 0], cells.fields[field, 1], powers)
 
 
 def read_reals(table: Table, columns: range, row: int) -> Doubles2:
@@ -63,9 +61,7 @@ def read_reals(table: Table, columns: range, row: int) -> Doubles2:
     if (token := table.first_ordinary(np.flatnonzero(is_bad.any(axis=1)))) is not None:
         column = columns[int(is_bad[token].argmax())]
         text = to_str(table.field(token, column)[:40])
-        raise table.error(
-            f"column {column} holds '{text}', but %r needs a finite number such as -1.5e3", token
-        )
+        raise table.error(f"column {column} holds '{text}', but %r needs a finite number such as -1.5e3", token)
     numbers[is_bad] = np.nan
     if row:
         starts, seen = table.cells.sentence_starts, np.arange(table.tokens) + row

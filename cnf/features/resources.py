@@ -15,9 +15,7 @@ from cnf.native.arrays import Bytes, as_array
 def _read_phrases(template: Template, name: str, line: int, encoding: str | None) -> Bytes:
     paths = [path for path in (Path(template.file).parent / name, Path(name)) if path.exists()]
     if not paths:
-        raise TemplateError(
-            f"there is no phrase list {name}, beside the template or here", template.file, line
-        )
+        raise TemplateError(f"there is no phrase list {name}, beside the template or here", template.file, line)
     text = read_whole(str(paths[0]), encoding)
     try:
         text.decode()
@@ -28,8 +26,6 @@ def _read_phrases(template: Template, name: str, line: int, encoding: str | None
 
 
 def read_resources(template: Template, vectors: str | None, encoding: str | None) -> Resources:
-    lists = {
-        name: line.number for line in template.lines for m in line.macros if (name := phrase_file(m.view))
-    }
+    lists = {name: line.number for line in template.lines for m in line.macros if (name := phrase_file(m.view))}
     phrases = {name: _read_phrases(template, name, line, encoding) for name, line in lists.items()}
     return Resources(phrases, keep_vectors(*read_vector_file(vectors)) if vectors else no_vectors())

@@ -4,6 +4,7 @@ import numpy as np
 
 from cnf.corpus.column import Column, read_column
 from cnf.corpus.table import Table
+from cnf.corpus.text import to_bytes
 from cnf.features.phrases import PhraseList
 from cnf.features.views import View, Views, phrase_file
 
@@ -37,7 +38,5 @@ class Sources:
             return read_column(self.table, column)
         ids = self.column(column, ()).ids
         if phrase_file(view):
-            return self._phrases[view].mark(
-                self.text(column, view[:-1]), ids, self.table.cells.sentence_starts
-            )
-        return Column(ids, self.text(column, view).encode())
+            return self._phrases[view].mark(self.text(column, view[:-1]), ids, self.table.cells.sentence_starts)
+        return Column(ids, to_bytes(self.text(column, view)))

@@ -1,9 +1,11 @@
 """The template grammar: text in, feature lines out."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cnf.corpus.table import Table
 from cnf.corpus.text import name_of, read_whole, to_str
 from cnf.errors import OptionError, TemplateError, count, notify
 from cnf.features.macros import Macro, parse_macro
@@ -12,8 +14,8 @@ from cnf.options import parse_setting
 # What --vectors means for a template that has no %v line
 _VECTOR_LINES = ["Uv-1:%v[-1,0]", "Uv0:%v[0,0]", "Uv+1:%v[1,0]"]
 
-_UP_TO_COMMENT = re.compile(r'(?:%\w+\[(?:"(?:\\.|[^"])*"|[^]"])*\]|(?<=[^ \t])#|[^#])*')
-_FEATURE_LINE = re.compile(r"[UB]|[ub](?:$|.*[:%])")
+_UP_TO_COMMENT = re.compile(r'(?:%\w+\[(?:"(?:\\.|[^"\\])*"|[^]"])*\]|(?<=[^ \t])#|[^#])*')
+_FEATURE_LINE = re.compile(r"[UB]|[ub*](?:$|.*[:%])")
 
 
 class Line(NamedTuple):
@@ -24,10 +26,7 @@ class Line(NamedTuple):
     literals: tuple[str, ...]
     macros: tuple[Macro, ...]
     theta: float  # the sum over its macros
-
-    @property
-    def is_bigram(self) -> bool:
-        return self.text[0] in "Bb"
+    is_bigram: bool
 
     @property
     def kind(self) -> str:
@@ -36,8 +35,9 @@ class Line(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The id, such as U01."""
-        return self.literals[0].partition(":")[0]
+        """The id, such as U01. Wapiti's lines have theirs after the colon, as in u:Word-1=%x[-1,0]."""
+        name = self.literals[0].partition(":")[0]
+        return name if len(name) > 1 else self.literals[0].removesuffix(":")
 
 
 class Template(NamedTuple):
@@ -69,26 +69,44 @@ class Template(NamedTuple):
             raise TemplateError("%v needs word vectors; give --vectors FILE", self.file, reading[0].number)
         if reading or not given:
             return self
-        return self._replace(lines=self.lines + [_parse_line(text, 1) for text in _VECTOR_LINES])
+        return self._replace(lines=self.lines + [_parse_line(text, 0) for text in _VECTOR_LINES])
 
-    def require_columns(self, columns: int, data: str) -> None:
+    def require_columns(self, columns: int, data: str, predicted: int | None = None) -> None:
         """Fail unless every macro reads one of the `columns` that come before the label in `data`."""
         for line in self.lines:
             for macro in line.macros:
+                if predicted in range(macro.column, macro.column + macro.width):
+                    cause = f"{line.text} reads column {predicted}, which is the field to predict in {data}"
+                    raise TemplateError(f"{cause}; FORM is column 0", self.file, line.number)
                 if (last := macro.column + macro.width - 1) >= columns:
                     what = "the label" if last == columns else "missing"
                     cause = f"{line.text} reads column {last}, which is {what} in {data}"
                     mend = f"it has {count(columns, 'column')} before the label, counted from 0"
                     raise TemplateError(f"{cause}; {mend}", self.file, line.number)
 
+    def require_readable(self, table: Table, with_labels: bool = False) -> None:
+        """The same for data to tag, which is then at fault."""
+        if 0 < table.columns < self.columns + with_labels:
+            cause = f"this row has {count(table.columns, 'column')} but the template reads {self.columns}"
+            mend = (
+                "--forced needs one more, for the known labels" if with_labels else "give it those of the training data"
+            )
+            raise table.error(f"{cause}; {mend}", table.first_ordinary(range(table.tokens)) or 0)
+
     def require_same_features(self, trained: "Template") -> None:
+        def features(line: Line) -> tuple:
+            """White space at the end of a line stays only inside CRF++'s models."""
+            return line.is_bigram, line.literals[:-1], line.literals[-1].rstrip(), line.macros
+
         mend = "give the template that the model was trained with, or use -m MODEL"
-        mine, theirs = (sorted((line.literals, line.macros) for line in t.lines) for t in (self, trained))
+        mine, theirs = (
+            Counter(features(line) for line in t.lines if line.name[1:5] != "cnf-") for t in (self, trained)
+        )
         for line in self.lines:
-            if mine.count((line.literals, line.macros)) != theirs.count((line.literals, line.macros)):
+            if mine[features(line)] != theirs[features(line)]:
                 raise TemplateError(f"{line.text} differs from the model; {mend}", self.file, line.number)
         for line in trained.lines:
-            if (line.literals, line.macros) not in mine:
+            if theirs[features(line)] and not mine[features(line)]:
                 raise TemplateError(f"the model's line {line.text} is missing; {mend}", self.file)
 
 
@@ -99,9 +117,9 @@ def _parse_line(text: str, number: int) -> Line:
         macro, share, at = parse_macro(text, start)
         macros.append(macro)
         theta += share
-    line = Line(number, text, (*literals, text[at:]), tuple(macros), theta)
+    line = Line(number, text, (*literals, text[at:]), tuple(macros), theta, text[0] in "Bb")
     for macro in macros:
-        if macro.kind != "x" and (line.is_bigram or len(macros) > 1):
+        if macro.kind != "x" and (text[0] not in "Uu" or len(macros) > 1):
             raise ValueError(f"%{macro.kind} must be the only macro of a U line")
     return line
 
@@ -113,12 +131,12 @@ def parse_template(source: str, file: str, warn: bool = False) -> Template:
         try:
             if _FEATURE_LINE.match(text):
                 lines.append(_parse_line(text, number))
+                if text[0] == "*":  # Wapiti's line of both kinds
+                    lines.append(lines[-1]._replace(is_bigram=True))
             elif text.split()[:1] == ["set"]:
                 settings |= parse_setting(text.split()[1:])
             elif text:
-                skipped.append(
-                    f"{file}:{number}: warning: skipped '{text[:60]}', which is no U, B or set line"
-                )
+                skipped.append(f"{file}:{number}: warning: skipped '{text[:60]}', which is no U, B or set line")
         except (ValueError, OptionError) as error:
             raise TemplateError(str(error), file, number) from None
     if not lines:
@@ -126,6 +144,19 @@ def parse_template(source: str, file: str, warn: bool = False) -> Template:
     for warning in skipped if warn else []:
         notify(warning)
     return Template(file, source, lines, settings)
+
+
+def parse_verbatim(source: str, file: str) -> Template:
+    """The lines inside a CRF++ model, where nothing is trimmed and missing digits mean 0."""
+    lines = []
+    for number, text in enumerate(source.split("\n"), start=1):
+        parts = re.split(r"%x\[(-?)([0-9]{0,3}),([0-9]{0,5})\]", text)
+        if not text.startswith(("U", "B")) or "%" in "".join(parts[::4]):
+            raise TemplateError(f"{text[:60]} is no line of a CRF++ template", file, number)
+        cells = zip(parts[1::4], parts[2::4], parts[3::4], strict=True)
+        macros = tuple(Macro("x", int(f"{sign}0{row}"), int(f"0{column}")) for sign, row, column in cells)
+        lines.append(Line(number, text, tuple(parts[::4]), macros, 0.0, text[0] == "B"))
+    return Template(file, source, lines, {})
 
 
 def shipped_templates() -> dict[str, Path]:

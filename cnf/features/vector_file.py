@@ -49,9 +49,7 @@ def _parse_rows(lines: list[tuple[int, bytes]], size: int, name: str) -> Piece:
         for text in numbers:
             if not _is_number(text) or not abs(float(text)) < 1e38:
                 raise DataError(f"'{to_str(text[:40])}' is not a finite number", name, number)
-    return [word for word, _ in rows], np.array(
-        [list(map(float, numbers)) for _, numbers in rows], np.float32
-    )
+    return [word for word, _ in rows], np.array([list(map(float, numbers)) for _, numbers in rows], np.float32)
 
 
 def _read_text(chunks: Iterator[bytes], size: int, name: str, line: int) -> Iterator[Piece]:

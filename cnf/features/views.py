@@ -10,6 +10,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cnf.corpus.text import to_str
+from cnf.features import wapiti
+
 View = tuple[str, ...]  # filters as the template writes them, applied from left to right
 PHRASES = "in:"
 
@@ -112,5 +115,8 @@ class Views(dict[View, str]):
         if not view:
             return self.setdefault(view, unicodedata.normalize("NFC", self._words.decode()))
         name, _, size = view[-1].partition(":")
+        if view[0].startswith("%"):  # Wapiti's work on any bytes
+            text = self[view[:-1]] if view[1:] else to_str(self._words)
+            return self.setdefault(view, wapiti.apply(name, size, text))
         text = self[view[:-1]]
         return self.setdefault(view, text and (_SIZED[name](text, int(size)) if size else _PLAIN[name](text)))

@@ -11,14 +11,14 @@ class FeatureTable(NamedTuple):
     """One row for each feature. Gates are already multiplied into the weights."""
 
     keys: Longs
-    weights: Floats2 | Halves2
+    weights: np.ndarray  # float32, or half precision for the unigrams of an online model
     texts: Bytes  # each followed by a line feed; tagging never reads them
 
 
 class States(NamedTuple):
     """What the chain chooses among. Several states may print as one label."""
 
-    labels: list[str]  # in byte order
+    labels: list[str]  # in byte order; for the detector, O and then the types
     names: list[str]  # one for each state
     label_of: Ints
     allowed: np.ndarray  # [previous state, state] as 0 or 1; the last of each is the edge of the sentence
@@ -47,9 +47,11 @@ class ModelData(NamedTuple):
     bigrams: FeatureTable  # a row holds a matrix [previous state, state]
     dense: Floats2  # such a row for each dimension of each %v line, each %r column, and a constant 1
     output: Floats2  # [hidden unit, state]
-    ends: Floats2  # [(start, end), state]
+    head: Floats2  # a chain's start and end terms, or the detector's row for each length of span
     real_scales: Doubles2  # [(centre, spread), %r column]
     resources: Resources
+    is_utf8: bool  # its features hold UTF-8 beyond ASCII
+    is_imported: bool  # from CRF++, whose rules then apply to the template
 
 
 def no_vectors() -> WordVectors:

@@ -58,9 +58,7 @@ def _read_field(context: Any, builder: Any, bundle: Bundle, words: Any, name: st
     field, at = bundle.fields[name]
     if isinstance(field, Bundle):
         return builder.gep(words, [I64(at)])
-    first, *shape = (
-        builder.load(builder.gep(words, [I64(at + k)])) for k in range(1 + getattr(field, "ndim", 0))
-    )
+    first, *shape = (builder.load(builder.gep(words, [I64(at + k)])) for k in range(1 + getattr(field, "ndim", 0)))
     if shape:
         return array_at(context, builder, field, builder.inttoptr(first, cgutils.voidptr_t), shape)
     return builder.bitcast(first, context.get_value_type(field))

@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 Bytes = Annotated[np.ndarray, np.uint8, 1]
+Bytes2 = Annotated[np.ndarray, np.uint8, 2]
 Ints = Annotated[np.ndarray, np.int32, 1]
 Ints2 = Annotated[np.ndarray, np.int32, 2]
 Longs = Annotated[np.ndarray, np.int64, 1]

@@ -1,4 +1,4 @@
-"""`python -m cnf.native.compiler MODULE:KERNEL...` writes those kernels' object code to standard output.
+"""`python -m cnf.native.compiler MODULE:KERNEL...` prints each kernel's object code, or why there is none.
 
 It is a process of its own so that numba's memory and settings stay out of the caller's, and so that a
 platform where the object code cannot be loaded crashes here and not there.
@@ -17,7 +17,7 @@ from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from cnf.native import cache, entry, loader
 
 # Every Python process has these.
-_C_MATHEMATICS = {name + single for name in ("exp", "log", "sqrt") for single in ("", "f")}
+_C_LIBRARY = {"exp", "expf", "log", "logf", "sqrt", "sqrtf", "sched_yield"}
 
 
 def _optimise(module: Any, machine: Any) -> None:
@@ -44,7 +44,7 @@ def object_code(function: Callable[..., Any]) -> bytes:
     _optimise(module, machine)
     for part in [*module.functions, *module.global_variables]:
         # This process can resolve numba's and Python's helpers; a warm run might not.
-        if part.is_declaration and not part.name.startswith("llvm.") and part.name not in _C_MATHEMATICS:
+        if part.is_declaration and not part.name.startswith("llvm.") and part.name not in _C_LIBRARY:
             raise RuntimeError(f"{function.__name__} needs the outside symbol {part.name}")
     return machine.emit_object(module)
 
@@ -66,12 +66,15 @@ def _skip_wasted_work() -> None:
 
 def main(names: list[str]) -> None:
     _skip_wasted_work()
-    codes = []
+    results: list[bytes | str] = []
     for name in names:
-        function = pkgutil.resolve_name(name).function
-        codes.append(object_code(function))
-        loader.link(codes[-1], loader.symbol_of(function))
-    sys.stdout.buffer.write(marshal.dumps(codes))
+        try:
+            function = pkgutil.resolve_name(name).function
+            loader.link(code := object_code(function), loader.symbol_of(function))
+            results.append(code)
+        except Exception as error:
+            results.append(str(error).strip() or repr(error))
+    sys.stdout.buffer.write(marshal.dumps(results))
 
 
 if __name__ == "__main__":

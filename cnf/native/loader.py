@@ -93,13 +93,13 @@ def compile_missing(functions: list[Function]) -> None:
         min(shares, key=_effort).append(function)
     for share, process in zip(shares, list(map(start, shares)), strict=True):
         output = process.communicate()[0]
-        _fresh_code.update(dict.fromkeys(share))
-        if process.returncode == 0:
-            for function, code in zip(share, marshal.loads(output), strict=True):
-                _fresh_code[function] = code
-                cache.write(function, code)
-        else:
-            notify("cnf: compiled code cannot be kept on this platform; compiling it for this run only")
+        results = marshal.loads(output) if process.returncode == 0 else ["its compiler died"] * len(share)
+        for function, result in zip(share, results, strict=True):
+            _fresh_code[function] = result if isinstance(result, bytes) else None
+            if isinstance(result, bytes):
+                cache.write(function, result)
+            else:
+                notify(f"cnf: {function.__name__} will be compiled anew in each run: {result.splitlines()[0]}")
 
 
 def _just_in_time(function: Function) -> EntryPoint:

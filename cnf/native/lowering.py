@@ -40,6 +40,11 @@ class PlainArray(types.Array):
     def __init__(self, dtype: Any, ndim: int, layout: str, **options: Any) -> None:
         super().__init__(dtype, ndim, layout, **options, name=f"plain({dtype}, {ndim}d, {layout})")
 
+    def copy(self, *arguments: Any, **changes: Any) -> "PlainArray":
+        """The type of a slice or a transpose."""
+        changed = super().copy(*arguments, **changes)
+        return PlainArray(changed.dtype, changed.ndim, changed.layout)
+
 
 register_model(PlainArray)(models.ArrayModel)
 
@@ -108,6 +113,12 @@ def _minimum(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _pick(builder, "<", *_as_vectors(context, builder, signature, values))
 
 
+@implements(primitives.sign, VECTOR)
+def _sign(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    above, below = (builder.fcmp_ordered(comparison, values[0], _lanes(0.0)) for comparison in "><")
+    return builder.select(above, _lanes(1.0), builder.select(below, _lanes(-1.0), _lanes(0.0)))
+
+
 def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
     """Combine the lanes pairwise, in an order that is the same on every machine."""
     width = LANES
@@ -152,11 +163,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, reach: int
     """The address of `array[index]`. Under bounds checking, `reach` elements from there must exist."""
     (array_type, index_type, *_), (array, index, *_) = signature.args, values
     is_tuple = isinstance(index_type, types.BaseTuple)
-    parts = (
-        zip(cgutils.unpack_tuple(builder, index), index_type, strict=True)
-        if is_tuple
-        else [(index, index_type)]
-    )
+    parts = zip(cgutils.unpack_tuple(builder, index), index_type, strict=True) if is_tuple else [(index, index_type)]
     index = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
     assert len(index) == array_type.ndim and (array_type.layout == "C" or reach == 1)
     model = context.data_model_manager[array_type]
@@ -204,13 +211,16 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-@implements(primitives.prefetch, types.none)
-def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _prefetch(writing: int, context: Any, builder: Any, signature: Any, values: Any) -> Any:
     address = builder.bitcast(_address(context, builder, signature, values, reach=0), cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, I32, I32, I32])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [address, I32(0), I32(3), I32(1)])  # for reading, into every level, as data
+    builder.call(function, [address, I32(writing), I32(3), I32(1)])  # into every level, as data
     return context.get_dummy_value()
+
+
+implements(primitives.prefetch, types.none)(lambda *arguments: _prefetch(0, *arguments))
+implements(primitives.prefetch_to_write, types.none)(lambda *arguments: _prefetch(1, *arguments))
 
 
 def array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
@@ -229,6 +239,20 @@ def _flatten(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
     count, height, width = cgutils.unpack_tuple(builder, array.shape)
     return array_at(context, builder, signature.return_type, array.data, [count, builder.mul(height, width)])
+
+
+@implements(primitives.row_of, lambda array, row: array.copy(ndim=1))
+def _row_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    row, (height, width) = (
+        context.cast(builder, values[1], signature.args[1], types.intp),
+        cgutils.unpack_tuple(builder, array.shape),
+    )
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, row, height)
+    return array_at(
+        context, builder, signature.return_type, builder.gep(array.data, [builder.mul(row, width)]), [width]
+    )
 
 
 def _as_longs(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -253,3 +277,20 @@ def _scramble(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         bits = builder.mul(bits, I64(factor))
         bits = builder.xor(bits, builder.lshr(bits, I64(shift)))
     return builder.lshr(bits, I64(1))
+
+
+@implements(primitives.read_shared, types.int64)
+def _read_shared(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load_atomic(_address(context, builder, signature, values, reach=1), "acquire", 8)
+
+
+@implements(primitives.write_shared, types.none)
+def _write_shared(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    builder.store_atomic(values[2], _address(context, builder, signature, values, reach=1), "release", 8)
+    return context.get_dummy_value()
+
+
+@implements(primitives.yield_core, types.none)
+def _yield_core(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(I32, []), "sched_yield"), [])
+    return context.get_dummy_value()

@@ -44,12 +44,22 @@ def prefetch(array: np.ndarray, index: int | tuple[int, ...]) -> None:
     _compiled_only()
 
 
+def prefetch_to_write(array: np.ndarray, index: int | tuple[int, ...]) -> None:
+    """The same, and take the line away from other cores."""
+    _compiled_only()
+
+
 def maximum(left: Vector | float, right: Vector | float) -> Vector:
     """Lane by lane. Where either is NaN, the result is `right`."""
     _compiled_only()
 
 
 def minimum(left: Vector | float, right: Vector | float) -> Vector:
+    _compiled_only()
+
+
+def sign(vector: Vector) -> Vector:
+    """-1, 0 or 1"""
     _compiled_only()
 
 
@@ -71,6 +81,11 @@ def flatten(array: np.ndarray) -> np.ndarray:
     _compiled_only()
 
 
+def row_of(array: np.ndarray, row: int) -> np.ndarray:
+    """View one row of a matrix."""
+    _compiled_only()
+
+
 def multiply_add_mod(left: int, right: int, addend: int) -> int:
     """(left·right + addend) mod (2^61 - 1), for arguments below that modulus."""
     _compiled_only()
@@ -78,4 +93,18 @@ def multiply_add_mod(left: int, right: int, addend: int) -> int:
 
 def scramble(number: int) -> int:
     """63 bits that look random: output `number` of the SplitMix64 generator."""
+    _compiled_only()
+
+
+def read_shared(array: np.ndarray, index: tuple[int, ...]) -> int:
+    """An atomic read, after which all that was written before the matching `write_shared` can be seen."""
+    _compiled_only()
+
+
+def write_shared(array: np.ndarray, index: tuple[int, ...], value: int) -> None:
+    _compiled_only()
+
+
+def yield_core() -> None:
+    """Let another thread run."""
     _compiled_only()

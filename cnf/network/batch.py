@@ -19,12 +19,16 @@ class Features(NamedTuple):
 
 class Batch(NamedTuple):
     sentence_starts: Longs  # [sentences + 1]
-    unigrams: (
-        Features  # for each token, a slot for each channel: its own features, then each FOFE line's word
-    )
+    unigrams: Features  # for each token, a slot for each channel: its own features, then those of FOFE lines
     bigrams: Features  # a slot for the transition into each token, or one slot that serves them all
     reals: Floats2  # [token, column] of %r lines
     words: Ints2  # [token, %v line] a row of the word vectors, or -1
+    decays: Floats2  # [token, %chars line] α^(its characters); only in a mention model
+
+
+@step
+def shares_transitions(batch: Batch) -> bool:
+    return len(batch.bigrams.starts) == 2
 
 
 @step
@@ -48,4 +52,5 @@ def join_batches(parts: list[Batch], shared_transitions: bool) -> Batch:
         parts[0].bigrams if shared_transitions else join_features([part.bigrams for part in parts]),
         np.concatenate([part.reals for part in parts]),
         np.concatenate([part.words for part in parts]),
+        np.concatenate([part.decays for part in parts]),
     )

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import LANES, Floats2, Ints, zeros
+from cnf.native.arrays import Floats2, Ints, round_up, zeros
 from cnf.native.kernel import step
-from cnf.native.primitives import flatten, load, store
+from cnf.native.primitives import flatten
 from cnf.network.batch import Features
 from cnf.network.encoder import sum_rows
 from cnf.network.lattice import Lattice, is_shared, pair_at, pair_shape, path_score
-from cnf.network.linear import row_max
+from cnf.network.linear import add_lanes, add_row, copy_row, row_max
 from cnf.network.marginals import Marginals, forward_backward
 
 START, END = 0, 1
@@ -30,33 +30,39 @@ class Mask(NamedTuple):
     ends: Floats2  # [(START, END), label]
 
 
+class Choices(NamedTuple):
+    """Which labels each token may have: known labels in tagging, or the gold ones in training."""
+
+    picks: Ints  # for each token, a row of `masks`; empty if all is free
+    masks: Floats2
+
+
+NO_CHOICES = Choices(np.empty(0, np.int32), zeros(0, 0))
+
+
+def label_masks(allowed: np.ndarray, rows: int = 0) -> Floats2:
+    """From allowed[row, label], padded to at least `rows`."""
+    masks = zeros(max(rows, len(allowed)), round_up(allowed.shape[1]))
+    masks[:] = -np.inf
+    masks[: len(allowed), : allowed.shape[1]] = np.where(allowed, 0, FORBIDDEN)
+    return masks
+
+
 def new_mask(allowed: np.ndarray) -> Mask:
     """From allowed[previous label, label], whose last row and column are the edge of the sentence."""
     labels = len(allowed) - 1
-    height, width = pair_shape(labels)
-
-    def padded(part: np.ndarray, rows: int) -> Floats2:
-        mask = zeros(rows, width)
-        mask[:] = -np.inf
-        mask[: len(part), :labels] = np.where(part, 0, FORBIDDEN)
-        return mask
-
-    ends = np.array([allowed[-1, :-1], allowed[:-1, -1]])
-    return Mask(
-        padded(np.ones((1, labels)), 1), padded(allowed[:-1, :-1], height).reshape(1, -1), padded(ends, 2)
-    )
+    pairs = label_masks(allowed[:-1, :-1], pair_shape(labels)[0]).reshape(1, -1)
+    return Mask(label_masks(np.ones((1, labels))), pairs, label_masks(np.array([allowed[-1, :-1], allowed[:-1, -1]])))
 
 
 @step
-def add_row(source: Floats2, source_row: int, target: Floats2, row: int) -> None:
-    for lane in range(0, target.shape[1], LANES):
-        store(target, (row, lane), load(target, (row, lane)) + load(source, (source_row, lane)))
+def restrict(picks: Ints, masks: Floats2, lattice: Lattice, first: int) -> None:
+    for t in range(len(picks)):
+        add_row(masks, picks[t], lattice.scores, first + t)
 
 
 @step
-def score_pairs(
-    weights: Floats2, bigrams: Features, first: int, last: int, mask: Mask, lattice: Lattice
-) -> int:
+def score_pairs(weights: Floats2, bigrams: Features, first: int, last: int, mask: Mask, lattice: Lattice) -> int:
     """Fill the transitions into the batch's tokens first..last, and return how many matrices that took."""
     if is_shared(lattice):
         first, last = 0, 1
@@ -78,20 +84,55 @@ def finish_scores(ends: Floats2, mask: Mask, first: int, last: int, lattice: Lat
 
 
 @step
+def subtract_path(lattice: Lattice, first: int, last: int, path: Ints, marginals: Marginals) -> None:
+    for t in range(first, last):
+        marginals.labels[t, path[t]] -= 1
+        if t > first:
+            marginals.pairs[pair_at(lattice, t), path[t - 1], path[t]] -= 1
+
+
+@step
+def _subtract_choices(
+    lattice: Lattice, first: int, last: int, gold: Ints, masks: Floats2, marginals: Marginals, spare: Floats2
+) -> float:
+    """Subtract the marginals over the paths that the gold labels allow, and return those paths' log Z."""
+    for t in range(first, last):
+        copy_row(marginals.labels, t, spare, t)
+    restrict(gold[first:last], masks, lattice, first)
+    log_z = forward_backward(lattice, first, last, -1.0, marginals)
+    for t in range(first, last):
+        add_lanes(marginals.labels, t, -1.0, spare, t, 0)
+        copy_row(spare, t, marginals.labels, t)
+    return log_z
+
+
+@step
 def sentence_deltas(
-    lattice: Lattice, first: int, last: int, gold: Ints, margin: float, marginals: Marginals
+    lattice: Lattice,
+    first: int,
+    last: int,
+    gold: Ints,
+    masks: Floats2,
+    margin: float,
+    marginals: Marginals,
+    spare: Floats2,
 ) -> tuple[float, int]:
     """Leave expected minus gold counts in `marginals`. Every wrong label gets a head start of `margin`.
 
-    Returns the loss, and the number of tokens whose gold label is not the likeliest but for that start.
+    `gold` picks rows of `masks`. The first of these allow just the label of their own number; later ones,
+    for partial labels, allow several. Returns the loss, and the number of tokens whose one gold label is not
+    the likeliest but for that head start.
     """
+    is_partial, wrong, handicap = False, 0, math.exp(margin)
     for t in range(first, last):
-        lattice.scores[t, gold[t]] -= margin
-    loss = forward_backward(lattice, first, last, marginals) - path_score(lattice, first, last, gold)
-    wrong, handicap = 0, math.exp(margin)
+        if gold[t] < lattice.labels:
+            lattice.scores[t, gold[t]] -= margin
+        is_partial |= gold[t] >= lattice.labels
+    log_z = forward_backward(lattice, first, last, 1.0, marginals)
     for t in range(first, last):
-        wrong += marginals.labels[t, gold[t]] * handicap < row_max(marginals.labels, t)
-        marginals.labels[t, gold[t]] -= 1
-        if t > first:
-            marginals.pairs[pair_at(lattice, t), gold[t - 1], gold[t]] -= 1
-    return loss, wrong
+        if gold[t] < lattice.labels:
+            wrong += marginals.labels[t, gold[t]] * handicap < row_max(marginals.labels, t)
+    if is_partial:
+        return log_z - _subtract_choices(lattice, first, last, gold, masks, marginals, spare), wrong
+    subtract_path(lattice, first, last, gold, marginals)
+    return log_z - path_score(lattice, first, last, gold), wrong

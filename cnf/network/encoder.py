@@ -17,9 +17,9 @@ def prefetch_row(weights: np.ndarray, row: int) -> None:
 
 
 @step
-def _sum_slot(weights: np.ndarray, features: Features, slot: int, sums: Floats2, at: int) -> None:
+def sum_slot(weights: np.ndarray, features: Features, slot: int, sums: Floats2, at: int) -> None:
     """Two vectors at a time; an odd last one is simply summed twice."""
-    width = weights.shape[1]
+    width = sums.shape[1]
     for lane in range(0, width, 2 * LANES):
         next_lane = min(lane + LANES, width - LANES)
         left = right = broadcast(0)
@@ -32,9 +32,7 @@ def _sum_slot(weights: np.ndarray, features: Features, slot: int, sums: Floats2,
 
 
 @step
-def sum_rows(
-    weights: np.ndarray, features: Features, first: int, last: int, stride: int, sums: Floats2
-) -> None:
+def sum_rows(weights: np.ndarray, features: Features, first: int, last: int, stride: int, sums: Floats2) -> None:
     """sums[t - first] = Σ value·weights[row] over the entries of slot t·stride.
 
     Backward, a slot's delta times an entry's value is the gradient of that entry's row.
@@ -44,4 +42,4 @@ def sum_rows(
         if ahead + stride < len(features.starts):
             for entry in range(features.starts[ahead], features.starts[ahead + stride]):
                 prefetch_row(weights, features.rows[entry])
-        _sum_slot(weights, features, t * stride, sums, t - first)
+        sum_slot(weights, features, t * stride, sums, t - first)

@@ -16,16 +16,14 @@ from cnf.network.linear import row_products
 
 
 class Gates(NamedTuple):
-    """The last gate, with θ = inf, stands wide open for the rows that have none."""
+    """The gates during one step. The last, with θ = inf, stands wide open for the rows that have none."""
 
-    thetas: Doubles
     openings: Floats  # σ(θ)
     deltas: Floats2  # [gate, lane]; their sum is the derivative of the loss by log σ(θ)
 
 
-def new_gates(thetas: list[float]) -> Gates:
-    size = len(thetas) + 1
-    return Gates(np.array([*thetas, np.inf]), np.ones(size, np.float32), zeros(size, LANES))
+def new_gates(thetas: Doubles) -> Gates:
+    return Gates(zeros(len(thetas)), zeros(len(thetas), LANES))
 
 
 def openings(thetas: Doubles) -> Floats:
@@ -33,16 +31,14 @@ def openings(thetas: Doubles) -> Floats:
 
 
 @step
-def open_gates(gates: Gates) -> None:
-    for gate in range(len(gates.thetas)):
-        gates.openings[gate] = 1 / (1 + math.exp(-gates.thetas[gate]))
+def open_gates(thetas: Doubles, gates: Gates) -> None:
+    for gate in range(len(thetas)):
+        gates.openings[gate] = 1 / (1 + math.exp(-thetas[gate]))
         store(gates.deltas, (gate, 0), broadcast(0))
 
 
 @step
-def add_gate_deltas(
-    weights: Floats2, gate_of: Ints, gated: Features, slot: int, deltas: Floats2, gates: Gates
-) -> None:
+def add_gate_deltas(weights: Floats2, gate_of: Ints, gated: Features, slot: int, deltas: Floats2, gates: Gates) -> None:
     """Each entry adds value·(row · delta). The values of `gated` include the gate."""
     for entry in range(gated.starts[slot], gated.starts[slot + 1]):
         row = gated.rows[entry]

@@ -1,4 +1,4 @@
-"""From each token's sum to its label scores, through the hidden layer of Peng, Bo and Xu (2009).
+"""From a token's or a span's sum to its label scores, through the hidden layer of Peng, Bo and Xu (2009).
 
 A sum holds `direct` lanes of label scores, then the inputs z of the hidden units:
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cnf.native.arrays import LANES, Floats, Floats2, zeros
 from cnf.native.kernel import step
-from cnf.native.primitives import broadcast, exp, load, maximum, minimum, store
+from cnf.native.primitives import broadcast, exp, load, maximum, sign, store
 from cnf.network.linear import add_product, clear_rows
 
 RELU, LOGISTIC = 0, 1
@@ -22,15 +22,13 @@ class Layer(NamedTuple):
     output: Floats2  # [unit, label], without padding rows
 
 
-class LayerGradients(NamedTuple):
+class LayerDeltas(NamedTuple):
     output: Floats2
-    # Working space
-    transposed: Floats2  # [label, unit]
-    units: Floats2  # [token, unit]
+    transposed: Floats2  # [label, unit], a copy of the weights
 
 
-def new_layer_gradients(layer: Layer, labels: int, units: Floats2) -> LayerGradients:
-    return LayerGradients(zeros(*layer.output.shape), zeros(labels, units.shape[1]), zeros(*units.shape))
+def new_layer_deltas(layer: Layer, labels: int, unit_lanes: int) -> LayerDeltas:
+    return LayerDeltas(zeros(*layer.output.shape), zeros(labels, unit_lanes))
 
 
 @step
@@ -41,10 +39,11 @@ def activate(layer: Layer, sums: Floats2, count: int, units: Floats2) -> None:
             z = load(sums, (t, layer.direct + lane))
             if layer.activation == RELU:
                 unit = maximum(z, 0)
-                slope = minimum(unit * 1e30, 1)
+                slope = sign(unit)
             else:
-                unit = 1 / (1 + exp(0 - z))
-                slope = unit * (1 - unit)
+                # 4·σ(z) - 2: the paper's gate but for a scale and a shift, which make it learn much faster
+                gate = 1 / (1 + exp(0 - z))
+                unit, slope = 4 * gate - 2, 4 * gate * (1 - gate)
             store(units, (t, lane), unit)
             store(sums, (t, layer.direct + lane), slope)
 
@@ -66,31 +65,23 @@ def score_labels(layer: Layer, sums: Floats2, units: Floats2, count: int, scores
 
 
 @step
-def sum_deltas(
-    layer: Layer,
-    slopes: Floats2,
-    units: Floats2,
-    label_deltas: Floats2,
-    work: LayerGradients,
-    deltas: Floats2,
-    stride: int,
-) -> None:
-    """Backward: token t's delta goes to deltas[t·stride], and the gradient of `output` to `work`."""
+def start_backward(layer: Layer, deltas: LayerDeltas) -> None:
+    clear_rows(deltas.output, 0, len(deltas.output))
+    for label in range(len(deltas.transposed)):
+        for unit in range(len(layer.output)):
+            deltas.transposed[label, unit] = layer.output[unit, label]
+
+
+@step
+def layer_backward(layer: Layer, label_deltas: Floats2, units: Floats2, sums: Floats2, deltas: LayerDeltas) -> None:
+    """Add to the gradient of `output`, and turn `sums` into their own deltas. `units` is used up."""
     count = len(label_deltas)
     if len(layer.output):
-        for label in range(len(work.transposed)):
-            for unit in range(len(layer.output)):
-                work.transposed[label, unit] = layer.output[unit, label]
-        clear_rows(work.output, 0, len(work.output))
-        add_product(units[:count].T, label_deltas, work.output)
-        clear_rows(work.units, 0, count)
-        add_product(label_deltas, work.transposed, work.units[:count])
+        add_product(units[:count].T, label_deltas, deltas.output)
+        clear_rows(units, 0, count)
+        add_product(label_deltas, deltas.transposed, units[:count])
     for t in range(count):
         for lane in range(0, layer.direct, LANES):
-            store(deltas, (t * stride, lane), load(label_deltas, (t, lane)))
-        for lane in range(layer.direct, deltas.shape[1], LANES):
-            store(
-                deltas,
-                (t * stride, lane),
-                load(work.units, (t, lane - layer.direct)) * load(slopes, (t, lane)),
-            )
+            store(sums, (t, lane), load(label_deltas, (t, lane)))
+        for lane in range(layer.direct, sums.shape[1], LANES):
+            store(sums, (t, lane), load(units, (t, lane - layer.direct)) * load(sums, (t, lane)))

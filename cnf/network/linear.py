@@ -18,6 +18,25 @@ def clear_rows(array: Floats2, first: int, last: int) -> None:
 
 
 @step
+def copy_row(source: Floats2, source_row: int, target: Floats2, row: int) -> None:
+    for lane in range(0, source.shape[1], LANES):
+        store(target, (row, lane), load(source, (source_row, lane)))
+
+
+@step
+def add_lanes(source: Floats2, source_row: int, scale: float, target: Floats2, row: int, first_lane: int) -> None:
+    """Add scale·source[source_row] to the lanes of target[row] from `first_lane` on."""
+    for lane in range(0, source.shape[1], LANES):
+        cell = (row, first_lane + lane)
+        store(target, cell, load(target, cell) + scale * load(source, (source_row, lane)))
+
+
+@step
+def add_row(source: Floats2, source_row: int, target: Floats2, row: int) -> None:
+    add_lanes(source, source_row, 1.0, target, row, 0)
+
+
+@step
 def row_max(array: Floats2, row: int) -> float:
     top = load(array, (row, 0))
     for lane in range(LANES, array.shape[1], LANES):
@@ -58,12 +77,7 @@ def add_product(left: np.ndarray, right: Floats2, out: Floats2) -> None:
     for i in range(0, len(out), UNROLL):
         j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)  # a short group repeats its last row
         for lane in range(0, out.shape[1], LANES):
-            a, b, c, d = (
-                load(out, (i, lane)),
-                load(out, (j, lane)),
-                load(out, (k, lane)),
-                load(out, (m, lane)),
-            )
+            a, b, c, d = (load(out, (i, lane)), load(out, (j, lane)), load(out, (k, lane)), load(out, (m, lane)))
             for inner in range(len(right)):
                 vector = load(right, (inner, lane))
                 a += left[i, inner] * vector

@@ -1,53 +1,78 @@
 """Forward-backward in float64 logarithms: slow, but safe for any scores."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import Doubles2, Floats2, Floats3
+from cnf.native.arrays import Doubles, Doubles2, Floats2, Floats3
 from cnf.native.kernel import step
+from cnf.native.primitives import row_of
 from cnf.network.lattice import Lattice, pair_at
 
-_NEGLIGIBLE = -40.0  # e^-40 is below the precision of float64
+_NEGLIGIBLE = -25.0  # e^-25 is far below the precision of the float32 results
+IN_USE, LOG_Z = 0, 1
+
+
+class LogSpace(NamedTuple):
+    alpha: Doubles2  # [token, label]
+    beta: Doubles2
+    terms: Doubles  # [label]
+    notes: Doubles  # whether the last sentence came here, and its log Z
 
 
 @step
-def _log_add(left: float, right: float) -> float:
-    high, low = max(left, right), min(left, right)
-    return high + math.log(1 + math.exp(low - high)) if low - high > _NEGLIGIBLE else high
+def _log_sum(terms: Doubles, count: int) -> float:
+    top, total = -np.inf, 0.0
+    for at in range(count):
+        top = max(top, terms[at])
+    for at in range(count):
+        if terms[at] - top > _NEGLIGIBLE:
+            total += math.exp(terms[at] - top)
+    return top + math.log(total)
 
 
 @step
-def _forward(lattice: Lattice, first: int, last: int, alpha: Doubles2) -> float:
+def _forward(lattice: Lattice, first: int, last: int, work: LogSpace) -> float:
     for t in range(first, last):
         for j in range(lattice.labels):
-            total = 0.0 if t == first else -np.inf
-            for i in range(lattice.labels if t > first else 0):
-                total = _log_add(total, alpha[t - 1, i] + lattice.pairs[pair_at(lattice, t), i, j])
-            alpha[t, j] = total + lattice.scores[t, j]
-    log_z = -np.inf
-    for j in range(lattice.labels):
-        log_z = _log_add(log_z, alpha[last - 1, j])
-    return log_z
+            work.alpha[t, j] = lattice.scores[t, j]
+            if t > first:
+                for i in range(lattice.labels):
+                    work.terms[i] = work.alpha[t - 1, i] + lattice.pairs[pair_at(lattice, t), i, j]
+                work.alpha[t, j] += _log_sum(work.terms, lattice.labels)
+    return _log_sum(row_of(work.alpha, last - 1), lattice.labels)
+
+
+@step
+def _backward(lattice: Lattice, first: int, last: int, work: LogSpace) -> None:
+    for i in range(lattice.labels):
+        work.beta[last - 1, i] = 0
+    for t in range(last - 1, first, -1):
+        for i in range(lattice.labels):
+            for j in range(lattice.labels):
+                work.terms[j] = work.beta[t, j] + lattice.scores[t, j] + lattice.pairs[pair_at(lattice, t), i, j]
+            work.beta[t - 1, i] = _log_sum(work.terms, lattice.labels)
+
+
+@step
+def log_space_pair(lattice: Lattice, work: LogSpace, t: int, i: int, j: int) -> float:
+    """P(y_{t-1} = i, y_t = j)"""
+    way = work.alpha[t - 1, i] + lattice.pairs[pair_at(lattice, t), i, j] + lattice.scores[t, j] + work.beta[t, j]
+    return math.exp(way - work.notes[LOG_Z]) if way - work.notes[LOG_Z] > _NEGLIGIBLE else 0.0
 
 
 @step
 def log_space_marginals(
-    lattice: Lattice, first: int, last: int, alpha: Doubles2, beta: Doubles2, labels: Floats2, pairs: Floats3
+    lattice: Lattice, first: int, last: int, sign: float, work: LogSpace, labels: Floats2, pairs: Floats3
 ) -> float:
-    """Fill `labels`, add to `pairs` unless it is empty, and return log Z. beta[t % 2] belongs to token t."""
-    log_z = _forward(lattice, first, last, alpha)
-    for t in range(last - 1, first - 1, -1):
-        matrix = pair_at(lattice, t + 1)
-        for i in range(lattice.labels):
-            total = 0.0 if t == last - 1 else -np.inf
-            for j in range(lattice.labels if t < last - 1 else 0):
-                onward = beta[(t + 1) % 2, j] + lattice.scores[t + 1, j] + lattice.pairs[matrix, i, j]
-                total = _log_add(total, onward)
-                if len(pairs) and alpha[t, i] + onward - log_z > _NEGLIGIBLE:
-                    pairs[matrix, i, j] += math.exp(alpha[t, i] + onward - log_z)
-            beta[t % 2, i] = total
-            labels[t, i] = math.exp(alpha[t, i] + total - log_z)
-        for i in range(lattice.labels, labels.shape[1]):
-            labels[t, i] = 0
+    """Fill `labels`, add to `pairs` unless it is empty, and return log Z."""
+    work.notes[LOG_Z] = log_z = _forward(lattice, first, last, work)
+    _backward(lattice, first, last, work)
+    for t in range(first, last):
+        for j in range(labels.shape[1]):
+            labels[t, j] = math.exp(work.alpha[t, j] + work.beta[t, j] - log_z) if j < lattice.labels else 0.0
+        for i in range(lattice.labels if len(pairs) and t > first else 0):
+            for j in range(lattice.labels):
+                pairs[pair_at(lattice, t), i, j] += sign * log_space_pair(lattice, work, t, i, j)
     return log_z

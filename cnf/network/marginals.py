@@ -16,15 +16,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import LANES, Doubles2, Floats, Floats2, Floats3, zeros
+from cnf.native.arrays import LANES, Floats, Floats2, Floats3, zeros
 from cnf.native.kernel import step
 from cnf.native.primitives import broadcast, exp, flatten, lane_max, lane_sum, load, maximum, single, store
 from cnf.network.lattice import Lattice, is_shared, pair_at
 from cnf.network.linear import add_product, clear_rows, row_max, row_times_matrix
-from cnf.network.log_space import log_space_marginals
+from cnf.network.log_space import IN_USE, LogSpace, log_space_marginals, log_space_pair
 
-FLOOR = 1e-15
-LARGEST_SAFE_BETA = 1e9
+FLOOR = 1e-18
+LARGEST_SAFE_BETA = 1e12
 
 
 class Marginals(NamedTuple):
@@ -38,15 +38,14 @@ class Marginals(NamedTuple):
     ahead: Floats2
     scales: Floats  # 1 / c_t
     pair_sums: Floats2
-    log_alpha: Doubles2
-    log_beta: Doubles2  # [2, label]
+    log_space: LogSpace
 
 
-def new_marginals(lattice: Lattice, with_pairs: bool) -> Marginals:
+def new_marginals(lattice: Lattice) -> Marginals:
     by_token, by_pair = lattice.scores.shape, lattice.pairs.shape
     return Marginals(
         labels=zeros(*by_token),
-        pairs=zeros(by_pair[0] * with_pairs, *by_pair[1:]),
+        pairs=zeros(0, *by_pair[1:]),
         factors=zeros(*by_pair),
         transposed=zeros(*by_pair),
         pair_tops=zeros(by_pair[0]),
@@ -54,8 +53,7 @@ def new_marginals(lattice: Lattice, with_pairs: bool) -> Marginals:
         ahead=zeros(*by_token),
         scales=zeros(by_token[0]),
         pair_sums=zeros(*by_pair[1:]),
-        log_alpha=np.zeros(by_token),
-        log_beta=np.zeros((2, by_token[1])),
+        log_space=LogSpace(np.zeros(by_token), np.zeros(by_token), np.zeros(by_token[1]), np.zeros(2)),
     )
 
 
@@ -120,7 +118,7 @@ def _backward(lattice: Lattice, first: int, last: int, work: Marginals) -> float
 
 
 @step
-def _add_pair_marginals(lattice: Lattice, first: int, last: int, work: Marginals) -> None:
+def _add_pair_marginals(lattice: Lattice, first: int, last: int, sign: float, work: Marginals) -> None:
     """Tokens that share a matrix are summed in one product."""
     run = last - first if is_shared(lattice) else 1
     for start in range(first + 1, last, run):
@@ -130,17 +128,24 @@ def _add_pair_marginals(lattice: Lattice, first: int, last: int, work: Marginals
         for i in range(lattice.labels):
             for lane in range(0, work.pair_sums.shape[1], LANES):
                 expected = load(work.pair_sums, (i, lane)) * load(work.factors, (matrix, i, lane))
-                store(work.pairs, (matrix, i, lane), load(work.pairs, (matrix, i, lane)) + expected)
+                store(work.pairs, (matrix, i, lane), load(work.pairs, (matrix, i, lane)) + sign * expected)
 
 
 @step
-def forward_backward(lattice: Lattice, first: int, last: int, work: Marginals) -> float:
-    """Find the marginals of the sentence first..last, and return log Z."""
+def forward_backward(lattice: Lattice, first: int, last: int, sign: float, work: Marginals) -> float:
+    """Find the marginals of the sentence first..last, and return log Z. `sign` multiplies those of pairs."""
     log_z = _forward(lattice, first, last, work)
-    if not _backward(lattice, first, last, work) < LARGEST_SAFE_BETA:
-        return log_space_marginals(
-            lattice, first, last, work.log_alpha, work.log_beta, work.labels, work.pairs
-        )
+    work.log_space.notes[IN_USE] = not _backward(lattice, first, last, work) < LARGEST_SAFE_BETA
+    if work.log_space.notes[IN_USE]:
+        return log_space_marginals(lattice, first, last, sign, work.log_space, work.labels, work.pairs)
     if len(work.pairs):
-        _add_pair_marginals(lattice, first, last, work)
+        _add_pair_marginals(lattice, first, last, sign, work)
     return log_z
+
+
+@step
+def pair_marginal(lattice: Lattice, work: Marginals, t: int, previous: int, label: int) -> float:
+    """For the sentence that `forward_backward` saw last."""
+    if work.log_space.notes[IN_USE]:
+        return log_space_pair(lattice, work.log_space, t, previous, label)
+    return work.alpha[t - 1, previous] * work.factors[pair_at(lattice, t), previous, label] * work.ahead[t, label]

@@ -9,7 +9,7 @@ from cnf.native.kernel import step
 from cnf.native.primitives import broadcast, load, store
 from cnf.network.batch import Batch, Features
 from cnf.network.encoder import sum_rows
-from cnf.network.fofe import add_contexts
+from cnf.network.fofe import Contexts, add_contexts
 from cnf.network.hidden import Layer
 from cnf.network.linear import add_product
 
@@ -17,7 +17,7 @@ from cnf.network.linear import add_product
 class Network(NamedTuple):
     """All that leads to label scores, but for the unigram rows, whose precision varies."""
 
-    contexts: Floats2  # [FOFE line, (α, direction)]
+    contexts: Contexts
     vectors: Halves2
     dense: Floats2  # [input, lane of a row]
     layer: Layer
@@ -28,14 +28,11 @@ class Activity(NamedTuple):
 
     inputs: Floats2  # the vector of each %v line, the %r columns, and a constant 1 if there are hidden units
     sums: Floats2
-    units: Floats2
 
 
 def new_activity(network: Network, tokens: int) -> Activity:
     inputs, width = network.dense.shape
-    return Activity(
-        zeros(tokens, round_up(inputs)), zeros(tokens, width), zeros(tokens, width - network.layer.direct)
-    )
+    return Activity(zeros(tokens, round_up(inputs)), zeros(tokens, width))
 
 
 @step
@@ -44,9 +41,7 @@ def fill_inputs(network: Network, batch: Batch, token: int, inputs: Floats2, row
     for line in range(batch.words.shape[1]):
         word = batch.words[token, line]
         for lane in range(0, size, LANES):
-            store(
-                inputs, (row, at + lane), load(network.vectors, (word, lane)) if word >= 0 else broadcast(0)
-            )
+            store(inputs, (row, at + lane), load(network.vectors, (word, lane)) if word >= 0 else broadcast(0))
         at += size
     for column in range(batch.reals.shape[1]):
         inputs[row, at + column] = batch.reals[token, column]
@@ -56,7 +51,7 @@ def fill_inputs(network: Network, batch: Batch, token: int, inputs: Floats2, row
 def encode(rows: np.ndarray, network: Network, features: Features, starts: Longs, work: Activity) -> None:
     """Fill the sums of the sentences between `starts`, whose dense inputs are in place."""
     first, last = starts[0], starts[len(starts) - 1]
-    sum_rows(rows, features, first, last, len(network.contexts) + 1, work.sums)
+    sum_rows(rows, features, first, last, network.contexts.channels, work.sums)
     for sentence in range(len(starts) - 1):
         start = starts[sentence]
         add_contexts(rows, features, network.contexts, start, starts[sentence + 1], work.sums, start - first)

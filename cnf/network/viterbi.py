@@ -40,12 +40,12 @@ def _best_arrival(lattice: Lattice, best: Floats2, t: int, lane: int) -> Vector:
 
 
 @step
-def fill_trellis(lattice: Lattice, first: int, last: int, trellis: Trellis) -> None:
+def fill_trellis(lattice: Lattice, size: int, trellis: Trellis) -> None:
     best, width = trellis.best, lattice.scores.shape[1]
-    for t in range(first, last):
+    for t in range(size):
         tops = broadcast(-np.inf)
         for lane in range(0, width, LANES):
-            reach = _best_arrival(lattice, best, t, lane) if t > first else broadcast(0)
+            reach = _best_arrival(lattice, best, t, lane) if t else broadcast(0)
             total = reach + load(lattice.scores, (t, lane))
             store(trellis.reach, (t, lane), reach)
             store(best, (t, lane), total)
@@ -56,15 +56,21 @@ def fill_trellis(lattice: Lattice, first: int, last: int, trellis: Trellis) -> N
 
 
 @step
-def best_path(lattice: Lattice, first: int, last: int, trellis: Trellis, path: Ints) -> None:
-    """Fill path[first:last]. Ties go to the lowest label, at the last token and at each step back."""
-    fill_trellis(lattice, first, last, trellis)
+def trace_back(lattice: Lattice, trellis: Trellis, token: int, label: int, path: Ints) -> None:
+    """Fill path[: token + 1] with the best way to `label` at `token`."""
+    path[token] = label
+    for t in range(token, 0, -1):
+        matrix, reach, previous = pair_at(lattice, t), trellis.reach[t, path[t]], 0
+        for i in range(lattice.labels - 1, -1, -1):
+            previous = i if trellis.best[t - 1, i] + lattice.pairs[matrix, i, path[t]] == reach else previous
+        path[t - 1] = previous
+
+
+@step
+def best_path(lattice: Lattice, trellis: Trellis, path: Ints) -> None:
+    """Ties go to the lowest label, at the last token and at each step back."""
+    fill_trellis(lattice, len(path), trellis)
     label = 0
     for j in range(lattice.labels - 1, -1, -1):
-        label = j if trellis.best[last - 1, j] == 0 else label
-    path[last - 1] = label
-    for t in range(last - 1, first, -1):
-        matrix, reach, previous = pair_at(lattice, t), trellis.reach[t, label], 0
-        for i in range(lattice.labels - 1, -1, -1):
-            previous = i if trellis.best[t - 1, i] + lattice.pairs[matrix, i, label] == reach else previous
-        path[t - 1] = label = previous
+        label = j if trellis.best[len(path) - 1, j] == 0 else label
+    trace_back(lattice, trellis, len(path) - 1, label, path)

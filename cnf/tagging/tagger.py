@@ -1,58 +1,140 @@
-"""A model made ready to label tables."""
+"""A model made ready to label tables. It never changes, so threads can share it."""
 
-from collections.abc import Iterator
+import functools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from cnf.assembly import assemble, validate
+from cnf.corpus.column import read_labels
 from cnf.corpus.hashing import hash_lines
 from cnf.corpus.index import new_index
-from cnf.corpus.table import Table, split_blocks
-from cnf.corpus.text import read_blocks, to_bytes
-from cnf.corpus.writer import append_column
-from cnf.errors import count
+from cnf.corpus.partial import allowed_by, alternatives
+from cnf.corpus.schemes import Found
+from cnf.corpus.table import Table
+from cnf.corpus.text import to_bytes, to_str
+from cnf.corpus.writer import Ranking
+from cnf.errors import OptionError
 from cnf.features.extractor import Extractor, known_features
-from cnf.features.reals import scaled
-from cnf.features.template import Template
 from cnf.model.data import ModelData
-from cnf.native.arrays import Ints
-from cnf.network.chain import new_mask
-from cnf.parallel import ordered_map
-from cnf.tagging.decoder import Weights, decode
+from cnf.native.arrays import Ints2
+from cnf.network.batch import Batch
+from cnf.network.chain import NO_CHOICES, Choices, label_masks, new_mask
+from cnf.options import long_name, parse_option
+from cnf.tagging.decoder import decode
+from cnf.tagging.weights import new_weights
 
-
-def read_tables(path: str, template: Template, encoding: str | None) -> Iterator[Table]:
-    """A file's tables, once it is known to have the columns that the template reads."""
-    for table, columns in split_blocks(read_blocks(path, encoding)):
-        if 0 < columns < template.columns:
-            cause = f"this row has {count(columns, 'column')} but the template reads {template.columns}"
-            row = table.first_ordinary(range(table.tokens)) or 0
-            raise table.error(f"{cause}; give it the columns of the training file", row)
-        yield table
+if TYPE_CHECKING:
+    from cnf.tagging.analyser import SpanRules
+    from cnf.tagging.express import Express
 
 
 class Tagger:
-    def __init__(self, model: ModelData, name: str) -> None:
+    """The analyser and the detector are imported when first used, so that no other run compiles them."""
+
+    def __init__(self, model: ModelData, name: str, **decoding: Any) -> None:
+        """`decoding` may give the detector another threshold or overlap rule."""
         self.model = model
-        self.template, self.options = validate(model, name)
-        self._extractor = Extractor(self.template, model.resources)
-        tables = model.unigrams, model.bigrams
-        self._numberings = [known_features(new_index(len(table.keys), table.keys)) for table in tables]
+        self.template, options = validate(model, name)
+        changes = {key: parse_option(key, value) for key, value in decoding.items() if value is not None}
+        if changes and not options.mentions:
+            raise OptionError(f"{long_name(min(changes))} belongs to the mention detector, and {name} is a chain")
+        self.options = options._replace(**changes)
+        self.extractor = Extractor(self.template, model.resources, self.options.mentions)
+        self.indexes = [new_index(len(table.keys), table.keys) for table in (model.unigrams, model.bigrams)]
         network = assemble(self.template, self.options, model.resources.vectors, model.dense, model.output)
-        mask = new_mask(model.states.allowed)
-        self._weights = Weights(model.unigrams.weights, network, model.bigrams.weights, model.ends, mask)
-        self._names = hash_lines(b"".join(to_bytes(label) + b"\n" for label in model.states.labels))
+        self.weights = new_weights(model, network, new_mask(model.states.allowed))
+        self.labels = model.states.labels
+        if self.options.mentions:
+            self.labels = ["O", *(f"{prefix}-{kind}".removesuffix("--") for kind in self.labels[1:] for prefix in "BI")]
+        self.names = hash_lines(b"".join(to_bytes(label) + b"\n" for label in self.labels))
 
-    def label(self, table: Table) -> Ints:
-        batch = self._extractor.batch(self._extractor.prepare(table), *self._numberings)
-        batch = batch._replace(reals=scaled(batch.reals, self.model.real_scales))
-        path = decode(self._weights, batch, len(self.model.states.names), self._extractor.shared_transitions)
-        return self.model.states.label_of.take(path)
+    def _require_same_encoding(self, table: Table) -> None:
+        if self.model.is_utf8 and not table.block.text.isascii():
+            try:
+                table.block.text.decode()
+            except UnicodeDecodeError as error:
+                cause = "this row is not UTF-8, but the model's words are; name its encoding with --encoding"
+                raise table.error(cause, table.row_at(error.start)) from None
 
-    def tag_file(
-        self, path: str, separator: bytes, threads: int = 0, encoding: str | None = None
-    ) -> Iterator[bytes]:
-        """The file with a column of labels added, a block at a time."""
+    def batch(self, table: Table) -> Batch:
+        self.template.require_readable(table)
+        self._require_same_encoding(table)
+        prepared = self.extractor.prepare(table, self.model.real_scales)
+        return self.extractor.batch(prepared, *map(known_features, self.indexes))
 
-        def tag(table: Table) -> bytes:
-            return append_column(table, self.label(table), self._names, separator)
+    def choices(self, table: Table, forced: bool) -> Choices:
+        """What the last column leaves open, if it is to be obeyed."""
+        if not forced:
+            return NO_CHOICES
+        if self.options.mentions:
+            raise OptionError("forced labels need a chain model, not a mention detector")
+        self.template.require_readable(table, with_labels=True)
+        ids, written = read_labels(table, -1)
+        written = [b"?" if text == b"_" and table.predicted is not None else text for text in written]
+        labels = list(map(to_bytes, self.labels))
+        for number, text in enumerate(written):
+            if text not in labels and (unknown := sorted(set(alternatives(text)) - set(labels))):
+                cause = f"the model has no label {to_str(unknown[0])}; write ? where the label is not known"
+                raise table.error(cause, int(np.argmax(ids == number)))
+        return Choices(ids, label_masks(allowed_by(written, labels)[:, self.model.states.label_of]))
 
-        return ordered_map(tag, read_tables(path, self.template, encoding), threads)
+    def label(self, table: Table, forced: bool = False) -> Ints2:
+        """[token, layer], as numbers in `labels`."""
+        choices = self.choices(table, forced)
+        if self.options.mentions:
+            from cnf.corpus.layers import layer_labels
+
+            return layer_labels(self.spans(table).spans, table.tokens, self.options.layers)
+        path = decode(self.weights, self.batch(table), choices)
+        return self.model.states.label_of.take(path)[:, None]
+
+    @functools.cached_property
+    def _span_rules(self) -> "SpanRules":
+        from cnf.tagging.analyser import span_rules
+
+        return span_rules(self.model.states)
+
+    def rank_batch(self, batch: Batch, choices: Choices, paths: int, factor: float, marginals: bool) -> Ranking:
+        from cnf.tagging.analyser import NO_RULES, analyse
+
+        ranking = analyse(self.weights, self.model.states, batch, choices, paths, factor, marginals, NO_RULES).ranking
+        return ranking._replace(labels=self.model.states.label_of.take(ranking.labels))
+
+    def rank(self, table: Table, forced: bool, paths: int, marginals: bool, factor: float = 1.0) -> Ranking:
+        """The best `paths` label sequences, with every score multiplied by `factor`."""
+        if self.options.mentions:
+            raise OptionError("a mention detector has no label sequences to rank; its spans have probabilities")
+        return self.rank_batch(self.batch(table), self.choices(table, forced), paths, factor, marginals)
+
+    @functools.cached_property
+    def express(self) -> "Express | None":
+        """For single sentences, if the template is plain enough."""
+        from cnf.corpus.memory import tables_of
+        from cnf.tagging.express import Express, suits
+
+        if self.options.mentions or not suits(self.extractor):
+            return None
+        example = self.batch(next(tables_of([[("",) * max(1, self.template.columns)]])))
+        names = [self.labels[label] for label in self.model.states.label_of]
+        return Express(self.extractor, self.weights, self.indexes[0], example, names)
+
+    @functools.cached_property
+    def type_names(self) -> list[str]:
+        """What the types of `spans` stand for."""
+        if self.options.mentions:
+            return ["" if kind == "-" else kind for kind in self.model.states.labels[1:]]
+        labels = (self.labels[label] for label in self.model.states.label_of)
+        return [label[2:] if label[0] in "BIMELSU" and label[1:2] in ("", "-") else label for label in labels]
+
+    def spans(self, table: Table, forced: bool = False, factor: float = 1.0) -> Found:
+        batch = self.batch(table)
+        if self.options.mentions:
+            from cnf.tagging.detector import candidates, choose_mentions
+
+            return choose_mentions(candidates(self.weights, batch, self.options.threshold), table.tokens, self.options)
+        from cnf.tagging.analyser import chain_spans
+
+        return chain_spans(
+            self.weights, self.model.states, batch, self.choices(table, forced), factor, self._span_rules
+        )

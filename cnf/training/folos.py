@@ -12,13 +12,17 @@ a row can pay all it owes when it is next read, and ends where paying at every s
 import math
 from typing import NamedTuple
 
-from cnf.native.arrays import LANES, Floats2, Longs, zeros
+import numpy as np
+
+from cnf.native.arrays import LANES, Floats, Floats2, Ints, Longs, zeros
 from cnf.native.kernel import kernel, step
-from cnf.native.primitives import load, maximum, minimum, single, store
+from cnf.native.primitives import load, maximum, minimum, prefetch_to_write, single, store
+from cnf.native.team import Member, owns
 from cnf.network.batch import Features, value_of
 from cnf.network.linear import squared_norm
 
 SQUARES, PAID = 0, 1  # the columns of a ledger
+_ENTRIES_AHEAD = 12
 
 
 class Parameter(NamedTuple):
@@ -30,6 +34,18 @@ class Penalty(NamedTuple):
     l1: float
     l2: float
     clock: float  # Σ rate · (share of the training set), over the steps so far
+
+
+class Queue(NamedTuple):
+    """Working space: the entries whose rows one thread is about to update."""
+
+    entries: Ints
+    slots: Ints
+    norms: Floats  # by slot
+
+
+def new_queue(entries: int, slots: int) -> Queue:
+    return Queue(np.zeros(entries, np.int32), np.zeros(entries, np.int32), zeros(slots))
 
 
 def new_parameter(rows: int, width: int) -> Parameter:
@@ -61,14 +77,15 @@ def settle_row(parameter: Parameter, row: int, penalty: Penalty) -> None:
 
 
 @step
-def settle_whole(parameter: Parameter, penalty: Penalty) -> None:
+def settle_whole(parameter: Parameter, penalty: Penalty, member: Member) -> None:
     for row in range(len(parameter.weights)):
-        settle_row(parameter, row, penalty)
+        if owns(member, row):
+            settle_row(parameter, row, penalty)
 
 
 @kernel
-def settle_all(parameter: Parameter, penalty: Penalty) -> None:
-    settle_whole(parameter, penalty)
+def settle_all(parameter: Parameter, penalty: Penalty, member: Member) -> None:
+    settle_whole(parameter, penalty, member)
 
 
 @step
@@ -85,20 +102,43 @@ def descend_row(
 
 
 @step
-def descend(
-    parameter: Parameter, features: Features, slots: int, deltas: Floats2, rate: float, negligible: float
-) -> None:
-    """Update the rows of every slot whose ‖delta‖² is more than `negligible`."""
+def _queue_updates(
+    features: Features, slots: int, deltas: Floats2, negligible: float, member: Member, queue: Queue
+) -> int:
+    count = 0
     for slot in range(slots):
-        norm = squared_norm(deltas, slot)
-        if norm > negligible:
+        queue.norms[slot] = squared_norm(deltas, slot)
+        if queue.norms[slot] > negligible:
             for entry in range(features.starts[slot], features.starts[slot + 1]):
-                descend_row(
-                    parameter, features.rows[entry], deltas, slot, norm, value_of(features, entry), rate
-                )
+                queue.entries[count], queue.slots[count] = entry, slot
+                count += owns(member, features.rows[entry])
+    return count
 
 
 @step
-def descend_whole(parameter: Parameter, gradient: Floats2, rate: float) -> None:
+def descend(
+    parameter: Parameter,
+    features: Features,
+    slots: int,
+    deltas: Floats2,
+    rate: float,
+    negligible: float,
+    member: Member,
+    queue: Queue,
+) -> None:
+    """Update the member's rows in every slot whose ‖delta‖² is more than `negligible`."""
+    count = _queue_updates(features, slots, deltas, negligible, member, queue)
+    for at in range(count):
+        if member.team_size > 1:  # the other core may hold the row
+            coming = features.rows[queue.entries[min(at + _ENTRIES_AHEAD, count - 1)]]
+            for lane in range(0, deltas.shape[1], LANES):
+                prefetch_to_write(parameter.weights, (coming, lane))
+        entry, slot = queue.entries[at], queue.slots[at]
+        descend_row(parameter, features.rows[entry], deltas, slot, queue.norms[slot], value_of(features, entry), rate)
+
+
+@step
+def descend_whole(parameter: Parameter, gradient: Floats2, rate: float, member: Member) -> None:
     for row in range(len(gradient)):
-        descend_row(parameter, row, gradient, row, squared_norm(gradient, row), single(1), rate)
+        if owns(member, row):
+            descend_row(parameter, row, gradient, row, squared_norm(gradient, row), single(1), rate)

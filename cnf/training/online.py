@@ -1,41 +1,32 @@
 """The online trainer: shuffled passes of small steps, at a rate that falls to zero."""
 
+import functools
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from cnf.native.arrays import Ints, Longs, round_up, zeros
+from cnf.native.arrays import Longs, round_up
 from cnf.native.kernel import kernel
 from cnf.native.primitives import scramble
-from cnf.network.batch import Batch, Features
-from cnf.network.chain import END, START
-from cnf.network.fofe import ALPHA
-from cnf.network.hidden import new_layer_gradients
-from cnf.network.lattice import new_lattice
-from cnf.network.marginals import new_marginals
-from cnf.network.network import new_activity
+from cnf.native.team import ALONE, Team
+from cnf.network.batch import Batch
 from cnf.options import Options
 from cnf.training.folos import Penalty, settle_all
-from cnf.training.step import LOSS, WRONG, Deltas, Learner, Pace, Workspace, take_steps
+from cnf.training.shard import Learner
+from cnf.training.step import Pace, Shards
 
 # A longer sentence is trained in pieces, or the weights would move too seldom and too far.
 LONGEST_SENTENCE, PIECE = 1000, 100
+MOST_STEP_SENTENCES = 8
 NEGLIGIBLE_DELTA = 1e-4  # of ‖delta‖²
-GATE_RATE, DENSE_RATE = 0.15, 0.3  # as shares of the rows' rate
+GATE_RATE, DENSE_RATE = 0.25, 0.4  # as shares of the rows' rate
 # A pass runs in rounds, one kernel call each. The rate falls, penalties fall due and Ctrl-C is seen
 # between rounds.
 ROUND_TOKENS = 8192
 FEWEST_ROUNDS = 8
 FLAT_PASSES = 3
-
-
-class Epoch(NamedTuple):
-    number: int
-    loss: float
-    wrong: int
-    tokens: int
 
 
 @kernel
@@ -45,122 +36,100 @@ def shuffle(order: Longs, seed: int) -> None:
         order[at], order[other] = order[other], order[at]
 
 
-def default_passes(tokens: int) -> int:
-    """Small corpora need more passes to take enough steps, and can afford them."""
-    return round(min(50, max(5, 2000 / math.sqrt(tokens))))
-
-
-def step_size(data: Batch) -> int:
-    """Sentences a step: more are quicker, but a pass should still take a thousand steps."""
-    return min(8, max(1, (len(data.sentence_starts) - 1) // 1000))
+def default_passes(tokens: int, options: Options) -> int:
+    """Small corpora need more passes to take enough steps, and can afford them. So do hidden units."""
+    passes = round(min(50, max(5, 2000 / math.sqrt(tokens))))
+    return 2 * passes if options.hidden or options.dropout else passes
 
 
 def default_rate(learner: Learner) -> float:
     """Gates start half shut, and close further on the lines that a high rate overshoots."""
-    return 2.0 if len(learner.gates.thetas) > 1 else 0.8
+    if len(learner.output.weights):
+        return 1.0 if len(learner.thetas) > 1 else 0.6
+    return 2.0 if len(learner.thetas) > 1 else 0.8
 
 
-def in_pieces(data: Batch, gold: Ints, learner: Learner) -> Batch:
-    """Cut overlong sentences where a sentence could end, into pieces that outlast every FOFE code."""
-    starts, ends = data.sentence_starts, learner.mask.ends
-    piece = max(PIECE, round(10 / (1 - learner.network.contexts[:, ALPHA].max(initial=0))))
+def step_size(data: Batch) -> int:
+    """Sentences a step: more are quicker, but a pass should still take many steps."""
+    return min(MOST_STEP_SENTENCES, max(1, (len(data.sentence_starts) - 1) // 1000 * 2))
+
+
+def in_pieces(data: Batch, learner: Learner, may_cut_before: Callable[[], np.ndarray]) -> Batch:
+    """Cut overlong sentences, into pieces that outlast every FOFE code."""
+    starts = data.sentence_starts
+    piece = max(PIECE, round(10 / (1 - float(learner.network.contexts.alphas.max(initial=0)) + 1e-9)))
     long = np.flatnonzero(np.diff(starts) > max(LONGEST_SENTENCE, 2 * piece))
     if not len(long):
         return data
     wishes = np.concatenate([np.arange(starts[at], starts[at + 1], piece) for at in long])
-    places = np.append(
-        np.flatnonzero(ends[START].take(gold) + ends[END].take(np.roll(gold, 1)) == 0), len(gold)
-    )
+    places = np.append(np.flatnonzero(may_cut_before()), starts[-1])
     return data._replace(sentence_starts=np.union1d(starts, places[np.searchsorted(places, wishes)]))
 
 
-def new_workspace(data: Batch, learner: Learner, states: int, shared_transitions: bool) -> Workspace:
-    """Room for the largest step that the data can make."""
-    starts, size, network = data.sentence_starts, step_size(data), learner.network
-    channels = len(network.contexts) + 1
+class OnlineTrainer:
+    """Trains a learner in place. `take_steps` is a head's kernel, bound to all but sentences, pace and member."""
 
-    def most(totals: Longs) -> int:
-        return int(np.sort(np.diff(totals))[-size:].sum())
+    def __init__(
+        self, data: Batch, learner: Learner, shards: Shards, take_steps: Callable[..., Any], options: Options
+    ) -> None:
+        self._learner, self._shards, self._take_steps, self._options = learner, shards, take_steps, options
+        self._lengths = np.diff(data.sentence_starts)
+        self._order = np.arange(len(self._lengths))
+        tokens, self.step_size = int(data.sentence_starts[-1]), step_size(data)
+        rounds = max(FEWEST_ROUNDS, tokens // ROUND_TOKENS)
+        self._round_size = round_up(-(-len(self._order) // rounds), self.step_size)
+        self._penalty = Penalty(options.l1, options.l2, clock=0.0)
+        self._rate = options.rate or default_rate(learner)
+        self.passes = default_passes(tokens, options) if options.maxiter is None else options.maxiter
+        self.losses: list[float] = []
 
-    def room(slots: int, entries: int) -> Features:
-        return Features(np.zeros(slots + 1, np.int64), np.zeros(entries, np.int32), zeros(entries))
+    def _take_round(self, sentences: Longs, rate: float, seed: int, team: Team) -> None:
+        rates = rate, rate * DENSE_RATE, rate * GATE_RATE
+        pace = Pace(self.step_size, *rates, NEGLIGIBLE_DELTA, self._options.margin, seed, self._penalty)
+        team.run(functools.partial(self._take_steps, sentences, pace), self._lengths.take(sentences).sum())
+        if self._penalty.l1 or self._penalty.l2:
+            owed = rate * len(sentences) / len(self._order)
+            self._penalty = self._penalty._replace(clock=self._penalty.clock + owed)
 
-    tokens = most(starts)
-    activity, lattice = new_activity(network, tokens), new_lattice(states, tokens, shared_transitions)
-    deltas = Deltas(
-        slots=zeros(tokens * channels, network.dense.shape[1]),
-        dense=zeros(*network.dense.shape),
-        layer=new_layer_gradients(network.layer, states, activity.units),
-        ends=zeros(*learner.ends.weights.shape),
-    )
-    return Workspace(
-        starts=np.zeros(size + 1, np.int64),
-        unigrams=room(tokens * channels, most(data.unigrams.starts[starts * channels])),
-        bigrams=room(1, len(data.bigrams.rows))
-        if shared_transitions
-        else room(tokens, most(data.bigrams.starts[starts])),
-        gold=np.zeros(tokens, np.int32),
-        activity=activity,
-        lattice=lattice,
-        marginals=new_marginals(lattice, with_pairs=True),
-        deltas=deltas,
-        totals=np.zeros(2),
-    )
-
-
-def _is_flat(losses: list[float], eta: float) -> bool:
-    """Whether the last few passes gained less than `eta` of the first pass's loss, each."""
-    if len(losses) <= FLAT_PASSES or not eta:
-        return False
-    return min(losses[:-FLAT_PASSES]) - min(losses[-FLAT_PASSES:]) < FLAT_PASSES * eta * losses[0]
-
-
-def train_online(
-    data: Batch,
-    gold: Ints,
-    learner: Learner,
-    work: Workspace,
-    options: Options,
-    advance: Callable[[float], None],
-) -> Iterator[Epoch]:
-    """Train `learner` in place. `advance` hears the share of the pass that is done."""
-    order = np.arange(len(data.sentence_starts) - 1)
-    rounds = max(FEWEST_ROUNDS, len(gold) // ROUND_TOKENS)
-    size = step_size(data)
-    round_size = round_up(-(-len(order) // rounds), size)
-    passes = default_passes(len(gold)) if options.maxiter is None else options.maxiter
-    train = take_steps.bind(data, gold, learner, work)
-    penalty, rate, losses = (
-        Penalty(options.l1, options.l2, 0.0),
-        options.rate or default_rate(learner),
-        list[float](),
-    )
-    while len(losses) < passes:
-        seed = options.seed << 32 | len(losses)
+    def make_pass(self, team: Team, advance: Callable[[float], None]) -> np.ndarray:
+        """Returns the shards' totals. `advance` hears the share of the pass that is done."""
+        order, seed = self._order, self._options.seed << 32 | len(self.losses)
         shuffle(order, seed)
-        work.totals[:] = 0
-        fall = rate / (passes - len(losses))
-        for at in range(0, len(order), round_size):
-            sentences = order[at : at + round_size]
-            now = rate - fall * at / len(order)
-            train(
-                sentences,
-                size,
-                Pace(now, now * DENSE_RATE, now * GATE_RATE, NEGLIGIBLE_DELTA, options.margin, seed, penalty),
-            )
-            if options.l1 or options.l2:
-                penalty = penalty._replace(clock=penalty.clock + now * len(sentences) / len(order))
-            advance((at + len(sentences)) / len(order))
-        rate -= fall
-        losses.append(max(work.totals[LOSS], 0.0))
-        yield Epoch(len(losses), losses[-1], int(work.totals[WRONG]), len(gold))
-        if _is_flat(losses, options.eta):
-            passes = min(passes, len(losses) + 1)  # one more, to bring the rate to zero
-    for parameter in (
-        learner.unigrams.parameter,
-        learner.bigrams.parameter,
-        learner.dense,
-        learner.output,
-        learner.ends,
-    ):
-        settle_all(parameter, penalty)
+        for shard in self._shards:
+            shard.totals[:] = 0
+        fall = self._rate / (self.passes - len(self.losses))
+        for at in range(0, len(order), self._round_size):
+            self._take_round(order[at : at + self._round_size], self._rate - fall * at / len(order), seed, team)
+            advance(min(1, (at + self._round_size) / len(order)))
+        self._rate -= fall
+        totals = self._shards.first.totals + self._shards.second.totals
+        self.losses.append(max(totals[0], 0.0))
+        if self._is_flat():
+            self.wind_down()
+        return totals
+
+    def _is_flat(self) -> bool:
+        """Whether the last few passes each gained less than `eta` of the first pass's loss."""
+        losses, least = self.losses, FLAT_PASSES * self._options.eta * self.losses[0]
+        return (
+            len(losses) > FLAT_PASSES
+            and abs(losses[-1 - FLAT_PASSES] - losses[-1]) < least
+            and np.ptp(losses[-FLAT_PASSES:]) < least
+        )
+
+    def wind_down(self) -> None:
+        """Stop early, after one more pass that brings the rate to zero."""
+        self.passes = min(self.passes, len(self.losses) + 1)
+
+    def settle(self) -> None:
+        """Pay every penalty that is still owed."""
+        learner = self._learner
+        for parameter in (
+            learner.unigrams.parameter,
+            learner.bigrams.parameter,
+            learner.dense,
+            learner.output,
+            learner.head,
+        ):
+            if self._penalty.clock:
+                settle_all(parameter, self._penalty, ALONE)

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from cnf.native.arrays import Floats, Floats2, Ints
+from cnf.native.arrays import Floats, Floats2, Ints, Longs
 from cnf.native.kernel import step
 from cnf.native.primitives import prefetch, single
+from cnf.native.team import Member, owns
 from cnf.network.batch import Features, value_of
 from cnf.network.gates import Gates, add_gate_deltas
 from cnf.network.linear import squared_norm
@@ -16,19 +17,18 @@ class Rows(NamedTuple):
     parameter: Parameter
     gate_of: Ints  # each row's gate
     noise: Floats  # feature dropout
+    limits: Longs  # a sentence keeps only the rows below one of these
 
 
 @step
-def copy_slots(
-    rows: Rows, source: Features, first: int, last: int, target: Features, slot: int, offset: int
-) -> None:
+def copy_slots(rows: Rows, source: Features, first: int, last: int, target: Features, slot: int, offset: int) -> None:
     """Append the entries that survive dropout to `target` from `slot` on, and start fetching their rows."""
-    kept = target.starts[slot]
+    kept, limit = target.starts[slot], rows.limits[offset % len(rows.limits)]
     for at in range(first, last):
         for entry in range(source.starts[at], source.starts[at + 1]):
             keep = rows.noise[(offset + entry) % OFFSETS] if len(rows.noise) else single(1)
             target.rows[kept], target.values[kept] = source.rows[entry], keep * value_of(source, entry)
-            kept += keep != 0
+            kept += (keep != 0) & (source.rows[entry] < limit)
         target.starts[slot + at - first + 1] = kept
     for entry in range(target.starts[slot], kept):
         prefetch(rows.parameter.ledger, (target.rows[entry], 0))
@@ -36,14 +36,15 @@ def copy_slots(
 
 
 @step
-def settle_rows(rows: Rows, features: Features, slots: int, penalty: Penalty) -> None:
+def settle_rows(rows: Rows, features: Features, slots: int, penalty: Penalty, member: Member) -> None:
     for entry in range(features.starts[slots]):
-        settle_row(rows.parameter, features.rows[entry], penalty)
+        if owns(member, features.rows[entry]):
+            settle_row(rows.parameter, features.rows[entry], penalty)
 
 
 @step
 def apply_gates(rows: Rows, gates: Gates, features: Features, slots: int) -> None:
-    if len(gates.thetas) > 1:
+    if len(gates.openings) > 1:
         for entry in range(features.starts[slots]):
             features.values[entry] *= gates.openings[rows.gate_of[features.rows[entry]]]
 
@@ -52,6 +53,6 @@ def apply_gates(rows: Rows, gates: Gates, features: Features, slots: int) -> Non
 def find_gate_deltas(
     rows: Rows, gates: Gates, features: Features, slots: int, deltas: Floats2, negligible: float
 ) -> None:
-    for slot in range(slots if len(gates.thetas) > 1 else 0):
+    for slot in range(slots if len(gates.openings) > 1 else 0):
         if squared_norm(deltas, slot) > negligible:
             add_gate_deltas(rows.parameter.weights, rows.gate_of, features, slot, deltas, gates)

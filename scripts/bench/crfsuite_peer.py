@@ -23,9 +23,7 @@ def prepare(template: str, file: str) -> tuple[list[pycrfsuite.ItemSequence], li
         pycrfsuite.ItemSequence([[name for name in line.split(b"\t") if name[:1] == b"U"] for line in lines])
         for lines in sentences(subprocess.check_output(["cnf", "features", template, file]))
     ]
-    return features, [
-        [row.split()[-1].decode() for row in rows] for rows in sentences(Path(file).read_bytes())
-    ]
+    return features, [[row.split()[-1].decode() for row in rows] for rows in sentences(Path(file).read_bytes())]
 
 
 def train(template: str, file: str, model: str, algorithm: str, *parameters: str) -> float:

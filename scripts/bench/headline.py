@@ -32,18 +32,9 @@ def jobs_in(folder: Path) -> list[Job]:
     start_up = [sys.executable, "-c", "import numpy, click"]
     jobs = [
         Job(train, "cnflearn", ["cnflearn", TEMPLATE, TRAIN, ours]),
-        Job(
-            train,
-            "CRFsuite perceptron, train()",
-            peer("train", TEMPLATE, TRAIN, theirs, "ap", "max_iterations=10"),
-        ),
+        Job(train, "CRFsuite perceptron, train()", peer("train", TEMPLATE, TRAIN, theirs, "ap", "max_iterations=10")),
         Job(large, "cnftagger", ["cnftagger", TEMPLATE, ours, million], tagged),
-        Job(
-            large,
-            "CRFsuite tag()",
-            peer("tag", TEMPLATE, TEST, theirs, str(COPIES)),
-            folder / "million.crfsuite",
-        ),
+        Job(large, "CRFsuite tag()", peer("tag", TEMPLATE, TEST, theirs, str(COPIES)), folder / "million.crfsuite"),
         Job(small, "cnftagger", ["cnftagger", TEMPLATE, ours, TEST]),
         Job(small, "import numpy, click", start_up),
         Job("score a million tokens", "conlleval", ["conlleval", tagged]),
@@ -57,10 +48,7 @@ def jobs_in(folder: Path) -> list[Job]:
             Job(small, "crf_test", ["crf_test", "-m", model, TEST]),
         ]
     if shutil.which("wapiti"):
-        model, options = (
-            folder / "wapiti.model",
-            ["-a", "rprop", "-t", str(os.cpu_count()), "-p", str(TEMPLATE)],
-        )
+        model, options = (folder / "wapiti.model", ["-a", "rprop", "-t", str(os.cpu_count()), "-p", str(TEMPLATE)])
         jobs += [
             Job(train, "wapiti rprop", ["wapiti", "train", *options, TRAIN, model], once=True),
             Job(large, "wapiti label", ["wapiti", "label", "-m", model, million], folder / "million.wapiti"),
@@ -89,22 +77,15 @@ def other_figures(folder: Path) -> None:
     model, tagged = folder / "model", folder / "tagged"
 
     def main_job(*options: str, env: dict[str, str] | None = None) -> float:
-        steps = [
-            (["cnflearn", *options, TEMPLATE, TRAIN, model], None),
-            (["cnftagger", "-m", model, TEST], tagged),
-        ]
-        return sum(
-            run(command, output, env).seconds for command, output in [*steps, (["conlleval", tagged], None)]
-        )
+        steps = [(["cnflearn", *options, TEMPLATE, TRAIN, model], None), (["cnftagger", "-m", model, TEST], tagged)]
+        return sum(run(command, output, env).seconds for command, output in [*steps, (["conlleval", tagged], None)])
 
     print_heading("Figure", "Value")
     scores = [main_job("--seed", str(seed)) and score(tagged) for seed in range(5)]
     print_row("FB1, seeds 0 to 4", f"{statistics.mean(scores):.2f} ({min(scores):.2f} to {max(scores):.2f})")
     for options in [["-f", "1"], ["-f", "3"]]:
         main_job(*options)
-        print_row(
-            "Model with " + " ".join(options), f"{model.stat().st_size / 1e6:.1f} MB, FB1 {score(tagged):.2f}"
-        )
+        print_row("Model with " + " ".join(options), f"{model.stat().st_size / 1e6:.1f} MB, FB1 {score(tagged):.2f}")
     cold = main_job(env={"CNF_CACHE_DIR": str(folder / "empty")})
     print_row("First run of all three commands, compiling included", f"{cold:.1f} s")
 

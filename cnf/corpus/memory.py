@@ -1,0 +1,105 @@
+"""Sentences held in Python lists, as tables."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from cnf.corpus.table import LINE_FEED, Cells, Table
+from cnf.corpus.text import Block, to_bytes, to_str
+from cnf.errors import DataError, count
+from cnf.native.arrays import as_array, offsets
+
+Sentence = Sequence[Any]  # of words, or of tuples of columns
+TABLE_TOKENS = 12_000
+
+
+def as_text(value: Any) -> str:
+    text = to_str(value) if isinstance(value, bytes) else str(value)
+    return text.replace("\n", " ")
+
+
+def as_sentences(data: Iterable[Any], what: str = "sentence") -> list[Sentence]:
+    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+        raise DataError(f"expected a list of {what}s, not {type(data).__name__}")
+    sentences = list(data)
+    if not {list, tuple} >= set(map(type, sentences)):
+        for number, sentence in enumerate(sentences):
+            if isinstance(sentence, str | bytes | dict) or not isinstance(sentence, Iterable):
+                cause = f"is {type(sentence).__name__}, but must be a list with an item for each token"
+                raise DataError(f"{what} {number} {cause}")
+            sentences[number] = list(sentence)
+    return sentences
+
+
+def require_same_lengths(sentences: Sequence[Sentence], labels: Sequence[Sentence]) -> None:
+    if len(sentences) != len(labels):
+        raise DataError(f"there are {count(len(sentences), 'sentence')} but labels for {len(labels):,}")
+    for number, (tokens, given) in enumerate(zip(sentences, labels, strict=True)):
+        if len(tokens) != len(given):
+            raise DataError(f"sentence {number} has {count(len(tokens), 'token')} but {count(len(given), 'label')}")
+
+
+def _row(token: Any) -> tuple[Any, ...]:
+    return tuple(token) if isinstance(token, tuple | list | np.ndarray) else (token,)
+
+
+def with_labels(sentences: list[Sentence], labels: list[Sentence]) -> list[Sentence]:
+    require_same_lengths(sentences, labels)
+    return [[_row(a) + _row(b) for a, b in zip(*pair, strict=True)] for pair in zip(sentences, labels, strict=True)]
+
+
+def _fields_of(sentences: list[Sentence], first: int, columns: int) -> list[Any]:
+    tokens = list(itertools.chain.from_iterable(sentences))
+    kinds = set(map(type, tokens))
+    if kinds == {str} and columns == 1:
+        return tokens
+    rows = tokens if kinds <= {tuple, list} else list(map(_row, tokens))
+    if set(map(len, rows)) != {columns} or dict in kinds:
+        for number, sentence in enumerate(sentences, first):
+            for at, token in enumerate(sentence):
+                if isinstance(token, dict):
+                    raise DataError(f"sentence {number}, token {at}: is a dict; cnf.CRF takes those")
+                if len(_row(token)) != columns:
+                    cause = f"has {count(len(_row(token)), 'column')} but the first token has {columns}"
+                    raise DataError(f"sentence {number}, token {at}: {cause}")
+    return list(itertools.chain.from_iterable(rows))
+
+
+class _Sentences(Table):
+    def __init__(self, sentences: list[Sentence], first: int, columns: int) -> None:
+        values = _fields_of(sentences, first, columns)
+        try:
+            text = to_bytes("\n".join(values) + "\n")
+        except TypeError:
+            text = b""
+        ends = np.flatnonzero(as_array(text) == LINE_FEED)
+        if len(ends) != len(values):  # a value is no string, or holds a line feed
+            text = to_bytes("\n".join(map(as_text, values)) + "\n")
+            ends = np.flatnonzero(as_array(text) == LINE_FEED)
+        fields = np.zeros((len(ends), 2), np.int32)
+        fields[1:, 0], fields[:, 1] = ends[:-1] + 1, ends
+        self._first, self._starts = first, offsets(list(map(len, sentences)))
+        starts = self._starts[np.diff(self._starts, prepend=-1) > 0].astype(np.int32)  # empty sentences have no rows
+        cells = Cells(as_array(text), fields, np.arange(0, len(ends) + 1, columns, dtype=np.int32), starts)
+        super().__init__(Block(text, "the sentences", 1), cells, lambda: self)
+        self.columns = columns
+
+    def error(self, cause: str, row: int) -> DataError:
+        row += self.rows_before
+        sentence = int(np.searchsorted(self._starts, row, "right")) - 1
+        return DataError(f"sentence {self._first + sentence}, token {row - self._starts[sentence]}: {cause}")
+
+
+def tables_of(sentences: list[Sentence]) -> Iterator[Table]:
+    """Tables of all the sentences that are not empty."""
+    columns = next((len(_row(sentence[0])) for sentence in sentences if len(sentence)), 1)
+    if not columns:
+        raise DataError("the first token has no columns")
+    first = tokens = 0
+    for last, sentence in enumerate(sentences, start=1):
+        tokens += len(sentence)
+        if tokens >= TABLE_TOKENS or (tokens and last == len(sentences)):
+            yield _Sentences(sentences[first:last], first, columns)
+            first, tokens = last, 0

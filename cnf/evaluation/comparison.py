@@ -1,0 +1,151 @@
+"""Read a file whose last columns are gold labels and then guessed ones, as two sets of spans."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.corpus.column import read_labels
+from cnf.corpus.reader import MARK, Dialect, split_blocks, split_dialect
+from cnf.corpus.schemes import Role, Spans, distinct_spans, find_spans, split_label
+from cnf.corpus.table import Table
+from cnf.corpus.text import Block, read_blocks, to_bytes
+from cnf.errors import OptionError, count
+from cnf.native.arrays import Ints2
+
+_PROBABILITY = rb"[01]\.\d{6}"
+_HEADING = re.compile(rb"\n# (?:0 )?" + _PROBABILITY + rb"(?=\n)")
+_LOWER_RANK = re.compile(rb"\n# [1-9]\d* " + _PROBABILITY + rb"(?:\n.+)+")
+_MARGINALS = re.compile(rb"/" + _PROBABILITY + rb"(?:[ \t]\S+/" + _PROBABILITY + rb")*(?=\n)")
+
+
+class Rules(NamedTuple):
+    raw: bool = False  # every label but the outside ones is a span of one token
+    outside: str = "O"  # one more label that counts as O
+    layers: int = 1
+    # For strict scoring: the roles with which a span may start and end. Empty where any will do.
+    openers: tuple[Role, ...] = ()
+    closers: tuple[Role, ...] = ()
+
+
+class Side(NamedTuple):
+    labels: Ints2  # [layer, token]
+    spans: Spans
+
+
+class Comparison(NamedTuple):
+    table: Table
+    label_names: list[bytes]
+    type_names: list[bytes]
+    gold: Side
+    found: Side
+
+
+def _numbered(names: Iterable[bytes], numbers: dict[bytes, int]) -> np.ndarray:
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)
+
+
+def _well_formed(spans: Spans, roles: np.ndarray, rules: Rules) -> Spans:
+    keep = np.ones(len(spans.starts), bool)
+    for wanted, places in [(rules.openers, spans.starts), (rules.closers, spans.ends - 1)]:
+        if wanted:
+            keep &= np.isin(roles[places], wanted)
+    return Spans(*(array[keep] for array in spans)) if rules.openers or rules.closers else spans
+
+
+def compare(table: Table, rules: Rules, guesses: tuple[Ints2, list[bytes]] | None = None) -> Comparison:
+    """With `guesses`, as label numbers [token, layer] and labels, the table ends in its gold labels."""
+    type_numbers, label_numbers, outside = {b"": 0}, dict[bytes, int](), (b"O", to_bytes(rules.outside))
+
+    def read_layer(ids: np.ndarray, labels: list[bytes]) -> tuple[np.ndarray, Spans]:
+        labels = [b"O" if label in outside else label for label in labels]
+        parts, kinds = zip(
+            *(split_label(b"S-" * (rules.raw and label != b"O") + label) for label in labels), strict=True
+        )
+        roles, types = np.array(parts, np.int8).take(ids), _numbered(kinds, type_numbers).take(ids)
+        spans = find_spans(roles, types, table.cells.sentence_starts, 0)
+        return _numbered(labels, label_numbers).take(ids), _well_formed(spans, roles, rules)
+
+    def side(layers: list[tuple[np.ndarray, list[bytes]]]) -> Side:
+        labels, spans = zip(*(read_layer(*layer) for layer in layers), strict=True)
+        joined = spans[0] if len(spans) == 1 else distinct_spans(Spans(*map(np.concatenate, zip(*spans, strict=True))))
+        return Side(np.array(labels), joined)
+
+    layers = [read_labels(table, column) for column in range(-rules.layers * (1 if guesses else 2), 0)]
+    if guesses:
+        layers += [(ids, guesses[1]) for ids in guesses[0].T]
+    gold, found = side(layers[: rules.layers]), side(layers[rules.layers :])
+    return Comparison(table, list(label_numbers), list(type_numbers), gold, found)
+
+
+def strict_rules(table: Table, rules: Rules) -> Rules:
+    """The scheme is the one that the gold labels of this table show."""
+    used = {
+        split_label(label)[0]
+        for column in range(-2 * rules.layers, -rules.layers)
+        for label in read_labels(table, column)[1]
+    }
+    both = Role.SINGLE in used or {Role.BEGIN, Role.END} <= used
+    has_end = Role.END in used
+    strict = rules._replace(
+        openers=(Role.BEGIN, Role.SINGLE) if both or not has_end else (),
+        closers=(Role.END, Role.SINGLE) if both or has_end else (),
+    )
+    if 2 * len(compare(table, strict).gold.spans.starts) < len(compare(table, rules).gold.spans.starts):
+        raise table.error("--strict needs gold labels in IOB2, IOE2, BIOES, BILOU or BMES, and these are not", 0)
+    return strict
+
+
+def _without_probabilities(blocks: Iterable[Block]) -> Iterator[Block]:
+    """cnftagger's -v and -n output as plain output, with every row on the line where it was."""
+    is_verbose = False
+    for block in blocks:
+        is_verbose = is_verbose or (block.first_line == 1 and bool(_HEADING.match(b"\n" + block.text[:20])))
+        if is_verbose:
+            text = _LOWER_RANK.sub(lambda found: b"\n" * found[0].count(b"\n"), b"\n" + block.text)
+            block = block._replace(text=_MARGINALS.sub(b"", _HEADING.sub(b"\n", text))[1:])
+        yield block
+
+
+def _without_boundaries(block: Block, between: bytes) -> Block:
+    """A row whose first field is -X- ends a sentence."""
+    if b"-X-" not in block.text:
+        return block
+    row = re.compile(rb"\n[ \t]*-X-(?![^\n" + re.escape(between) + rb"]).*")
+    return block._replace(text=row.sub(b"\n", b"\n" + block.text)[1:])
+
+
+def _split_on_pattern(blocks: Iterable[Block], delimiter: str) -> Iterator[Table]:
+    """A lone character stands for itself."""
+    byte = to_bytes(delimiter.replace(r"\t", "\t"))
+    if len(byte) != 1:
+        try:
+            pattern = re.compile(to_bytes(delimiter))
+        except re.error as error:
+            raise OptionError(f"-d {delimiter} is not a regular expression: {error}") from None
+        if pattern.match(b""):
+            raise OptionError(f"-d '{delimiter}' matches the empty string, so it cannot separate columns")
+        byte, mark = MARK, functools.partial(pattern.sub, MARK)
+        blocks = (block._replace(text=b"\n".join(map(mark, block.text.split(b"\n")))) for block in blocks)
+    return split_blocks((_without_boundaries(block, byte) for block in blocks), ord(byte))
+
+
+def read_scored_tables(path: str, dialect: Dialect, delimiter: str | None, layers: int) -> Iterator[Table]:
+    blocks = _without_probabilities(read_blocks(path, dialect.encoding))
+    if delimiter in (None, " ", r"\s", r"\s+", " +"):
+        between = to_bytes(dialect.separator or "") + b" \t"
+        tables = split_dialect((_without_boundaries(block, between) for block in blocks), dialect)
+    else:
+        tables = _split_on_pattern(blocks, str(delimiter))
+    return require_both_sides(tables, layers)
+
+
+def require_both_sides(tables: Iterable[Table], layers: int) -> Iterator[Table]:
+    for table in tables:
+        if 0 < table.columns < 2 * layers:
+            needs = "a gold and a guessed label" if layers == 1 else f"{layers} gold and {layers} guessed labels"
+            cause = f"a row needs {needs}, but has {count(table.columns, 'column')}"
+            raise table.error(cause, table.first_ordinary(range(table.tokens)) or 0)
+        yield table

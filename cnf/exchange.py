@@ -1,0 +1,98 @@
+"""Write a model in any of the three formats; for CRF++'s two, where CRF++ can express it."""
+
+import re
+
+import numpy as np
+
+from cnf.assembly import validate
+from cnf.corpus.text import to_bytes, to_str
+from cnf.errors import ModelError
+from cnf.features.template import Line, Template
+from cnf.model.crfpp_file import CrfppModel, binary_parts, text_parts
+from cnf.model.data import FeatureTable, ModelData
+from cnf.model.file import damaged, save_model, write_model_file
+from cnf.native.arrays import as_array, offsets, to_floats
+from cnf.network.chain import new_mask
+from cnf.network.lattice import pair_shape
+from cnf.options import Options
+
+FORMATS = ("cnf", "crfpp", "crfpp-text")
+_FARTHEST_ROW = 8
+# Start and end terms become features of the padding; a scheme's rules, one more transition feature.
+_EDGES = {b"Ucnf-start:%x[-1,0]": b"Ucnf-start:_B-1", b"Ucnf-end:%x[1,0]": b"Ucnf-end:_B+1"}
+_SCHEME = b"Bcnf-scheme"
+
+
+def _obstacle(template: Template, options: Options) -> str | None:
+    if options.mentions or options.hidden:
+        return "it has no mention detector" if options.mentions else "it has no hidden layer"
+    if options.scheme == "bioes":
+        return "it cannot keep a finer scheme inside; use --scheme file"
+    if "U".encode(options.encoding or "ascii") != b"U":
+        return f"it cannot read {options.encoding}"
+    for line in template.lines:
+        if any(m.kind != "x" or m.view or m.is_absolute or abs(m.row) > _FARTHEST_ROW for m in line.macros):
+            return f"it has only plain %x macros within {_FARTHEST_ROW} rows, unlike line {line.number}, {line.text}"
+    return None
+
+
+def require_expressible(template: Template, options: Options, name: str) -> None:
+    if obstacle := _obstacle(template, options):
+        raise ModelError(f"CRF++ cannot express this model: {obstacle}", name)
+
+
+def _with_kind(lines: bytes, kind: bytes) -> bytes:
+    """CRF++ knows a line by a capital U or B, which Wapiti's lines lack."""
+    return re.sub(rb"(?m)^(?=[ub*])", kind, lines)
+
+
+def _template_line(line: Line) -> bytes:
+    macros = [f"%x[{macro.row},{macro.column}]" for macro in line.macros]
+    text = "".join(part for pair in zip(line.literals, [*macros, ""], strict=True) for part in pair)
+    return _with_kind(to_bytes(text), b"B" if line.is_bigram else b"U")
+
+
+def _texts(table: FeatureTable, kind: bytes, name: str) -> bytes:
+    texts = table.texts.tobytes()
+    if texts.count(b"\n") != len(table.keys) or texts[-1:] not in (b"", b"\n"):
+        raise damaged("its feature strings are broken", name)
+    return _with_kind(texts, kind)
+
+
+def to_crfpp(model: ModelData, name: str) -> CrfppModel:
+    template, options = validate(model, name)
+    require_expressible(template, options, name)
+    labels, mask = len(model.states.names), new_mask(model.states.allowed)
+    lines = [_template_line(line) for line in template.lines]
+    unigrams, bigrams = _texts(model.unigrams, b"U", name), _texts(model.bigrams, b"B", name)
+    rows, matrices = to_floats(model.unigrams.weights[:, :labels]), model.bigrams.weights
+    if (edges := (model.head + mask.ends)[:, :labels]).any() or not unigrams + bigrams:
+        lines, unigrams, rows = (
+            [*lines, *_EDGES],
+            unigrams + b"\n".join(_EDGES.values()) + b"\n",
+            np.vstack([rows, edges]),
+        )
+    if not model.states.allowed[:-1, :-1].all():
+        lines, bigrams, matrices = ([*lines, _SCHEME], bigrams + _SCHEME + b"\n", np.vstack([matrices, mask.pairs]))
+    matrices = matrices.reshape(-1, *pair_shape(labels))[:, :labels, :labels]
+
+    def encoded(text: bytes) -> bytes:
+        return to_str(text).encode(options.encoding, "surrogateescape") if options.encoding else text
+
+    return CrfppModel(
+        labels=[encoded(to_bytes(label)) for label in model.states.labels],
+        templates=[encoded(line) for line in sorted(lines, key=lambda line: line.startswith(b"B"))],
+        columns=max(1, template.columns),
+        strings=as_array(encoded(unigrams + bigrams)),
+        bases=offsets(np.repeat([labels, labels**2], [len(rows), len(matrices)]))[:-1],
+        weights=np.concatenate([rows.reshape(-1), matrices.reshape(-1)]),
+    )
+
+
+def save_as(model: ModelData, path: str, form: str, name: str) -> None:
+    """`name` is what messages call the model."""
+    if form == "cnf":
+        validate(model, name)
+        save_model(model, path)
+    else:
+        write_model_file((binary_parts if form == "crfpp" else text_parts)(to_crfpp(model, name)), path)

@@ -1,0 +1,69 @@
+"""The plain FOFE code of a sequence (Zhang et al. 2015), with NumPy alone: z_0 = 0, z_t = α·z_{t-1} + e_t."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from cnf.errors import DataError, OptionError
+
+Vocabulary = Mapping[Any, int] | Sequence[Any]
+_PRECISION = 2.0**-50  # of float64, less a little for the rounding in each sum
+_MARGIN = 4
+
+
+def check_alpha(alpha: Any) -> float:
+    if not isinstance(alpha, int | float | np.floating) or not 0 < alpha < 1:
+        raise OptionError(f"alpha must lie between 0 and 1, not be {alpha!r}")
+    return float(alpha)
+
+
+def _columns(vocabulary: Vocabulary) -> Mapping[Any, int]:
+    return vocabulary if isinstance(vocabulary, Mapping) else {word: at for at, word in enumerate(vocabulary)}
+
+
+def ages(places: np.ndarray, lengths: np.ndarray | int, backward: bool) -> np.ndarray:
+    """How many words are read after the one at each place. Its weight in the code is α to that power."""
+    return places if backward else lengths - 1 - places
+
+
+def fofe_encode(
+    tokens: Iterable[Hashable], vocabulary: Vocabulary, alpha: float = 0.5, backward: bool = False
+) -> np.ndarray:
+    """A number for each word of the vocabulary. An unknown token adds nothing, but ages those before it."""
+    if isinstance(tokens, str):
+        raise DataError("expected a list of tokens, not str")
+    columns = _columns(vocabulary)
+    ids = np.array([columns.get(token, -1) for token in tokens], np.int64)
+    weights = check_alpha(alpha) ** ages(np.arange(len(ids)), len(ids), backward)
+    return np.bincount(ids[ids >= 0], weights[ids >= 0], len(columns)).astype(float)
+
+
+def fofe_decode(code: Any, vocabulary: Vocabulary, alpha: float = 0.5, backward: bool = False) -> list[Any]:
+    """The tokens of a code, with None for an unknown one. Unknown ones before all known ones leave no trace.
+
+    For α ≤ 0.5 the newest word outweighs all older ones together, so they can be peeled off one by one.
+    Where float64 has not kept the older ones, that is an error.
+    """
+    if check_alpha(alpha) > 0.5:
+        raise OptionError(f"a code is unique only for alpha up to 0.5, so one for {alpha} cannot be decoded")
+    words = {column: word for word, column in _columns(vocabulary).items()}
+    rest = np.array(code, float).reshape(-1)
+    if len(rest) != len(words) or not ((rest >= 0) & (rest <= 2)).all():
+        raise DataError(f"this is no FOFE code over these {len(words)} words")
+    columns = np.flatnonzero(rest)
+    rest, tokens = rest[columns], list[Any]()
+    noise = rest * _PRECISION  # a word's cell cannot show anything smaller
+    while (left := np.where(rest > noise, rest, 0)).any():
+        weight, newest = alpha ** len(tokens), int(left.argmax())
+        is_known = left[newest] + noise[newest] >= weight
+        # A cell that seems empty may hide this weight; then a gap is no proof of an unknown word.
+        if weight < max(_MARGIN * (noise[newest] if is_known else noise.max()), 1e-300):
+            break
+        tokens.append(words[columns[newest]] if is_known else None)
+        rest[newest] -= weight * is_known
+        if rest[newest] > 2 * weight:
+            raise DataError(f"this is no FOFE code for alpha {alpha}")
+    if tokens and alpha ** len(tokens) < max(_MARGIN * noise.max(), 1e-300):
+        raise DataError(f"float64 holds only about the {len(tokens)} newest words of this code, and it has more")
+    return tokens if backward else tokens[::-1]

@@ -1,0 +1,60 @@
+"""Score a model on held-out sentences, and choose the detector's threshold there."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cnf.corpus.layers import layer_labels
+from cnf.corpus.table import Table
+from cnf.corpus.text import to_bytes
+from cnf.evaluation.comparison import Rules, compare
+from cnf.evaluation.scores import Scores, count_scores
+from cnf.model.data import ModelData
+from cnf.native.arrays import Ints2
+from cnf.parallel import ordered_map
+from cnf.tagging.tagger import Tagger
+
+_THRESHOLDS = [step / 20 for step in range(2, 15)]
+
+
+def figure_of(scores: Scores, has_spans: bool) -> tuple[str, float]:
+    """F1 where the labels mark spans, else accuracy."""
+    return ("FB1", scores.f1) if has_spans else ("accuracy", scores.accuracy)
+
+
+def _count(tagger: Tagger, table: Table, labels: Ints2) -> Scores:
+    return count_scores(
+        compare(table, Rules(layers=tagger.options.layers), (labels, list(map(to_bytes, tagger.labels))))
+    )
+
+
+def _total(parts: Iterable[Scores]) -> Scores:
+    total = Scores()
+    for part in parts:
+        total += part
+    return total
+
+
+def score_model(model: ModelData, tables: list[Table], threads: int) -> Scores:
+    tagger = Tagger(model, "the model")
+    return _total(ordered_map(lambda table: _count(tagger, table, tagger.label(table)), tables, threads))
+
+
+def with_best_threshold(model: ModelData, tables: list[Table], threads: int) -> ModelData:
+    """F1 is smoothed over neighbouring thresholds, since its ripples are chance."""
+    from cnf.tagging.detector import candidates, choose_mentions
+
+    tagger = Tagger(model, "the model")
+
+    def by_threshold(table: Table) -> list[Scores]:
+        found = candidates(tagger.weights, tagger.batch(table), _THRESHOLDS[0])
+        kept = (
+            choose_mentions(found.take(found.probabilities > least), table.tokens, tagger.options)
+            for least in _THRESHOLDS
+        )
+        return [_count(tagger, table, layer_labels(some.spans, table.tokens, tagger.options.layers)) for some in kept]
+
+    f1 = [_total(parts).f1 for parts in zip(*ordered_map(by_threshold, tables, threads), strict=True)]
+    smooth = np.convolve(np.pad(f1, 1, "edge"), [1, 2, 1], "valid")
+    tied = np.flatnonzero(smooth == smooth.max())
+    return model._replace(options=model.options | {"threshold": _THRESHOLDS[tied[len(tied) // 2]]})

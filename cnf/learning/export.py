@@ -1,0 +1,88 @@
+"""From a learner's tables to the weights that a model stores."""
+
+import numpy as np
+
+from cnf.corpus.text import is_utf8_beyond_ascii
+from cnf.errors import OptionError
+from cnf.features.collector import Inventory
+from cnf.features.dataset import Dataset
+from cnf.learning.learner import gate_names
+from cnf.model.data import FeatureTable, ModelData, Resources, States, no_vectors
+from cnf.model.file import size_of
+from cnf.native.arrays import LANES, Floats, Floats2, Halves2, Ints, zeros
+from cnf.native.kernel import kernel
+from cnf.native.primitives import load, store
+from cnf.network.gates import openings
+from cnf.network.linear import squared_norm
+from cnf.options import Options
+from cnf.training.rows import Rows
+from cnf.training.shard import Learner
+
+_KEY_BYTES, _SPARE_BYTES = 8, 256
+COUNT_POWER = 1.0
+
+
+@kernel
+def measure_rows(weights: Floats2, norms: Floats) -> None:
+    for row in range(len(weights)):
+        norms[row] = squared_norm(weights, row)
+
+
+@kernel
+def halve_rows(weights: Floats2, scales: Floats, rows: Ints, out: Halves2) -> None:
+    for at in range(len(rows)):
+        for lane in range(0, weights.shape[1], LANES):
+            store(out, (at, lane), scales[rows[at]] * load(weights, (rows[at], lane)))
+
+
+class _GatedRows:
+    """A table's rows with their gates multiplied in."""
+
+    def __init__(self, rows: Rows, inventory: Inventory, gates: Floats, halved: bool) -> None:
+        self._weights, self._inventory, self._halved = rows.parameter.weights, inventory, halved
+        self._scales = gates.take(rows.gate_of)
+        self._norms = np.empty(len(self._weights), np.float32)
+        measure_rows(self._weights, self._norms)
+
+    def strongest(self, room: float | None) -> Ints:
+        """The rows that are not all zero; given `room` in bytes, those of them that moved the scores most."""
+        rows = np.flatnonzero(self._norms).astype(np.int32)
+        if room is None:
+            return rows
+        strengths = self._norms * self._scales**2 * np.maximum(self._inventory.counts, 1) ** COUNT_POWER
+        rows = rows[np.argsort(-strengths[rows], kind="stable")]
+        row_bytes = _KEY_BYTES + self._weights.shape[1] * (2 if self._halved else 4)
+        return np.sort(rows[np.cumsum(row_bytes + self._inventory.text_sizes()[rows]) <= room])
+
+    def table(self, rows: Ints) -> FeatureTable:
+        if self._halved:
+            weights = zeros(len(rows), self._weights.shape[1], dtype=np.uint16)
+            halve_rows(self._weights, self._scales, rows, weights)
+        else:
+            weights = self._weights[rows] * self._scales[rows, None]
+        return FeatureTable(self._inventory.keys.take(rows), weights, self._inventory.texts(rows))
+
+
+def to_model(data: Dataset, states: States, options: Options, learner: Learner) -> ModelData:
+    gates = openings(learner.thetas)
+    unigrams = _GatedRows(learner.unigrams, data.unigrams, gates, halved=options.is_online)
+    bigrams = _GatedRows(learner.bigrams, data.bigrams, gates, halved=False)
+    model = ModelData(
+        template=data.extractor.template.text,
+        options=options._asdict(),
+        states=states,
+        thetas=dict(zip(gate_names(data.extractor.template, options), learner.thetas.tolist(), strict=False)),
+        unigrams=unigrams.table(np.empty(0, np.int32)),
+        bigrams=bigrams.table(bigrams.strongest(None)),
+        dense=learner.dense.weights.copy(),
+        output=learner.output.weights.copy(),
+        head=learner.head.weights.copy(),
+        real_scales=data.real_scales,
+        resources=Resources({}, no_vectors()),
+        is_utf8=is_utf8_beyond_ascii(data.unigrams.all_texts.tobytes()),
+        is_imported=False,
+    )
+    room = options.max_size and options.max_size * 1e6 - size_of(model) - _SPARE_BYTES
+    if room is not None and room < 0:
+        raise OptionError(f"--max-size must be over {size_of(model) / 1e6:.2f}, the size of this model without U lines")
+    return model._replace(unigrams=unigrams.table(unigrams.strongest(room)), resources=data.extractor.resources)

@@ -1,0 +1,65 @@
+"""What the mention detector is trained on."""
+
+import numpy as np
+
+from cnf.corpus.layers import first_crossing
+from cnf.corpus.schemes import Spans, distinct_spans
+from cnf.corpus.states import find_scheme, free_states
+from cnf.corpus.text import to_str
+from cnf.errors import count
+from cnf.features.dataset import Dataset
+from cnf.model.data import States
+from cnf.native.arrays import offsets
+from cnf.options import LONGEST_SPAN, Options
+from cnf.training.span_steps import Mentions
+
+_REACHED = 0.995  # the default span limit reaches this share of the mentions
+
+
+def _read_layers(data: Dataset, notes: list[str]) -> tuple[Spans, list[bytes]]:
+    """The mentions of all layers, and the names of their types. The layers are read as one long text."""
+    layers, tokens = data.label_ids.shape
+    starts = np.append((data.batch.sentence_starts[:-1] + tokens * np.arange(layers)[:, None]), layers * tokens)
+    reading = find_scheme(data.labels, data.label_ids.reshape(-1), starts)
+    if not reading.holds:
+        token = int(reading.slips[0])
+        label = to_str(data.labels[data.label_ids.flat[token]])
+        cause = f"the label {label} contradicts {reading.scheme.name}, the scheme nearest to this file's labels"
+        raise data.error(f"{cause}; mend it, or check --layers", token % tokens)
+    if len(reading.slips):
+        notes.append(data.slip_message(np.sort(reading.slips % tokens), reading.scheme.name))
+    begins, ends, types = reading.spans
+    spans = distinct_spans(Spans(begins % tokens, (ends - 1) % tokens + 1, types))
+    if not len(spans.starts):
+        raise data.error("no label marks a mention; they look like B-PER and I-PER", 0)
+    if (token := first_crossing(spans, tokens)) >= 0:
+        raise data.error("a mention starts here inside another and ends outside it; mentions must nest", token)
+    return spans, reading.type_names
+
+
+class MentionTask:
+    def __init__(self, data: Dataset, options: Options, inherited: States | None) -> None:
+        self.notes: list[str] = []
+        self._spans, type_names = _read_layers(data, self.notes)
+        starts, ends, types = self._spans
+        lengths, self._tokens = (ends - starts).astype(np.int32), data.label_ids.shape[1]
+        longest = options.max_span or min(LONGEST_SPAN, int(np.quantile(lengths, _REACHED, method="higher")))
+        self.options = options._replace(max_span=longest)
+        used, ranks = np.unique(types, return_inverse=True)
+        names = [to_str(type_names[kind]) or "-" for kind in used]
+        kinds = sorted({*names, *(inherited.names[1:] if inherited else [])})
+        self.states = free_states(["O", *kinds])
+        classes = np.array([kinds.index(name) + 1 for name in names], np.int32).take(ranks)
+        self.gold = Mentions(offsets(np.bincount(starts, minlength=self._tokens)), lengths, classes)
+        self.decisions = len(starts)
+        twins = (starts[1:] == starts[:-1]) & (ends[1:] == ends[:-1])  # one span can get only one type
+        missed = np.count_nonzero((lengths > longest) | np.append(False, twins))
+        self.notes.append(
+            f"spans of up to {count(longest, 'token')} cannot reach {missed:,} of {count(len(starts), 'mention')}"
+        )
+
+    def may_cut_before(self) -> np.ndarray:
+        opened, closed = (
+            np.bincount(at, minlength=self._tokens + 1) for at in (self._spans.starts + 1, self._spans.ends)
+        )
+        return np.cumsum(opened - closed)[:-1] == 0

@@ -1,0 +1,49 @@
+"""Passes of the online trainer, with a log line for each."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cnf.learning.chain import ChainTask
+from cnf.learning.session import Session
+from cnf.native.team import Team
+from cnf.network.batch import Batch
+from cnf.parallel import thread_count
+from cnf.training.folos import brace
+from cnf.training.online import OnlineTrainer, step_size
+from cnf.training.shard import WRONG, new_shard
+from cnf.training.step import Shards
+
+
+def bind_steps(session: Session, batch: Batch, shards: Shards) -> Callable[..., Any]:
+    """Only the head in use is imported, and so compiled."""
+    learner, task = session.learner, session.task
+    if isinstance(task, ChainTask):
+        from cnf.training.chain_head import new_chain_work
+        from cnf.training.chain_steps import take_chain_steps
+
+        chains = (new_chain_work(learner, shard, len(task.states.names)) for shard in shards)
+        return take_chain_steps.bind(batch, task.gold, learner, shards, *chains)
+    from cnf.training.span_steps import new_mention_work, take_span_steps
+
+    spans = (new_mention_work(batch, learner, shard) for shard in shards)
+    return take_span_steps.bind(batch, task.gold, learner, shards, *spans)
+
+
+def run_online(session: Session) -> None:
+    learner, task, batch = session.learner, session.task, session.pieces()
+    size = step_size(batch)
+    brace(learner.unigrams.parameter, session.data.unigrams.counts, size / (len(batch.sentence_starts) - 1))
+    shards = Shards(*(new_shard(batch, learner, len(task.states.names), size) for _ in Shards._fields))
+    trainer = OnlineTrainer(batch, learner, shards, bind_steps(session, batch, shards), session.options)
+    try:
+        with Team(may_pair=size > 1 and thread_count(session.threads) > 1) as team:
+            while len(trainer.losses) < trainer.passes:
+                error = trainer.make_pass(team, session.progress.advance)[WRONG] / task.decisions
+                line = f"epoch: {len(trainer.losses):2}  err: {error:.6f}  loss: {trainer.losses[-1]:.2f}"
+                if session.dev:
+                    trainer.settle()
+                session.progress.line(line + session.try_dev())
+                if session.is_stale:
+                    trainer.wind_down()
+    finally:
+        trainer.settle()

@@ -1,0 +1,120 @@
+"""Train a model: from a template, data and options as the user gave them, to the model's data."""
+
+import functools
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from cnf.assembly import validate
+from cnf.corpus.folds import split_off
+from cnf.corpus.reader import Dialect, read_tables
+from cnf.corpus.table import Table
+from cnf.corpus.text import name_of
+from cnf.errors import count
+from cnf.features.dataset import Dataset, checked_for_training, read_dataset
+from cnf.features.extractor import Extractor
+from cnf.features.resources import read_resources
+from cnf.features.template import Template
+from cnf.learning.inherit import inherited_settings, require_same_inputs
+from cnf.learning.session import Session
+from cnf.model.data import ModelData
+from cnf.options import Options, choose_options
+from cnf.progress import Progress
+
+
+class Source(NamedTuple):
+    """A file, or sentences in memory."""
+
+    name: str
+    tables: Callable[[Dialect], Iterable[Table]]
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during training. `model` has the weights as they were then."""
+
+    def __init__(self, model: ModelData) -> None:
+        super().__init__()
+        self.model = model
+
+
+class Recipe(NamedTuple):
+    extractor: Extractor
+    options: Options
+    old: ModelData | None
+    has_threshold: bool  # given by the user, so a dev set must not change it
+
+    @property
+    def dialect(self) -> Dialect:
+        return Dialect(self.options.encoding, self.options.separator, self.options.predict)
+
+    def read(self, source: Source) -> Iterable[Table]:
+        return checked_for_training(source.tables(self.dialect), self.extractor.template, self.options, source.name)
+
+
+def file_source(path: str) -> Source:
+    return Source(name_of(path), functools.partial(read_tables, path))
+
+
+def make_recipe(
+    template: Template, given: Mapping[str, Any], vectors: str | None, old: ModelData | None = None
+) -> Recipe:
+    """`old` is the model of --init."""
+    old_template = validate(old, "the --init model")[0] if old else None
+    options = choose_options(given, template.settings | (inherited_settings(old, dict(given)) if old else {}))
+    inherits_vectors = old_template is not None and bool(old_template.of_kind("v"))
+    template = template.for_vectors(vectors is not None or inherits_vectors)
+    if old_template:
+        require_same_inputs(template, old_template)
+    resources = read_resources(template, None if inherits_vectors else vectors, options.encoding)
+    if old and inherits_vectors:
+        resources = resources._replace(vectors=old.resources.vectors)
+    return Recipe(Extractor(template, resources, options.mentions), options, old, given.get("threshold") is not None)
+
+
+def _run(session: Session) -> None:
+    """Only the trainer in use is imported, and so compiled."""
+    if session.options.is_online:
+        from cnf.learning.online_run import run_online as run
+    elif session.options.algorithm == "MIRA":
+        from cnf.learning.mira_run import run_mira as run
+    else:
+        from cnf.learning.batch_runs import run_lbfgs as run
+    run(session)
+
+
+def fit(
+    data: Dataset, options: Options, progress: Progress, threads: int, dev: list[Table], old: ModelData | None
+) -> ModelData:
+    session = Session(data, options, progress, threads, dev, old)
+    sizes = {
+        "sentence": len(data.batch.sentence_starts) - 1,
+        "token": data.label_ids.shape[1],
+        "label": len(data.labels),
+        "feature": len(data.unigrams.keys) + len(data.bigrams.keys),
+    }
+    progress.line("read " + ", ".join(count(size, noun) for noun, size in sizes.items()))
+    for note in session.task.notes:
+        progress.note(note)
+    try:
+        _run(session)
+    except KeyboardInterrupt:
+        raise Interrupted(session.model()) from None
+    return session.result()
+
+
+def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: Progress, threads: int) -> ModelData:
+    """`dev` is data, or the share of the training sentences to hold out."""
+    extractor, options, old, has_threshold = recipe
+    tables = recipe.read(train)
+    held_out: list[Table] = []
+    if isinstance(dev, float):
+        tables, held_out = split_off(list(tables), dev)
+    elif dev:
+        held_out = list(recipe.read(dev))
+    data = read_dataset(extractor, tables, options, threads, old.real_scales if old else None)
+    model = fit(data, options, progress, threads, held_out, old)
+    if options.mentions and held_out and not has_threshold:
+        from cnf.learning.dev import with_best_threshold
+
+        model = with_best_threshold(model, held_out, threads)
+        progress.line(f"threshold chosen on the dev set: {model.options['threshold']}")
+    return model

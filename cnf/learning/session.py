@@ -1,0 +1,86 @@
+"""One training run: its data, its weights so far, and the best that they have been on the dev set."""
+
+from typing import TYPE_CHECKING
+
+from cnf.assembly import sizes_of
+from cnf.corpus.states import marks_spans
+from cnf.corpus.table import Table
+from cnf.features.dataset import Dataset
+from cnf.learning.chain import ChainTask
+from cnf.learning.export import to_model
+from cnf.learning.inherit import RATE_SHARE, copy_weights, with_old_features
+from cnf.learning.learner import new_learner
+from cnf.learning.memory import require_memory
+from cnf.model.data import ModelData
+from cnf.network.batch import Batch
+from cnf.options import Options
+from cnf.progress import Progress
+from cnf.training.online import default_rate, in_pieces
+
+if TYPE_CHECKING:
+    from cnf.learning.mentions import MentionTask
+
+_PATIENCE = 3  # dev scores without a new best
+
+
+class Session:
+    def __init__(
+        self, data: Dataset, options: Options, progress: Progress, threads: int, dev: list[Table], old: ModelData | None
+    ) -> None:
+        self.progress, self.threads, self.dev = progress, threads, dev
+        self.task: ChainTask | MentionTask
+        if options.mentions:
+            from cnf.learning import mentions
+
+            self.task = mentions.MentionTask(data, options, old.states if old else None)
+        else:
+            self.task = ChainTask(data, options, old.states if old else None)
+        self.data, self.options, states = (
+            with_old_features(data, old) if old else data,
+            self.task.options,
+            self.task.states,
+        )
+        sizes = sizes_of(data.extractor.template, self.options, len(states.names), data.extractor.resources.vectors)
+        require_memory(self.data, sizes, len(states.names), self.options)
+        self.learner = new_learner(self.data, states, self.options, old.thetas if old else {})
+        if old:
+            copy_weights(old, self.data, states, self.options, self.learner)
+            self.options = self.options._replace(rate=options.rate or RATE_SHARE * default_rate(self.learner))
+        self._best: tuple[float, ModelData] | None = None
+        self._since_best = 0
+
+    @property
+    def chain(self) -> ChainTask:
+        assert isinstance(self.task, ChainTask)
+        return self.task
+
+    @property
+    def is_stale(self) -> bool:
+        return self._since_best >= _PATIENCE
+
+    def pieces(self) -> Batch:
+        return in_pieces(self.data.batch, self.learner, self.task.may_cut_before)
+
+    def model(self) -> ModelData:
+        return to_model(self.data, self.task.states, self.options, self.learner)
+
+    def try_dev(self) -> str:
+        """Score the weights as they are, keep them if they are the best, and return words for the log."""
+        if not self.dev:
+            return ""
+        from cnf.learning.dev import figure_of, score_model
+
+        model = self.model()
+        name, figure = figure_of(
+            score_model(model, self.dev, self.threads), self.options.mentions or marks_spans(model.states.labels)
+        )
+        self._since_best += 1
+        if not self._best or figure >= self._best[0]:
+            self._since_best *= bool(self._best and figure == self._best[0] > 0)
+            self._best = figure, model
+        return f"  dev {name}: {figure:.2f}"
+
+    def result(self) -> ModelData:
+        if not self.options.is_online:  # the last iterations have not been scored
+            self.try_dev()
+        return self._best[1] if self._best else self.model()

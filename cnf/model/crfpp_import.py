@@ -1,0 +1,55 @@
+"""A CRF++ model as one of ours: no gates, no start or end terms, and every transition allowed."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from cnf.corpus.hashing import hash_lines
+from cnf.corpus.states import free_states
+from cnf.corpus.text import is_utf8_beyond_ascii, to_str
+from cnf.model.crfpp_file import CrfppModel
+from cnf.model.data import FeatureTable, ModelData, Resources, no_vectors
+from cnf.native.arrays import zeros
+from cnf.network.lattice import pair_shape
+from cnf.options import Options
+
+
+def from_crfpp(model: CrfppModel) -> ModelData:
+    labels, text = len(model.labels), model.strings.tobytes()
+    (height, width), strings = pair_shape(labels), hash_lines(text)
+    if not labels or not np.isfinite(model.weights).all():
+        raise ValueError("its labels or weights are unusable")
+    kinds = strings.text[strings.starts[:-1]]
+    if (
+        np.where(kinds == ord("B"), labels**2, labels).sum() != len(model.weights)
+        or not np.isin(kinds, list(b"UB")).all()
+    ):
+        raise ValueError("its features do not match its weights")
+
+    def table(kind: str, rows: int, padded_rows: int) -> FeatureTable:
+        picked = kinds == ord(kind)
+        bases = model.bases[picked]
+        weights = zeros(len(bases), padded_rows, width)
+        if len(bases):
+            if bases.min() < 0 or bases.max() + rows * labels > len(model.weights):
+                raise ValueError("a feature points outside the weights")
+            weights[:, :rows, :labels] = sliding_window_view(model.weights, rows * labels)[bases].reshape(
+                -1, rows, labels
+            )
+        texts = strings.text[np.repeat(picked, np.diff(strings.starts))]
+        return FeatureTable(strings.hashes[picked, 0], weights.reshape(len(bases), padded_rows * width), texts)
+
+    return ModelData(
+        template="\n".join(map(to_str, model.templates)),
+        options=Options(algorithm="CRF-L2", scheme="none")._asdict(),
+        states=free_states(list(map(to_str, model.labels))),
+        thetas={},
+        unigrams=table("U", 1, 1),
+        bigrams=table("B", labels, height),
+        dense=zeros(0, width),
+        output=zeros(0, width),
+        head=zeros(2, width),
+        real_scales=np.empty((2, 0)),
+        resources=Resources({}, no_vectors()),
+        is_utf8=is_utf8_beyond_ascii(text),
+        is_imported=True,
+    )

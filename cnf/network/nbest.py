@@ -1,0 +1,76 @@
+"""The n best paths through a lattice, from its filled trellis.
+
+Every path but the best deviates from a better one: it follows that one from the end back to some token,
+takes another label there, and goes on by the best way. The trellis gives the exact cost of each deviation,
+so the cheapest one not yet taken is the next path.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.native.arrays import Doubles, Ints2
+from cnf.native.kernel import step
+from cnf.native.primitives import row_of, single
+from cnf.network.chain import FORBIDDEN
+from cnf.network.lattice import Lattice, pair_at
+from cnf.network.viterbi import Trellis, trace_back
+
+PARENT, TOKEN, LABEL = range(3)
+
+
+class Deviations(NamedTuple):
+    """By rising cost. Number k becomes the path of rank k."""
+
+    costs: Doubles  # how far the path's score lies below the best
+    places: Ints2
+
+
+def new_deviations(most: int) -> Deviations:
+    return Deviations(np.zeros(most), np.zeros((most, 3), np.int32))
+
+
+@step
+def _insert(queue: Deviations, known: int, cost: float, parent: int, token: int, label: int) -> int:
+    at = min(known, len(queue.costs) - 1)
+    while at > parent + 1 and queue.costs[at - 1] > cost:
+        queue.costs[at] = queue.costs[at - 1]
+        for column in range(3):
+            queue.places[at, column] = queue.places[at - 1, column]
+        at -= 1
+    queue.costs[at] = cost
+    queue.places[at, PARENT], queue.places[at, TOKEN], queue.places[at, LABEL] = parent, token, label
+    return min(known + 1, len(queue.costs))
+
+
+@step
+def _offer_deviations(
+    lattice: Lattice, trellis: Trellis, paths: Ints2, start: int, size: int, rank: int, queue: Deviations, known: int
+) -> int:
+    """Offer all deviations from the path of `rank` that lie before its own."""
+    most = len(queue.costs)
+    for t in range(queue.places[rank, TOKEN]):
+        is_last = t == size - 1
+        matrix, following = pair_at(lattice, t + 1), 0 if is_last else paths[rank, start + t + 1]
+        top = 0.0 if is_last else trellis.reach[t + 1, following]
+        for label in range(lattice.labels):
+            score = trellis.best[t, label] + (single(0) if is_last else lattice.pairs[matrix, label, following])
+            cost = queue.costs[rank] + (top - score)
+            if cost < (queue.costs[most - 1] if known == most else -FORBIDDEN / 2) and label != paths[rank, start + t]:
+                known = _insert(queue, known, cost, rank, t, label)
+    return known
+
+
+@step
+def next_best_paths(lattice: Lattice, trellis: Trellis, paths: Ints2, start: int, size: int, queue: Deviations) -> int:
+    """Given the best path in paths[0, start:], fill the rows below it. Returns how many paths there are."""
+    queue.costs[0], queue.places[0, TOKEN], known = 0, size, 1
+    for rank in range(1, len(queue.costs)):
+        known = _offer_deviations(lattice, trellis, paths, start, size, rank - 1, queue, known)
+        if known == rank:
+            break
+        parent, token = queue.places[rank, PARENT], queue.places[rank, TOKEN]
+        for t in range(start + token + 1, start + size):
+            paths[rank, t] = paths[parent, t]
+        trace_back(lattice, trellis, token, queue.places[rank, LABEL], row_of(paths, rank)[start:])
+    return known

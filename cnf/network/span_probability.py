@@ -1,0 +1,58 @@
+"""The probability that a chain marks exactly one given span, summed over all labels around and within it."""
+
+from typing import NamedTuple
+
+from cnf.native.arrays import Bytes2, Doubles2, Floats, Ints
+from cnf.native.kernel import step
+from cnf.network.lattice import Lattice
+from cnf.network.marginals import Marginals, pair_marginal
+
+
+class SpanRules(NamedTuple):
+    types: Ints  # each state's type, or -1 if it lies outside all spans
+    joins: Bytes2  # [previous state, state]: whether the two lie in one span
+    masses: Doubles2  # [2, state] working space
+
+
+@step
+def _opening(lattice: Lattice, work: Marginals, rules: SpanRules, t: int, state: int) -> float:
+    """P(a span opens at t with `state`)"""
+    mass = 0.0 + work.labels[t, state]
+    for previous in range(lattice.labels if t else 0):
+        if rules.joins[previous, state]:
+            mass -= pair_marginal(lattice, work, t, previous, state)
+    return mass
+
+
+@step
+def _span_probability(
+    lattice: Lattice, work: Marginals, rules: SpanRules, start: int, end: int, size: int, kind: int
+) -> float:
+    """masses[t % 2, s] is P(such a span opens at `start` and reaches t in state s). What does not go on, ends."""
+    reached = going_on = 0.0
+    for state in range(lattice.labels):
+        mass = _opening(lattice, work, rules, start, state) if rules.types[state] == kind else 0.0
+        rules.masses[start % 2, state] = mass
+        going_on += mass
+    for t in range(start + 1, end + 1):
+        reached, going_on = going_on, 0.0
+        for state in range(lattice.labels if t < size else 0):
+            mass = 0.0
+            for previous in range(lattice.labels if rules.types[state] == kind else 0):
+                if rules.joins[previous, state] and work.labels[t - 1, previous] > 0:
+                    onward = pair_marginal(lattice, work, t, previous, state) / work.labels[t - 1, previous]
+                    mass += rules.masses[(t - 1) % 2, previous] * onward
+            rules.masses[t % 2, state] = mass
+            going_on += mass
+    return min(max(reached - going_on, 0.0), 1.0)
+
+
+@step
+def weigh_spans(lattice: Lattice, work: Marginals, rules: SpanRules, path: Ints, out: Floats) -> None:
+    """Put the probability of each of the path's spans at its first token."""
+    start = 0
+    for end in range(1, len(path) + 1):
+        if end == len(path) or not rules.joins[path[end - 1], path[end]]:
+            if rules.types[path[start]] >= 0:
+                out[start] = _span_probability(lattice, work, rules, start, end, len(path), rules.types[path[start]])
+            start = end

@@ -1,0 +1,126 @@
+"""More than the best states: probabilities of labels, paths and spans, and the next best paths."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.corpus.schemes import Found, Role, Spans, continues, split_label
+from cnf.corpus.text import to_bytes
+from cnf.corpus.writer import Ranking
+from cnf.model.data import States
+from cnf.native.arrays import LANES, Floats, Floats2, Ints
+from cnf.native.kernel import kernel, step
+from cnf.native.primitives import flatten, load, row_of, store
+from cnf.network.batch import Batch
+from cnf.network.chain import Choices
+from cnf.network.lattice import is_shared, path_score
+from cnf.network.marginals import Marginals, exponentiate_pairs, forward_backward, new_marginals
+from cnf.network.nbest import Deviations, new_deviations, next_best_paths
+from cnf.network.span_probability import SpanRules, weigh_spans
+from cnf.network.viterbi import best_path
+from cnf.tagging.decoder import DecodingWork, fill_lattice, work_for
+from cnf.tagging.weights import Weights
+
+
+class Analysis(NamedTuple):
+    ranking: Ranking
+    span_probabilities: Floats  # at the first token of each span of the best path; empty if not wanted
+
+
+class AnalysisWork(NamedTuple):
+    decoding: DecodingWork
+    marginals: Marginals
+    deviations: Deviations
+    rules: SpanRules
+    label_of: Ints
+    factor: float  # multiplies every score
+
+
+@step
+def _scale_rows(rows: Floats2, count: int, factor: float) -> None:
+    for row in range(count if factor != 1 else 0):
+        for lane in range(0, rows.shape[1], LANES):
+            store(rows, (row, lane), factor * load(rows, (row, lane)))
+
+
+@step
+def _find_marginals(work: AnalysisWork, size: int, has_new_pairs: bool, by_label: Floats2) -> float:
+    lattice = work.decoding.lattice
+    if has_new_pairs:
+        exponentiate_pairs(lattice, 1 if is_shared(lattice) else size, work.marginals)
+    log_z = forward_backward(lattice, 0, size, 1.0, work.marginals)
+    for t in range(len(by_label)):
+        for state in range(lattice.labels):
+            by_label[t, work.label_of[state]] += work.marginals.labels[t, state]
+    return log_z
+
+
+@kernel
+def analyse_batch(weights: Weights, batch: Batch, choices: Choices, work: AnalysisWork, out: Analysis) -> None:
+    lattice, trellis, ranking = work.decoding.lattice, work.decoding.trellis, out.ranking
+    for sentence in range(len(ranking.counts)):
+        first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
+        size, has_new_pairs = last - first, sentence == 0 or not is_shared(lattice)
+        fill_lattice(weights, batch, choices, sentence, work.decoding)
+        _scale_rows(lattice.scores, size, work.factor)
+        _scale_rows(flatten(lattice.pairs), min(size, len(lattice.pairs)) * has_new_pairs, work.factor)
+        log_z = _find_marginals(work, size, has_new_pairs, ranking.marginals[first:last])
+        path = row_of(ranking.labels, 0)[first:last]
+        best_path(lattice, trellis, path)
+        if len(out.span_probabilities):
+            weigh_spans(lattice, work.marginals, work.rules, path, out.span_probabilities[first:last])
+        ranking.counts[sentence] = next_best_paths(lattice, trellis, ranking.labels, first, size, work.deviations)
+        best = path_score(lattice, 0, size, path) - log_z
+        for rank in range(ranking.counts[sentence]):
+            ranking.probabilities[sentence, rank] = min(1.0, math.exp(best - work.deviations.costs[rank]))
+
+
+def span_rules(states: States) -> SpanRules:
+    """Labels that mark no spans, such as parts of speech, are each a span of one token."""
+    parts = [split_label(to_bytes(states.labels[label])) for label in states.label_of]
+    kinds = [(kind, at if role == Role.UNKNOWN else -1) for at, (role, kind) in enumerate(parts)]
+    types = [-1 if role == Role.OUTSIDE else kinds.index(kind) for (role, _), kind in zip(parts, kinds, strict=True)]
+    joins = [[a[1] == b[1] and continues(a[0], b[0]) for b in parts] for a in parts]
+    return SpanRules(np.array(types, np.int32), np.array(joins, np.uint8), np.zeros((2, len(parts))))
+
+
+NO_RULES = SpanRules(np.empty(0, np.int32), np.empty((0, 0), np.uint8), np.empty((0, 0)))
+
+
+def analyse(
+    weights: Weights,
+    states: States,
+    batch: Batch,
+    choices: Choices,
+    paths: int,
+    factor: float,
+    marginals: bool,
+    rules: SpanRules,
+) -> Analysis:
+    """The ranking holds states, not yet labels."""
+    tokens, sentences, decoding = (batch.sentence_starts[-1], len(batch.sentence_starts) - 1, work_for(weights, batch))
+    own_rules = rules._replace(masses=rules.masses.copy())
+    work = AnalysisWork(
+        decoding, new_marginals(decoding.lattice), new_deviations(paths), own_rules, states.label_of, factor
+    )
+    by_label = np.zeros((tokens * marginals, len(states.labels)), np.float32)
+    ranking = Ranking(
+        np.zeros((paths, tokens), np.int32), np.zeros(sentences, np.int32), np.zeros((sentences, paths)), by_label
+    )
+    out = Analysis(ranking, np.zeros(tokens * (rules is not NO_RULES), np.float32))
+    analyse_batch(weights, batch, choices, work, out)
+    return out
+
+
+def chain_spans(
+    weights: Weights, states: States, batch: Batch, choices: Choices, factor: float, rules: SpanRules
+) -> Found:
+    """The spans of the best path. A span's type is the number of a state that has it."""
+    ranking, probabilities = analyse(weights, states, batch, choices, 1, factor, False, rules)
+    path = ranking.labels[0]
+    is_border = np.append(rules.joins[np.roll(path, 1), path] == 0, True)
+    is_border[batch.sentence_starts] = True
+    borders = np.flatnonzero(is_border)
+    found = Found(Spans(borders[:-1], borders[1:], rules.types.take(path[borders[:-1]])), probabilities[borders[:-1]])
+    return found.take(found.spans.types >= 0)

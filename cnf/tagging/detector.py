@@ -1,0 +1,92 @@
+"""The mentions in a batch."""
+
+import numpy as np
+
+from cnf.corpus.layers import accepted_spans
+from cnf.corpus.schemes import Found, Spans
+from cnf.native.arrays import Longs
+from cnf.native.kernel import kernel, step
+from cnf.network.batch import Batch
+from cnf.network.hidden import activate, score_labels
+from cnf.network.network import Activity, new_activity
+from cnf.network.spans import (
+    NO_MENTION,
+    Letters,
+    SpanWork,
+    code_letters,
+    new_letters,
+    new_span_work,
+    softmax,
+    sum_spans,
+)
+from cnf.options import Options
+from cnf.tagging.weights import Weights, encode_sentence
+
+
+@step
+def _note_likely(work: SpanWork, spans: int, first: int, threshold: float, found: Found, count: int) -> int:
+    """Past the room in `found`, spans are only counted."""
+    for span in range(spans):
+        if work.scores[span, NO_MENTION] < 1 - threshold:
+            best = 1
+            for kind in range(2, work.scores.shape[1]):
+                best = kind if work.scores[span, kind] > work.scores[span, best] else best
+            if work.scores[span, best] > threshold:
+                if count < len(found.probabilities):
+                    found.spans.starts[count] = first + work.bounds[span, 0]
+                    found.spans.ends[count] = first + work.bounds[span, 1] + 1
+                    found.spans.types[count], found.probabilities[count] = best - 1, work.scores[span, best]
+                count += 1
+    return count
+
+
+@kernel
+def find_candidates(
+    weights: Weights, batch: Batch, activity: Activity, letters: Letters, work: SpanWork, threshold: float, found: Found
+) -> int:
+    count, layer = 0, weights.network.layer
+    for sentence in range(len(batch.sentence_starts) - 1):
+        first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
+        encode_sentence(weights, batch, sentence, activity)
+        code_letters(weights.halves, batch.unigrams, weights.network.contexts.channels, first, last, letters)
+        for t in range(first, last):
+            for line in range(batch.decays.shape[1]):
+                letters.decays[t - first, line] = batch.decays[t, line]
+        i = 0
+        while i < last - first:
+            spans, i = sum_spans(activity.sums, letters, weights.head, i, last - first, work)
+            activate(layer, work.sums, spans, work.units)
+            score_labels(layer, work.sums, work.units, spans, work.scores)
+            for span in range(spans):
+                softmax(work.scores, span, weights.mask.labels)
+            count = _note_likely(work, spans, first, threshold, found, count)
+    return count
+
+
+def candidates(weights: Weights, batch: Batch, threshold: float) -> Found:
+    """Each span whose likeliest type has a probability above `threshold`."""
+    network, longest = weights.network, int(np.diff(batch.sentence_starts).max())
+    letters = new_letters(network.contexts.channels, batch.decays.shape[1], longest, weights.head.shape[1])
+    work = new_activity(network, longest), letters, new_span_work(network.layer, weights.head)
+    room = int(batch.sentence_starts[-1])
+    while True:
+        starts, ends = np.empty((2, room), np.int64)
+        found = Found(Spans(starts, ends, np.empty(room, np.int32)), np.empty(room, np.float32))
+        count = find_candidates(weights, batch, *work, threshold, found)
+        if count <= room:
+            return found.take(np.arange(count))
+        room = count
+
+
+def choose_mentions(found: Found, tokens: int, options: Options) -> Found:
+    """Of candidates that cross or nest too deep, keep the likelier or the longer. Sorted, outer ones first."""
+
+    def ranking(longest_first: bool) -> Longs:
+        lengths = found.spans.ends - found.spans.starts
+        return np.lexsort((-found.probabilities, -lengths * longest_first))
+
+    longest_first = options.overlap == "longest"
+    if longest_first and options.layers > 1:  # length settles crossings, but likelihood still settles depth
+        found, longest_first = found.take(accepted_spans(found.spans, ranking(True), tokens, tokens)), False
+    found = found.take(accepted_spans(found.spans, ranking(longest_first), tokens, options.layers))
+    return found.take(np.lexsort((-found.spans.ends, found.spans.starts)))

@@ -1,0 +1,110 @@
+"""What cnftagger prints for a table."""
+
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cnf.corpus.column import read_words
+from cnf.corpus.reader import MARK, Dialect, quoted, read_tables
+from cnf.corpus.table import Table
+from cnf.corpus.text import BLOCK_BYTES, Pace
+from cnf.corpus.writer import append_columns, ranking_text, replace_last_column
+from cnf.errors import OptionError
+from cnf.options import MOST_PATHS
+from cnf.parallel import OrderedPool
+from cnf.tagging.tagger import Tagger
+
+_SMALL_TABLE = 1000  # tokens
+
+
+class Request(NamedTuple):
+    joiner: bytes = b"\t"
+    format: str = "same"  # as the input, or columns, or jsonl
+    verbose: int = 0
+    nbest: int = 0  # negative: all paths
+    factor: float = 1.0
+    forced: bool = False
+
+    def check(self, tagger: Tagger) -> None:
+        if self.nbest > MOST_PATHS:
+            raise OptionError(f"-n can be at most {MOST_PATHS:,}")
+        if (self.verbose or self.nbest) and self.format == "jsonl":
+            raise OptionError("-v and -n print columns, so they do not go with --format jsonl")
+        if tagger.options.mentions and (self.verbose or self.nbest or self.forced or self.factor != 1):
+            raise OptionError(
+                "-v, -n, -c and --forced need a chain model; --format jsonl gives mentions' probabilities"
+            )
+
+
+def span_records(
+    tagger: Tagger, table: Table, words: list[str], forced: bool = False, factor: float = 1.0
+) -> list[list[tuple]]:
+    """For each sentence, its spans as (start, end, type, text, probability)."""
+    (starts, ends, types), probabilities = tagger.spans(table, forced, factor)
+    firsts = table.cells.sentence_starts
+    owners = np.searchsorted(firsts, starts, "right") - 1
+    records: list[list[tuple]] = [[] for _ in range(table.sentences)]
+    columns = owners, firsts[owners], starts, ends, types, probabilities.astype(float).round(6)
+    for owner, first, start, end, kind, probability in zip(*(column.tolist() for column in columns), strict=True):
+        records[owner].append(
+            (start - first, end - first, tagger.type_names[kind], " ".join(words[start:end]), probability)
+        )
+    return records
+
+
+def _json_lines(tagger: Tagger, table: Table, request: Request) -> bytes:
+    words, starts = read_words(table), table.cells.sentence_starts.tolist()
+    keys, encode = (("start", "end", "type", "text", "probability"), json.JSONEncoder(ensure_ascii=False).encode)
+    lines = []
+    for first, last, spans in zip(
+        starts, starts[1:], span_records(tagger, table, words, request.forced, request.factor), strict=False
+    ):
+        sentence: dict[str, Any] = {
+            "tokens": words[first:last],
+            "spans": [dict(zip(keys, span, strict=True)) for span in spans],
+        }
+        lines.append(encode(sentence) + "\n")
+    return "".join(lines).encode(errors="backslashreplace")  # bytes that are not UTF-8 become \udcXX
+
+
+def _ranking(tagger: Tagger, table: Table, request: Request, joiner: bytes) -> bytes:
+    paths = max(request.nbest, 1)
+    if request.nbest < 0:
+        longest = int(np.diff(table.cells.sentence_starts).max())
+        paths = min(len(tagger.model.states.names) ** min(longest, 64), MOST_PATHS + 1)
+    ranking = tagger.rank(table, request.forced, paths, request.verbose > 0, request.factor)
+    if ranking.counts.max() > MOST_PATHS:
+        row = table.cells.sentence_starts[ranking.counts.argmax()]
+        raise table.error(f"this sentence has over {MOST_PATHS:,} paths; give -n a positive number", row)
+    return ranking_text(table, ranking, tagger.names, joiner, request.nbest != 0, request.verbose)
+
+
+def render(tagger: Tagger, table: Table, request: Request, dialect: Dialect) -> bytes:
+    is_conllu, is_ranking = table.predicted is not None, request.verbose or request.nbest
+    if is_conllu and request.format == "same" and not is_ranking:
+        labels = tagger.label(table, request.forced)[:, 0].copy() if table.tokens else np.empty(0, np.int32)
+        return replace_last_column(table, labels, tagger.names)
+    if not table.tokens:
+        return b""
+    if request.format == "jsonl":
+        return _json_lines(tagger, table, request)
+    joiner = MARK if dialect.is_quoted else b"\t" if is_conllu or dialect.separator == "\t" else request.joiner
+    if is_ranking:
+        text = _ranking(tagger, table, request, joiner)
+    else:
+        text = append_columns(table, tagger.label(table, request.forced), tagger.names, joiner)
+    return quoted(text, str(dialect.separator)) if dialect.is_quoted else text
+
+
+def tag_file(
+    tagger: Tagger, path: str, dialect: Dialect, request: Request, threads: int, write: Callable[[bytes], object]
+) -> None:
+    """Whenever the input pauses, all that has come is answered first."""
+    paths = MOST_PATHS if request.nbest < 0 else max(request.nbest, 1)
+    growth = paths * (len(tagger.labels) if request.verbose > 1 else 1)
+    with OrderedPool[Table, bytes](lambda table: render(tagger, table, request, dialect), write, threads) as pool:
+        for table in read_tables(path, dialect, Pace(max(64, min(BLOCK_BYTES, 8 * BLOCK_BYTES // growth)), pool.drain)):
+            pool.submit(table, is_small=table.tokens * growth < _SMALL_TABLE)
+        pool.drain()

@@ -1,0 +1,41 @@
+"""A model's weights as the tagging kernels take them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.model.data import ModelData
+from cnf.native.arrays import Floats2, Halves2
+from cnf.native.kernel import step
+from cnf.network.batch import Batch
+from cnf.network.chain import Mask
+from cnf.network.network import Activity, Network, encode, fill_inputs
+
+
+class Weights(NamedTuple):
+    states: int
+    halves: Halves2  # the unigram rows are in one of these two; the other is empty
+    floats: Floats2
+    network: Network
+    bigrams: Floats2
+    head: Floats2
+    mask: Mask
+
+
+def new_weights(model: ModelData, network: Network, mask: Mask) -> Weights:
+    rows = model.unigrams.weights
+    halves, floats = (
+        rows if rows.dtype == kind else np.empty((0, rows.shape[1]), kind) for kind in (np.uint16, np.float32)
+    )
+    return Weights(len(model.states.names), halves, floats, network, model.bigrams.weights, model.head, mask)
+
+
+@step
+def encode_sentence(weights: Weights, batch: Batch, sentence: int, activity: Activity) -> None:
+    starts = batch.sentence_starts[sentence : sentence + 2]
+    for token in range(starts[0], starts[1]):
+        fill_inputs(weights.network, batch, token, activity.inputs, token - starts[0])
+    if len(weights.floats):
+        encode(weights.floats, weights.network, batch.unigrams, starts, activity)
+    else:
+        encode(weights.halves, weights.network, batch.unigrams, starts, activity)

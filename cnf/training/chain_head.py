@@ -1,0 +1,88 @@
+"""A shard's deltas under the chain's loss, -log P(gold)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.native.arrays import Floats2, Ints, round_up, zeros
+from cnf.native.kernel import step
+from cnf.native.primitives import flatten
+from cnf.network.chain import END, START, Choices, finish_scores, score_pairs, sentence_deltas
+from cnf.network.hidden import layer_backward
+from cnf.network.lattice import Lattice, new_lattice
+from cnf.network.linear import add_row, clear_rows, copy_row
+from cnf.network.marginals import Marginals, exponentiate_pairs, new_marginals
+from cnf.training.shard import (
+    LOSS,
+    MATRICES,
+    SENTENCES,
+    TOKENS,
+    WRONG,
+    WRONG_SENTENCES,
+    Learner,
+    Shard,
+    encode_shard,
+    encoder_backward,
+    score_with_dropout,
+)
+
+
+class ChainWork(NamedTuple):
+    gold: Ints
+    units: Floats2
+    lattice: Lattice
+    marginals: Marginals  # its `pairs` are the shard's deltas of the transitions
+    spare: Floats2
+
+
+def new_chain_work(learner: Learner, shard: Shard, states: int) -> ChainWork:
+    tokens = len(shard.origins)
+    lattice = new_lattice(states, tokens, shared_transitions=len(shard.deltas.pairs) == 1)
+    marginals = new_marginals(lattice)._replace(pairs=shard.deltas.pairs.reshape(lattice.pairs.shape))
+    units = zeros(tokens, round_up(len(learner.output.weights)))
+    return ChainWork(np.zeros(tokens, np.int32), units, lattice, marginals, zeros(*lattice.scores.shape))
+
+
+@step
+def fill_lattice(gold: Choices, learner: Learner, shard: Shard, work: ChainWork, seed: int) -> None:
+    tokens = shard.sizes[TOKENS]
+    encode_shard(learner, shard)
+    score_with_dropout(learner, shard.activity.sums, tokens, ~seed ^ shard.origins[0], work.units, work.lattice.scores)
+    score_pairs(learner.bigrams.parameter.weights, shard.bigrams, 0, tokens, learner.mask, work.lattice)
+    for sentence in range(shard.sizes[SENTENCES]):
+        finish_scores(
+            learner.head.weights, learner.mask, shard.starts[sentence], shard.starts[sentence + 1], work.lattice
+        )
+    for t in range(tokens):
+        work.gold[t] = gold.picks[shard.origins[t]]
+    clear_rows(flatten(work.marginals.pairs), 0, shard.sizes[MATRICES])
+
+
+@step
+def chain_backward(learner: Learner, shard: Shard, work: ChainWork, negligible: float) -> None:
+    """From the deltas of the lattice's scores, which stand in `work.marginals`."""
+    labels, sums = work.marginals.labels, shard.activity.sums
+    for sentence in range(shard.sizes[SENTENCES]):
+        add_row(labels, shard.starts[sentence], shard.deltas.head, START)
+        add_row(labels, shard.starts[sentence + 1] - 1, shard.deltas.head, END)
+    layer_backward(learner.network.layer, labels[: shard.sizes[TOKENS]], work.units, sums, shard.deltas.layer)
+    for t in range(shard.sizes[TOKENS]):
+        copy_row(sums, t, shard.deltas.slots, t * learner.network.contexts.channels)
+    encoder_backward(learner, shard, negligible)
+
+
+@step
+def chain_deltas(
+    gold: Choices, learner: Learner, shard: Shard, work: ChainWork, seed: int, margin: float, negligible: float
+) -> None:
+    fill_lattice(gold, learner, shard, work, seed)
+    exponentiate_pairs(work.lattice, shard.sizes[MATRICES], work.marginals)
+    for sentence in range(shard.sizes[SENTENCES]):
+        first, last = shard.starts[sentence], shard.starts[sentence + 1]
+        loss, wrong = sentence_deltas(
+            work.lattice, first, last, work.gold, gold.masks, margin, work.marginals, work.spare
+        )
+        shard.totals[LOSS] += loss
+        shard.totals[WRONG] += wrong
+        shard.totals[WRONG_SENTENCES] += wrong > 0
+    chain_backward(learner, shard, work, negligible)

@@ -1,0 +1,31 @@
+"""Online steps for a chain."""
+
+from cnf.native.arrays import Longs
+from cnf.native.kernel import kernel
+from cnf.native.team import Member
+from cnf.network.batch import Batch
+from cnf.network.chain import Choices
+from cnf.training.chain_head import ChainWork, chain_deltas
+from cnf.training.shard import TOKENS, Learner
+from cnf.training.step import SHARDS, Pace, Shards, begin_step, end_step, shard_of
+
+
+@kernel
+def take_chain_steps(
+    data: Batch,
+    gold: Choices,
+    learner: Learner,
+    shards: Shards,
+    first_work: ChainWork,
+    second_work: ChainWork,
+    sentences: Longs,
+    pace: Pace,
+    member: Member,
+) -> None:
+    for at in range(0, len(sentences), pace.step_size):
+        begin_step(data, sentences[at : at + pace.step_size], learner, shards, pace, member)
+        for number in range(member.number, SHARDS, member.team_size):
+            shard, work = shard_of(shards, number), second_work if number else first_work
+            if shard.sizes[TOKENS]:
+                chain_deltas(gold, learner, shard, work, pace.seed, pace.margin, pace.negligible)
+        end_step(learner, shards, pace, member)

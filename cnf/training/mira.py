@@ -1,0 +1,102 @@
+"""Averaged one-best MIRA (Crammer and Singer 2003; McDonald, Crammer and Pereira 2005).
+
+For a sentence whose best path is wrong, with D its feature counts less those of the gold path:
+
+    w ← w - τ·D        τ = min(C, (wrong tokens + score(best) - score(gold)) / ‖D‖²)
+
+The mean of w over all n steps is w + Σ_k (k - 1)·τ_k·D_k / n, so only that sum is kept.
+"""
+
+from typing import NamedTuple
+
+from cnf.native.arrays import Doubles, Floats2, Ints, Longs
+from cnf.native.kernel import kernel, step
+from cnf.network.batch import Batch, Features
+from cnf.network.chain import Choices
+from cnf.network.lattice import pair_at, path_score
+from cnf.network.linear import clear_rows, squared_norm
+from cnf.network.viterbi import Trellis, best_path
+from cnf.training.chain_head import ChainWork, chain_backward, fill_lattice
+from cnf.training.flat import Tables, add_gradient
+from cnf.training.shard import (
+    MATRICES,
+    SLOTS,
+    TOKENS,
+    WRONG,
+    WRONG_SENTENCES,
+    Learner,
+    Shard,
+    add_sentence,
+    empty_shard,
+)
+
+STEPS, CAPPED, LARGEST_VIOLATION = range(3)  # the cells of Mira.notes
+
+
+class Mira(NamedTuple):
+    cost: float
+    weights: Tables
+    corrections: Tables  # Σ (k - 1)·τ·D
+    scratch: Tables  # zero between steps
+    trellis: Trellis
+    path: Ints
+    notes: Doubles
+
+
+@step
+def _count_path(path: Ints, size: int, sign: float, work: ChainWork) -> None:
+    for t in range(size):
+        work.marginals.labels[t, path[t]] += sign
+        if t:
+            work.marginals.pairs[pair_at(work.lattice, t), path[t - 1], path[t]] += sign
+
+
+@step
+def _take_norm(features: Features, slots: int, gradient: Floats2) -> float:
+    """‖gradient‖² over the rows of these features, which it leaves zero."""
+    total = 0.0
+    for entry in range(features.starts[slots]):
+        total += squared_norm(gradient, features.rows[entry])
+        clear_rows(gradient, features.rows[entry], features.rows[entry] + 1)
+    return total
+
+
+@step
+def _update(learner: Learner, shard: Shard, work: ChainWork, mira: Mira, violation: float) -> None:
+    size, scratch = shard.sizes[TOKENS], mira.scratch
+    clear_rows(work.marginals.labels, 0, size)
+    _count_path(mira.path, size, 1.0, work)
+    _count_path(work.gold, size, -1.0, work)
+    chain_backward(learner, shard, work, 0.0)
+    add_gradient(shard, 1.0, scratch)
+    norm = _take_norm(shard.unigrams, shard.sizes[SLOTS], scratch.unigrams)
+    norm += _take_norm(shard.bigrams, shard.sizes[MATRICES], scratch.bigrams)
+    for row in range(len(scratch.dense)):
+        norm += squared_norm(scratch.dense, row)
+    clear_rows(scratch.dense, 0, len(scratch.dense))
+    if norm > 0:
+        tau = min(mira.cost, violation / norm)
+        add_gradient(shard, -tau, mira.weights)
+        add_gradient(shard, tau * mira.notes[STEPS], mira.corrections)
+        mira.notes[CAPPED] += tau == mira.cost
+        mira.notes[LARGEST_VIOLATION] = max(mira.notes[LARGEST_VIOLATION], violation)
+
+
+@kernel
+def take_mira_steps(
+    data: Batch, gold: Choices, learner: Learner, shard: Shard, work: ChainWork, mira: Mira, sentences: Longs
+) -> None:
+    for at in range(len(sentences)):
+        empty_shard(data, learner, shard)
+        add_sentence(data, sentences[at], learner, 0, shard)
+        fill_lattice(gold, learner, shard, work, 0)
+        size, wrong = shard.sizes[TOKENS], 0
+        best_path(work.lattice, mira.trellis, mira.path[:size])
+        for t in range(size):
+            wrong += mira.path[t] != work.gold[t]
+        if wrong:
+            lead = path_score(work.lattice, 0, size, mira.path) - path_score(work.lattice, 0, size, work.gold)
+            _update(learner, shard, work, mira, wrong + lead)
+        shard.totals[WRONG] += wrong
+        shard.totals[WRONG_SENTENCES] += wrong > 0
+        mira.notes[STEPS] += 1

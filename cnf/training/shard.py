@@ -1,0 +1,155 @@
+"""A few sentences on their way forward through the encoder and back, with the weights held still.
+
+Every trainer and both heads use these steps. What comes out is deltas; an optimiser applies them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.native.arrays import Doubles, Floats, Floats2, Longs, round_up, zeros
+from cnf.native.kernel import step
+from cnf.network.batch import Batch, Features, shares_transitions
+from cnf.network.chain import Mask
+from cnf.network.fofe import context_deltas
+from cnf.network.gates import Gates, new_gates, open_gates
+from cnf.network.hidden import LayerDeltas, activate, mask_row, new_layer_deltas, score_labels, start_backward
+from cnf.network.linear import add_product, clear_rows, copy_row
+from cnf.network.network import Activity, Network, encode, fill_inputs, new_activity
+from cnf.training.dropout import noise_offset
+from cnf.training.folos import Parameter, Queue, new_queue
+from cnf.training.rows import Rows, apply_gates, copy_slots, find_gate_deltas
+
+SENTENCES, TOKENS, SLOTS, MATRICES = range(4)  # the cells of Shard.sizes
+LOSS, WRONG, WRONG_SENTENCES = range(3)  # the cells of Shard.totals
+
+
+class Learner(NamedTuple):
+    unigrams: Rows
+    bigrams: Rows
+    dense: Parameter
+    output: Parameter
+    head: Parameter  # a chain's start and end terms, or a row for each length of span
+    network: Network  # over the weights of `dense` and `output`
+    thetas: Doubles
+    theta_squares: Doubles
+    mask: Mask
+    input_noise: Floats
+    unit_noise: Floats
+
+
+class Deltas(NamedTuple):
+    slots: Floats2
+    pairs: Floats2
+    dense: Floats2
+    layer: LayerDeltas
+    head: Floats2
+
+
+class Shard(NamedTuple):
+    sizes: Longs
+    starts: Longs  # of its sentences
+    origins: Longs  # each token's place in the data
+    unigrams: Features  # with dropout and gates in their values
+    bigrams: Features
+    gates: Gates
+    activity: Activity
+    deltas: Deltas
+    totals: Doubles
+    queue: Queue  # for the optimiser
+
+
+def most_in(sentences: int, totals: Longs) -> int:
+    """The largest sum of that many of the differences of `totals`."""
+    return int(np.sort(np.diff(totals))[-sentences:].sum())
+
+
+def new_shard(data: Batch, learner: Learner, labels: int, sentences: int) -> Shard:
+    """Room for any `sentences` sentences of the data."""
+    starts, network = data.sentence_starts, learner.network
+    channels, tokens = network.contexts.channels, most_in(sentences, starts)
+
+    def room(slots: int, entries: int) -> Features:
+        return Features(np.zeros(slots + 1, np.int64), np.zeros(entries, np.int32), zeros(entries))
+
+    shared = shares_transitions(data)
+    matrices = 1 if shared else max(tokens, 2)
+    bigrams = room(matrices, len(data.bigrams.rows) if shared else most_in(sentences, data.bigrams.starts[starts]))
+    deltas = Deltas(
+        slots=zeros(tokens * channels, network.dense.shape[1]),
+        pairs=zeros(matrices, learner.bigrams.parameter.weights.shape[1]),
+        dense=zeros(*network.dense.shape),
+        layer=new_layer_deltas(network.layer, labels, round_up(len(network.layer.output))),
+        head=zeros(*learner.head.weights.shape),
+    )
+    unigrams = room(tokens * channels, most_in(sentences, data.unigrams.starts[starts * channels]))
+    sizes, own_starts, origins = (zeros(size, dtype=np.int64) for size in (8, sentences + 1, tokens))
+    gates, activity, totals = (new_gates(learner.thetas), new_activity(network, tokens), zeros(8, dtype=np.float64))
+    queue = new_queue(max(len(unigrams.rows), len(bigrams.rows)), tokens * channels)
+    return Shard(sizes, own_starts, origins, unigrams, bigrams, gates, activity, deltas, totals, queue)
+
+
+@step
+def empty_shard(data: Batch, learner: Learner, shard: Shard) -> None:
+    for size in range(len(shard.sizes)):
+        shard.sizes[size] = 0
+    if shares_transitions(data):
+        copy_slots(learner.bigrams, data.bigrams, 0, 1, shard.bigrams, 0, 0)
+        shard.sizes[MATRICES] = 1
+
+
+@step
+def add_sentence(data: Batch, sentence: int, learner: Learner, seed: int, shard: Shard) -> None:
+    first, last = data.sentence_starts[sentence], data.sentence_starts[sentence + 1]
+    at, channels, offset = shard.sizes[TOKENS], learner.network.contexts.channels, noise_offset(seed, first)
+    copy_slots(
+        learner.unigrams, data.unigrams, first * channels, last * channels, shard.unigrams, at * channels, offset
+    )
+    if not shares_transitions(data):
+        copy_slots(learner.bigrams, data.bigrams, first, last, shard.bigrams, at, offset)
+        shard.sizes[MATRICES] += last - first
+    for token in range(first, last):
+        shard.origins[at] = token
+        fill_inputs(learner.network, data, token, shard.activity.inputs, at)
+        if len(learner.input_noise):
+            mask_row(shard.activity.inputs, at, 0, learner.input_noise, noise_offset(seed, token))
+        at += 1
+    shard.sizes[SENTENCES] += 1
+    shard.sizes[TOKENS], shard.sizes[SLOTS], shard.starts[shard.sizes[SENTENCES]] = at, at * channels, at
+
+
+@step
+def encode_shard(learner: Learner, shard: Shard) -> None:
+    open_gates(learner.thetas, shard.gates)
+    apply_gates(learner.unigrams, shard.gates, shard.unigrams, shard.sizes[SLOTS])
+    apply_gates(learner.bigrams, shard.gates, shard.bigrams, shard.sizes[MATRICES])
+    starts = shard.starts[: shard.sizes[SENTENCES] + 1]
+    encode(learner.unigrams.parameter.weights, learner.network, shard.unigrams, starts, shard.activity)
+    start_backward(learner.network.layer, shard.deltas.layer)
+    clear_rows(shard.deltas.head, 0, len(shard.deltas.head))
+
+
+@step
+def score_with_dropout(learner: Learner, sums: Floats2, count: int, seed: int, units: Floats2, scores: Floats2) -> None:
+    layer = learner.network.layer
+    activate(layer, sums, count, units)
+    for row in range(count if len(learner.unit_noise) else 0):
+        offset = noise_offset(seed, row)
+        mask_row(units, row, 0, learner.unit_noise, offset)
+        mask_row(sums, row, layer.direct, learner.unit_noise, offset)
+    score_labels(layer, sums, units, count, scores)
+
+
+@step
+def encoder_backward(learner: Learner, shard: Shard, negligible: float) -> None:
+    """From the deltas of the tokens' own slots and of the transitions, find all the rest."""
+    network, activity, deltas, tokens = learner.network, shard.activity, shard.deltas, shard.sizes[TOKENS]
+    for sentence in range(shard.sizes[SENTENCES]):
+        context_deltas(network.contexts, shard.starts[sentence], shard.starts[sentence + 1], deltas.slots)
+    if len(network.dense):
+        for t in range(tokens):
+            copy_row(deltas.slots, t * network.contexts.channels, activity.sums, t)
+        clear_rows(deltas.dense, 0, len(deltas.dense))
+        add_product(activity.inputs[:tokens].T, activity.sums[:tokens], deltas.dense)
+    find_gate_deltas(learner.unigrams, shard.gates, shard.unigrams, shard.sizes[SLOTS], deltas.slots, negligible)
+    find_gate_deltas(learner.bigrams, shard.gates, shard.bigrams, shard.sizes[MATRICES], deltas.pairs, negligible)

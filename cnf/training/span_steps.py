@@ -1,0 +1,132 @@
+"""Online steps for the mention detector, whose loss is -log P(gold class) summed over all short spans.
+
+Nearly every span is no mention, and soon known to be none. Those are left out of the backward pass.
+"""
+
+import math
+from typing import NamedTuple
+
+from cnf.native.arrays import Ints, Longs
+from cnf.native.kernel import kernel, step
+from cnf.native.team import Member
+from cnf.network.batch import Batch
+from cnf.network.hidden import layer_backward
+from cnf.network.linear import clear_rows, copy_row, row_max
+from cnf.network.spans import (
+    NO_MENTION,
+    Letters,
+    SpanWork,
+    code_letters,
+    new_letters,
+    new_span_work,
+    softmax,
+    spread_delta,
+    sum_spans,
+)
+from cnf.training.shard import (
+    LOSS,
+    SENTENCES,
+    SLOTS,
+    TOKENS,
+    WRONG,
+    Learner,
+    Shard,
+    encode_shard,
+    encoder_backward,
+    score_with_dropout,
+)
+from cnf.training.step import SHARDS, Pace, Shards, begin_step, end_step, shard_of
+
+SURE = 0.998  # the probability of its gold class above which a span is left out
+
+
+class Mentions(NamedTuple):
+    """The gold spans, by their first token."""
+
+    starts: Longs  # [tokens + 1]
+    lengths: Ints
+    classes: Ints
+
+
+class MentionWork(NamedTuple):
+    letters: Letters
+    spans: SpanWork
+
+
+def new_mention_work(data: Batch, learner: Learner, shard: Shard) -> MentionWork:
+    network, lengths = learner.network, learner.head.weights
+    letters = new_letters(network.contexts.channels, data.decays.shape[1], len(shard.origins), lengths.shape[1])
+    return MentionWork(letters, new_span_work(network.layer, lengths))
+
+
+@step
+def _gold_class(gold: Mentions, token: int, length: int) -> int:
+    for at in range(gold.starts[token], gold.starts[token + 1]):
+        if gold.lengths[at] == length:
+            return gold.classes[at]
+    return NO_MENTION
+
+
+@step
+def _keep_unsure(gold: Mentions, learner: Learner, shard: Shard, work: SpanWork, spans: int, margin: float) -> int:
+    """Move the spans with something to teach to the front, with deltas for scores. Returns their number."""
+    kept, handicap = 0, math.exp(margin)
+    for span in range(spans):
+        i, j = work.bounds[span, 0], work.bounds[span, 1]
+        right = _gold_class(gold, shard.origins[i], j - i + 1)
+        if right != NO_MENTION:
+            work.scores[span, right] -= margin
+        softmax(work.scores, span, learner.mask.labels)
+        probability = work.scores[span, right]
+        if probability < SURE:
+            shard.totals[LOSS] -= math.log(probability + 1e-37)
+            shard.totals[WRONG] += probability * (handicap if right else 1.0) < row_max(work.scores, span)
+            work.scores[span, right] -= 1
+            for rows in (work.scores, work.sums, work.units):
+                copy_row(rows, span, rows, kept)
+            work.bounds[kept, 0], work.bounds[kept, 1] = i, j
+            kept += 1
+    return kept
+
+
+@step
+def _span_deltas(data: Batch, gold: Mentions, learner: Learner, shard: Shard, work: MentionWork, pace: Pace) -> None:
+    network, spans, deltas, tokens = learner.network, work.spans, shard.deltas, shard.sizes[TOKENS]
+    channels = network.contexts.channels
+    encode_shard(learner, shard)
+    code_letters(learner.unigrams.parameter.weights, shard.unigrams, channels, 0, tokens, work.letters)
+    for t in range(tokens):
+        for line in range(data.decays.shape[1]):
+            work.letters.decays[t, line] = data.decays[shard.origins[t], line]
+    clear_rows(deltas.slots, 0, shard.sizes[SLOTS])
+    for sentence in range(shard.sizes[SENTENCES]):
+        i, last = shard.starts[sentence], shard.starts[sentence + 1]
+        while i < last:
+            seed = ~pace.seed ^ shard.origins[i]
+            count, i = sum_spans(shard.activity.sums, work.letters, learner.head.weights, i, last, spans)
+            score_with_dropout(learner, spans.sums, count, seed, spans.units, spans.scores)
+            count = _keep_unsure(gold, learner, shard, spans, count, pace.margin)
+            layer_backward(network.layer, spans.scores[:count], spans.units, spans.sums, deltas.layer)
+            for span in range(count):
+                spread_delta(spans, span, work.letters, channels, deltas.slots, deltas.head)
+    encoder_backward(learner, shard, pace.negligible)
+
+
+@kernel
+def take_span_steps(
+    data: Batch,
+    gold: Mentions,
+    learner: Learner,
+    shards: Shards,
+    first_work: MentionWork,
+    second_work: MentionWork,
+    sentences: Longs,
+    pace: Pace,
+    member: Member,
+) -> None:
+    for at in range(0, len(sentences), pace.step_size):
+        begin_step(data, sentences[at : at + pace.step_size], learner, shards, pace, member)
+        for number in range(member.number, SHARDS, member.team_size):
+            if shard_of(shards, number).sizes[TOKENS]:
+                _span_deltas(data, gold, learner, shard_of(shards, number), second_work if number else first_work, pace)
+        end_step(learner, shards, pace, member)
