@@ -8,4 +8,5 @@ cd "$root" || exit
 ruff check .
 ruff format --check .
 mypy
-pytest "$@"
+NUMBA_BOUNDSCHECK=1 cnf compile  # once, not in each of pytest's workers
+pytest --numprocesses auto "$@"
