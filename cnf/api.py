@@ -68,8 +68,7 @@ class Model:
     def _answers(self, data: Data, answer: Callable[[Table], list[Any]]) -> list[Any]:
         """`answer` gives a list for the sentences of a table. Empty sentences are in no table."""
         if isinstance(data, str | os.PathLike):
-            options = self.tagger.options
-            tables = read_tables(os.fspath(data), Dialect(options.encoding, options.separator, options.predict))
+            tables = read_tables(os.fspath(data), self.tagger.dialect())
             return list(itertools.chain.from_iterable(ordered_map(answer, (t for t in tables if t.tokens), 0)))
         sentences = as_sentences(data)
         is_small = len(sentences) < _FEW_SENTENCES
@@ -179,6 +178,7 @@ def train(
     labels: Iterable[Sentence] | None = None,
     *,
     dev: Data | float | None = None,
+    dev_labels: Iterable[Sentence] | None = None,
     vectors: PathLike | None = None,
     init: PathLike | Model | None = None,
     threads: int = 0,
@@ -194,13 +194,15 @@ def train(
 
     old = None if init is None else (init if isinstance(init, Model) else load(init)).tagger.model
     recipe = make_recipe(_template(template), options, None if vectors is None else os.fspath(vectors), old)
-    held_out = None if dev is None else share_of("dev", dev) if isinstance(dev, int | float) else _source(dev)
+    held_out = (
+        None if dev is None else share_of("dev", dev) if isinstance(dev, int | float) else _source(dev, dev_labels)
+    )
     with Progress(quiet=not verbose) as progress:
         return Model(learn(recipe, _source(data, labels), held_out, progress, threads))
 
 
 def evaluate(
-    gold: Data, predicted: Iterable[Sentence] | None = None, *, strict: bool = False, layers: int = 1
+    gold: Data, predicted: Iterable[Sentence] | None = None, *, strict: bool = False, raw: bool = False, layers: int = 1
 ) -> "Scores":
     """Score lists of labels against the gold ones; or one file, or sentences, ending in gold and guessed labels."""
     from cnf.evaluation.comparison import Rules, read_scored_tables, require_both_sides
@@ -220,4 +222,4 @@ def evaluate(
             )
             sentences = with_labels(sentences, guesses)
         tables = require_both_sides(tables_of(sentences), layers)
-    return score_tables(tables, Rules(layers=layers), strict, details=True)
+    return score_tables(tables, Rules(raw, layers=layers), strict, details=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from cnf.assembly import validate
 from cnf.corpus.text import to_bytes, to_str
-from cnf.errors import ModelError
+from cnf.errors import ModelError, OptionError
 from cnf.features.template import Line, Template
 from cnf.model.crfpp_file import CrfppModel, binary_parts, text_parts
 from cnf.model.data import FeatureTable, ModelData
@@ -25,20 +25,22 @@ _SCHEME = b"Bcnf-scheme"
 
 def _obstacle(template: Template, options: Options) -> str | None:
     if options.mentions or options.hidden:
-        return "it has no mention detector" if options.mentions else "it has no hidden layer"
+        return "CRF++ has no mention detector" if options.mentions else "CRF++ has no hidden layer"
     if options.scheme == "bioes":
-        return "it cannot keep a finer scheme inside; use --scheme file"
+        return "CRF++ cannot keep a finer scheme inside; use --scheme file"
     if "U".encode(options.encoding or "ascii") != b"U":
-        return f"it cannot read {options.encoding}"
+        return f"CRF++ cannot read {options.encoding}"
     for line in template.lines:
+        if options.encoding and "?" in line.text.replace("?", "").encode(options.encoding, "replace").decode("latin-1"):
+            return f"line {line.number} holds characters that {options.encoding} lacks"
         if any(m.kind != "x" or m.view or m.is_absolute or abs(m.row) > _FARTHEST_ROW for m in line.macros):
-            return f"it has only plain %x macros within {_FARTHEST_ROW} rows, unlike line {line.number}, {line.text}"
+            return f"CRF++ has only plain %x macros within {_FARTHEST_ROW} rows, unlike line {line.number}, {line.text}"
     return None
 
 
 def require_expressible(template: Template, options: Options, name: str) -> None:
     if obstacle := _obstacle(template, options):
-        raise ModelError(f"CRF++ cannot express this model: {obstacle}", name)
+        raise ModelError(f"cannot be exported: {obstacle}", name)
 
 
 def _with_kind(lines: bytes, kind: bytes) -> bytes:
@@ -65,6 +67,10 @@ def to_crfpp(model: ModelData, name: str) -> CrfppModel:
     labels, mask = len(model.states.names), new_mask(model.states.allowed)
     lines = [_template_line(line) for line in template.lines]
     unigrams, bigrams = _texts(model.unigrams, b"U", name), _texts(model.bigrams, b"B", name)
+    if not model.is_imported:  # through --init, it may have unused rows from an earlier export
+        unigrams, bigrams = (
+            text.replace(b"\n%scnf-" % text[:1], b"\n%scnf-old-" % text[:1]) for text in (unigrams, bigrams)
+        )
     rows, matrices = to_floats(model.unigrams.weights[:, :labels]), model.bigrams.weights
     if (edges := (model.head + mask.ends)[:, :labels]).any() or not unigrams + bigrams:
         lines, unigrams, rows = (
@@ -91,6 +97,8 @@ def to_crfpp(model: ModelData, name: str) -> CrfppModel:
 
 def save_as(model: ModelData, path: str, form: str, name: str) -> None:
     """`name` is what messages call the model."""
+    if form not in FORMATS:
+        raise OptionError(f"the format must be one of {', '.join(FORMATS)}, not {form!r}")
     if form == "cnf":
         validate(model, name)
         save_model(model, path)

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 
 def _beside(path: Path) -> Path:
@@ -20,7 +20,7 @@ def check_folder(path: Path) -> None:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write beside `path` and rename over it on success. A device or a pipe is simply written to."""
+    """Write beside `path` and rename over it on success. A device or a pipe is simply written to; .gz is packed."""
     if path.exists() and (not path.is_file() or str(path).startswith(("/dev/std", "/dev/fd/"))):
         with path.open("ab") as file:
             yield file
@@ -30,7 +30,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with temporary.open("xb") as file:
             if path.exists():
                 temporary.chmod(path.stat().st_mode & 0o777)
-            yield file
+            if path.suffix.lower() == ".gz":
+                import gzip
+
+                with gzip.GzipFile("", "wb", 4, file, mtime=0) as packed:
+                    yield cast(BinaryIO, packed)
+            else:
+                yield file
         temporary.replace(path.resolve())  # a symbolic link stays, and what it points to is replaced
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None

@@ -8,8 +8,7 @@ import numpy as np
 from cnf.errors import DataError, OptionError
 
 Vocabulary = Mapping[Any, int] | Sequence[Any]
-_PRECISION = 2.0**-50  # of float64, less a little for the rounding in each sum
-_MARGIN = 4
+_MARGIN = 4  # for the rounding in each sum
 
 
 def check_alpha(alpha: Any) -> float:
@@ -19,7 +18,10 @@ def check_alpha(alpha: Any) -> float:
 
 
 def _columns(vocabulary: Vocabulary) -> Mapping[Any, int]:
-    return vocabulary if isinstance(vocabulary, Mapping) else {word: at for at, word in enumerate(vocabulary)}
+    columns = vocabulary if isinstance(vocabulary, Mapping) else {word: at for at, word in enumerate(vocabulary)}
+    if set(columns.values()) != set(range(len(vocabulary))):
+        raise OptionError("a vocabulary has each word once, and numbers them from 0 with no gaps")
+    return columns
 
 
 def ages(places: np.ndarray, lengths: np.ndarray | int, backward: bool) -> np.ndarray:
@@ -48,12 +50,13 @@ def fofe_decode(code: Any, vocabulary: Vocabulary, alpha: float = 0.5, backward:
     if check_alpha(alpha) > 0.5:
         raise OptionError(f"a code is unique only for alpha up to 0.5, so one for {alpha} cannot be decoded")
     words = {column: word for word, column in _columns(vocabulary).items()}
+    precision = np.finfo(np.float32 if np.asarray(code).dtype == np.float32 else np.float64)
     rest = np.array(code, float).reshape(-1)
     if len(rest) != len(words) or not ((rest >= 0) & (rest <= 2)).all():
         raise DataError(f"this is no FOFE code over these {len(words)} words")
     columns = np.flatnonzero(rest)
     rest, tokens = rest[columns], list[Any]()
-    noise = rest * _PRECISION  # a word's cell cannot show anything smaller
+    noise = rest * _MARGIN * precision.eps  # a word's cell cannot show anything smaller
     while (left := np.where(rest > noise, rest, 0)).any():
         weight, newest = alpha ** len(tokens), int(left.argmax())
         is_known = left[newest] + noise[newest] >= weight
@@ -65,5 +68,7 @@ def fofe_decode(code: Any, vocabulary: Vocabulary, alpha: float = 0.5, backward:
         if rest[newest] > 2 * weight:
             raise DataError(f"this is no FOFE code for alpha {alpha}")
     if tokens and alpha ** len(tokens) < max(_MARGIN * noise.max(), 1e-300):
-        raise DataError(f"float64 holds only about the {len(tokens)} newest words of this code, and it has more")
+        raise DataError(
+            f"{precision.dtype} holds only about the {len(tokens)} newest words of this code, and it has more"
+        )
     return tokens if backward else tokens[::-1]

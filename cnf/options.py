@@ -75,7 +75,8 @@ def codec(value: Any) -> str:
 
 
 POSITIVE = real("above 0", lambda number: number > 0)
-NOT_NEGATIVE = real("of at least 0", lambda number: number >= 0)
+COST = real("from 1e-9 to 1e9", lambda number: 1e-9 <= number <= 1e9)
+NOT_NEGATIVE = real("from 0 to 1e9", lambda number: 0 <= number <= 1e9)
 RATE = real("above 0 and at most 100", lambda number: 0 < number <= 100)
 MARGIN = real("from 0 to 20", lambda number: 0 <= number <= 20)
 CHANCE = real("between 0 and 1", lambda number: 0 < number < 1)
@@ -87,7 +88,7 @@ class Options(NamedTuple):
     algorithm: Annotated[
         str, Flag(algorithm_name, "NAME", "CNF; CRF-SGD, without gates; or CRF++'s CRF, CRF-L1 or MIRA.", "-a")
     ] = "CNF"
-    freq: Annotated[int, Flag(whole(1), "N", "Keep the features that occur at least N times.", "-f")] = 1
+    freq: Annotated[int, Flag(whole(0), "N", "Keep the features that occur at least N times.", "-f")] = 1
     maxiter: Annotated[
         int | None, Flag(whole(0), "N", "Make at most N passes; by default, fewer for more data.", "-m")
     ] = None
@@ -96,7 +97,7 @@ class Options(NamedTuple):
         Flag(NOT_NEGATIVE, "X", "Stop once the loss changes by less than X of itself, three times running.", "-e"),
     ] = 0.0001
     cost: Annotated[
-        float | None, Flag(POSITIVE, "C", "The same as --l2 1/C; for CRF-L1, --l1 1/C; MIRA's longest step.", "-c")
+        float | None, Flag(COST, "C", "The same as --l2 1/C; for CRF-L1, --l1 1/C; MIRA's longest step.", "-c")
     ] = None
     l1: Annotated[float, Flag(NOT_NEGATIVE, "X", "Add X·Σ|w| to the summed loss.")] = 0.0
     l2: Annotated[float, Flag(NOT_NEGATIVE, "X", "Add X·Σw²/2 to the summed loss.")] = 0.0
@@ -115,7 +116,7 @@ class Options(NamedTuple):
     max_span: Annotated[
         int | None, Flag(whole(1, LONGEST_SPAN), "N", "The longest mention; by default, from the data.")
     ] = None
-    threshold: Annotated[float, Flag(CHANCE, "P", "The probability that a mention must exceed.")] = 0.25
+    threshold: Annotated[float, Flag(CHANCE, "P", "The probability that a mention must exceed.")] = 0.3
     overlap: Annotated[
         str, Flag(one_of("highest", "longest"), "RULE", "Which of two clashing mentions wins: highest or longest.")
     ] = "highest"
@@ -164,6 +165,11 @@ def share_of(name: str, value: Any) -> float:
         raise OptionError(f"{long_name(name)} must be a file or {wanted}, not '{value}'") from None
 
 
+def is_setting(words: list[str]) -> bool:
+    """Whether a template line of these words is a set line, and not prose that starts with "set"."""
+    return words[:1] == ["set"] and (len(words) <= 3 or words[1].replace("-", "_") in FLAGS)
+
+
 def parse_setting(words: list[str]) -> dict[str, Any]:
     """What follows `set` on a template line: NAME VALUE, or for a switch just NAME or no-NAME."""
     name = words[0].removeprefix("--").replace("-", "_") if words else ""
@@ -191,7 +197,7 @@ def _penalties(settings: Mapping[str, Any], chosen: Mapping[str, Any], algorithm
     if algorithm == "MIRA":
         return {}
     if name in source:
-        return {"cost": 1 / source[name] if source[name] else None, name: source[name]}
+        return {"cost": 1 / source[name] if source[name] > 1e-9 else None, name: source[name]}
     cost = source.get("cost", 1.0 if algorithm in ("CRF-L1", "CRF-L2") else None)
     return {"cost": cost, name: 1 / cost if cost else 0.0}
 

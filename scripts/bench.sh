@@ -1,8 +1,13 @@
 #!/usr/bin/env bash
-# Time our whole commands beside their peers. Run nothing else meanwhile. See --help.
+# Time cnf beside its peers. Run nothing else meanwhile.
+#   bench.sh [headline] [--help]   the main job and each target, on CoNLL-2000
+#   bench.sh matrix [--help]       every feature through every interface, on generated data
+#   bench.sh chart                 redraw docs/speed.svg from docs/benchmarks.md
 # shellcheck source=scripts/env.sh
 source "$(dirname "$0")/env.sh"
-need_conll2000
+part=headline
+case ${1:-} in headline | matrix | chart) part=$1 && shift ;; esac
+[ "$part" != headline ] || need_conll2000
 use_cnf bench
-cnf compile
-exec python "$root/scripts/bench/headline.py" "$@"
+[ "$part" = chart ] || cnf compile
+exec python "$root/scripts/bench/$part.py" "$@"

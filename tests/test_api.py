@@ -227,3 +227,18 @@ def test_conllu_passes_through(options, field):
     assert "bad.conllu:3: this row has 9 fields" in failure(
         "cnftagger", "-m", "m", write("bad.conllu", CONLLU.replace("\taux", ""))
     )
+
+
+def test_partial_dev_sets_count_only_known_labels():
+    rows = [
+        [(*row, label if at % 3 else "?") for at, (row, label) in enumerate(zip(*pair, strict=True))]
+        for pair in zip(WORDS, LABELS, strict=True)
+    ]
+    log = run("cnflearn", "--partial", "--dev", 0.2, "conll2000", write_sentences("d", rows), "m").stderr.decode()
+    assert float(re.findall(r"dev accuracy: ([\d.]+)", log)[-1]) > 85
+
+
+@pytest.mark.parametrize("algorithm", [None, "lbfgs", "ap"])
+def test_the_estimator_takes_large_numbers(algorithm):
+    features = [[token | {"count": 1e6 + len(token["word"])} for token in sentence] for sentence in dicts(WORDS)]
+    assert cnf.CRF(algorithm).fit(features, LABELS).score(features, LABELS) > 0.95

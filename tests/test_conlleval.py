@@ -144,3 +144,8 @@ def test_the_page_sorts_errors_and_keeps_text_as_text():
     assert "<b>&lt;script&gt;</b>" in page
     assert "<b>right</b>" not in page
     assert "is not a page" in failure("conlleval", "--html", write_sentences("tagged", [[("a", "O", "O")]]))
+
+
+def test_strict_waits_for_the_first_gold_span():
+    gold = [["O"] * 20_000, ["I-A", "E-A"]]
+    assert cnf.evaluate(gold, gold, strict=True).f1 == 100

@@ -74,7 +74,7 @@ def test_golden_objective(golden, name):
     )
     assert float(re.findall(r"obj=(\S+)", log)[-1]) == pytest.approx(objective, rel=1e-4)
     for pattern in [r"Number of features: +\d+", r"iter=0 .*(?= act)", r"obj=\d+\.\d\d"]:
-        assert re.search(pattern, log)[0].split("terr")[0] == re.search(pattern, theirs)[0].split("terr")[0]
+        assert re.search(pattern, log)[0] == re.search(pattern, theirs)[0]
     for model in ("m", "m.txt"):
         assert_same_output(
             output("cnftagger", "-m", model, "-v1", golden / "test.txt"), (golden / f"{name}.v1.out").read_bytes(), 5e-3
@@ -193,7 +193,14 @@ def test_wapiti_macros(macro, expected):
 
 
 def test_wapiti_lines_and_stray_prose():
-    done = run("cnf", "features", write("t", "*:%x[0,0]\nsee the manual\n* a bullet\nb"), stdin=b"a\nb\n")
+    done = run(
+        "cnf",
+        "features",
+        write(
+            "t", "*:%x[0,0]\nsee the manual\n* a bullet\nset of word features\nunigram: 5% cut\n*** part: two ***\nb"
+        ),
+        stdin=b"a\nb\n",
+    )
     assert done.stdout == b"*:a\n*:b\t*:b\tb\n\n"
     assert b"t:2: warning: skipped 'see the manual'" in done.stderr
     assert "t:1: the * in" in failure("cnf", "features", write("t", 'u:%t[0,0,"*a"]'))
@@ -203,3 +210,27 @@ def test_all_paths_and_too_many():
     run("cnflearn", write("t", "U:%x[0,0]\nB"), write_sentences("d", [[("a", "X"), ("b", "Y")]]), "m")
     assert output("cnftagger", "-m", "m", "-n", -1, stdin=b"a\nb\na\n").count(b"# ") == 8
     assert "over 10,000 paths" in failure("cnftagger", "-m", "m", "-n", -1, stdin=b"a\n" * 20)
+
+
+def test_exports_survive_init_and_gzip():
+    run("cnflearn", "-t", "conll2000", DATA / "train.txt", "a")
+    run("cnflearn", "--init", "a.txt", "-m2", "conll2000", DATA / "test.txt", "b.gz")
+    run("cnf", "convert", "b.gz", "binary")
+    assert_same_output(
+        *(output("cnftagger", "-v1", "conll2000", model, DATA / "test.txt") for model in ("b.gz", "binary"))
+    )
+
+
+def test_a_text_model_with_a_repeated_string_is_damaged(golden):
+    model = (golden / "plain-c4.model.txt").read_bytes().replace(b" U11:DT\n", b" U11:NN\n")
+    assert "broken or repeated" in failure("cnftagger", "-m", write("m", model))
+
+
+def test_a_model_of_other_bytes_takes_no_encoding():
+    run("cnflearn", write("t", "U:%x[0,0]"), write("d", "東京 X\n".encode("gbk")), "m")
+    assert "leave --encoding out" in failure("cnftagger", "--encoding", "gbk", "-m", "m", "d", status=2)
+
+
+def test_ten_numbered_columns_are_not_taken_for_conllu():
+    run("cnflearn", write("t", "U:%x[0,1]"), write("d", "1\ta\ta\tX\t_\t_\t0\troot\t_\tB-PER\n"), "m")
+    assert output("cnftagger", "-m", "m", "d").endswith(b"\tB-PER\tB-PER\n\n")

@@ -92,6 +92,7 @@ def vector_files(vectors):
         write("glove", rows),
         write("word2vec", header + rows),
         write("fasttext.vec", "\ufeff" + (header + rows).replace("\n", " \r\n")),
+        write("old-mac", ("\n" + header + "  0 0 0 0\n" + rows).replace("\n", "\r")),
         write("binary", header.encode() + b"\n".join(packed) + b"\n"),
         write("binary.gz", gzip.compress(header.encode() + b"".join(packed))),
     ]
@@ -118,6 +119,8 @@ def test_unseen_words_get_their_vectors_from_the_model():
         ("2 2\na 1 2\n\nb 1 2 3\n", "v:4: 'b' has 3 numbers"),
         ("a 1 2\nb 1 nan\n", "v:2: 'nan' is not a finite number"),
         ("a 1 2\nb 1 x\n", "v:2: 'x' is not a finite number"),
+        ("2 2\na nan 2\né 1 2\n", "v:2: 'nan' is not a finite number"),
+        (b"PK\x03\x04\0\0", "is a zip archive"),
         ("3 2\na 1 2\n", "v:1: promises 3 vectors"),
         (b"2 2\na \0\0\0\0\0\0\0\0b \0\0", "ends in the middle"),
         ("", "holds no word vectors"),
@@ -169,3 +172,17 @@ def test_max_size():
 def test_shipped_templates_learn_the_sample(name, least):
     run("cnflearn", name, DATA / "train.txt", "m")
     assert figure("FB1", output("cnftagger", name, "m", DATA / "test.txt")) > least
+
+
+@pytest.mark.parametrize(
+    ("draw", "threshold"),
+    [
+        (lambda rng: -9999 if rng.random() < 0.05 else rng.random(), 0.5),
+        (lambda rng: int(rng.paretovariate(0.7)), 2),
+        (lambda rng: rng.lognormvariate(0, 4), 1),
+        (lambda rng: 1e-6 * (rng.random() < 0.1), 0),
+    ],
+    ids=["missing", "counts", "log-normal", "sparse"],
+)
+def test_awkward_real_columns(draw, threshold):
+    assert accuracy("U:%r[0,0]\nB", generated(lambda rng: (value := draw(rng), value > threshold))) > 95

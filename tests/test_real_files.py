@@ -168,3 +168,27 @@ def test_the_reader_equals_plain_splitting(seed, monkeypatch):
             for at in range(table.sentences)
         ]
     assert read == sentences
+
+
+@pytest.mark.parametrize(
+    "rows", ["New York\tNNP\nLos Angeles\tNNP\n", "a, DT, B-NP\nb, NN, I-NP\n", "The;1\nriver;0\n"]
+)
+def test_separators_that_leave_no_ragged_row(rows, sample_model):
+    assert "--separator" in failure("cnftagger", "-m", sample_model, stdin=rows.encode())
+
+
+@pytest.mark.parametrize("rows", [", ,\n, ,\n", "a,b NN\nc,d NN\n", "1,000 CD\n2,5 CD\n", "a NN,1\n"])
+def test_commas_in_tokens_are_no_separators(rows, sample_model):
+    assert output("cnftagger", "-m", sample_model, stdin=rows.encode()).count(b"\t") == 2 * rows.count("\n")
+
+
+def test_files_in_the_wrong_place_are_named(sample_model):
+    assert "is a model, not text" in failure("cnftagger", sample_model, DATA / "test.txt")
+    assert "is not a template" in failure("cnflearn", DATA / "train.txt", "conll2000", "m")
+    assert "is gzip data" in failure("conlleval", stdin=gzip.compress(TEST))
+    assert "is a model, so it is left alone" in failure(
+        "cnftagger", "-m", sample_model, "-o", write("other", sample_model.read_bytes())
+    )
+    assert "no label of the dev set" in failure(
+        "cnflearn", "--dev", write("dev", "a DT\n"), "ner", DATA / "train.txt", "m"
+    )

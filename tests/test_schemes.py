@@ -4,6 +4,7 @@ import pytest
 from helpers import figure, output, read_sentences, run, write, write_sentences
 from oracles import labels_of, spans_of
 
+import cnf
 from cnf.model.file import load_model
 
 
@@ -55,3 +56,24 @@ def test_labels_with_no_scheme_are_left_alone(labels):
     data = write_sentences("d", [[(label, label) for label in rng.choices(labels, k=5)] for _ in range(50)])
     run("cnflearn", "--scheme", "bioes", write("t", "U:%x[0,0]"), data, "m")
     assert figure("accuracy", output("cnftagger", "-m", "m", data)) == 100
+
+
+def test_spans_may_have_lengths_that_training_never_saw():
+    model = cnf.train("ner", [[("in", "O"), ("New", "B-X"), ("York", "I-X")]] * 5)
+    assert {tuple(path.labels) for path in model.nbest([["a"] * 3], 99)[0]} >= {
+        ("B-X", "I-X", "I-X"),
+        ("B-X", "O", "O"),
+    }
+    assert cnf.train("segmentation", [[("a", "B"), ("b", "E")], [("c", "B"), ("d", "M"), ("e", "E")]]).tag([["a"]]) == [
+        ["S"]
+    ]
+    with pytest.raises(cnf.DataError, match="break IOB2"):
+        model.tag([[("in", "O"), ("York", "I-X")]], forced=True)
+
+
+def test_many_slips_are_reported_too():
+    data = write("d", "a B-X\nb I-X\n\n" * 10 + "c O\nb I-X\n\n" * 2)
+    assert (
+        b"d:32: warning: 2 labels broke IOB2, from here on; no scheme is kept"
+        in run("cnflearn", "ner", data, "m").stderr
+    )

@@ -93,9 +93,10 @@ def test_inverse_transform():
         vectorizer.inverse_transform(vectorizer.transform([" ".join(documents())]))
 
 
-def test_a_long_document_remembers_its_first_word():
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_long_document_remembers_its_first_word(dtype):
     rest = " ".join(random.Random(0).choices(WORDS, k=99_999))
-    first, second = FOFEVectorizer().fit_transform(["aa " + rest, "bb " + rest]).toarray()
+    first, second = FOFEVectorizer(dtype=dtype).fit_transform(["aa " + rest, "bb " + rest]).toarray()
     assert (first != second).any()
     assert np.array_equal(*FOFEVectorizer(floor=0).fit_transform(["aa " + rest, "bb " + rest]).toarray())
 

@@ -23,6 +23,7 @@ def seen(view, *words):
             {
                 "食べる": "han+hiragana",
                 "ｶﾀカナー": "katakana",
+                "らーめん": "hiragana",
                 "Ab-12": "latin+punctuation+digit",
                 "я€": "cyrillic+symbol",
             },
@@ -43,6 +44,7 @@ def test_phrase_lists_mark_longest_matches():
     words = ["new", "YORK", "city", "hall", "york", "new", "newyork", "北", "京", "大学", "北京大学", "北京"]
     assert "".join(seen("lower|in:places", *words)) == "BIEOSOOBIESO"
     assert "".join(seen("in:places", "New", "York", "york")) == "BEO"
+    assert "".join(seen("in:" + write("mixed", "卡拉OK"), *"卡拉OK", "卡拉", "OK")) == "BIIEBE"
     assert seen("in:" + write("empty", ""), "a") == ["O"]
 
 

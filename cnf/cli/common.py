@@ -60,14 +60,13 @@ def output_to(
 ) -> Iterator[Callable[[bytes], object]]:
     """A function that writes to standard output or to `path`, which may not be one of the `inputs`."""
     with contextlib.ExitStack() as stack:
-        file: Any = sys.stdout.buffer
         if path is not None and path != "-":
             require_apart(path, inputs)
             file = stack.enter_context(replacing(Path(path)))
-            if path.lower().endswith(".gz"):
-                import gzip
-
-                file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+        elif sys.stdout is None:
+            raise CnfError("is closed", "standard output")
+        else:
+            file = sys.stdout.buffer
 
         def write(text: bytes) -> None:
             file.write(text)

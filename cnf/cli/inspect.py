@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from cnf.cli.common import borrowed_options, output_to
-from cnf.corpus.reader import Dialect, read_tables
+from cnf.corpus.reader import read_tables
 from cnf.corpus.text import to_bytes
 from cnf.evaluation.report import aligned
 from cnf.inspection import Explainer, describe
@@ -58,6 +58,6 @@ def command(model: str, file: str | None, top: int, as_json: bool, encoding: str
             write(to_bytes(json.dumps(facts, indent=2) + "\n" if as_json else "\n".join(sections)))
             return
         explainer = Explainer(tagger)
-        for table in read_tables(file, Dialect(encoding or tagger.options.encoding, separator, tagger.options.predict)):
+        for table in read_tables(file, tagger.dialect(encoding, separator)):
             for tokens in explainer.explain(table) if table.tokens else []:
                 write(to_bytes(json.dumps(tokens) + "\n" if as_json else _sentence_text(tokens, top)))

@@ -58,6 +58,7 @@ def command(
         raise click.UsageError("give TEXT MODEL" if convert else "give TEMPLATE TRAIN MODEL")
     target = paths[-1]
     require_apart(target, paths[:-1])
+    textmodel = textmodel and not Path(target).is_char_device()
     if convert or textmodel:
         from cnf.exchange import require_expressible, save_as
     if convert:

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -41,7 +42,6 @@ def _status_of(command: click.Command, program: str) -> int:
     try:
         with command.make_context(program, sys.argv[1:], help_option_names=["-h", "--help"]) as context:
             command.invoke(context)
-        sys.stdout.flush()
     except click.exceptions.Exit as finished:
         return finished.exit_code
     except click.ClickException as error:
@@ -66,6 +66,7 @@ def _status_of(command: click.Command, program: str) -> int:
 def _run(program: str, name: str | None) -> NoReturn:
     # NumPy would start a thread a core for matrix products that no command makes.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    sys.stderr = sys.stderr or io.StringIO()  # after 2>&-
     gc.disable()  # importing makes no garbage worth the search
     try:
         command = _command(name) if name else _group

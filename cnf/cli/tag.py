@@ -3,18 +3,17 @@ from typing import Any
 import click
 
 from cnf.cli.common import borrowed_options, output_to, threads_option
-from cnf.corpus.reader import Dialect
-from cnf.errors import OptionError
+from cnf.errors import CnfError, OptionError
 from cnf.features.template import read_template
-from cnf.model.file import load_model
-from cnf.options import POSITIVE
+from cnf.model.file import holds_model, load_model
+from cnf.options import COST
 from cnf.tagging.output import Request, tag_file
 from cnf.tagging.tagger import Tagger
 
 
 def _factor(context: click.Context, parameter: click.Parameter, value: str) -> float:
     try:
-        return float(POSITIVE(value))
+        return float(COST(value))
     except ValueError as wanted:
         raise OptionError(f"-c must be {wanted}, not '{value}'") from None
 
@@ -32,7 +31,7 @@ def _factor(context: click.Context, parameter: click.Parameter, value: str) -> f
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
 @click.option("--format", "form", type=click.Choice(["columns", "jsonl"]), help="By default, that of the input.")
 @click.option("--forced", is_flag=True, help="Obey the last column: a label, A|B, or ? for any.")
-@borrowed_options("threshold", "overlap", "encoding", "separator")
+@borrowed_options("threshold", "overlap", "encoding", "separator", "predict")
 @threads_option
 def command(
     paths: tuple[str, ...],
@@ -41,6 +40,7 @@ def command(
     form: str | None,
     encoding: str | None,
     separator: str | None,
+    predict: str | None,
     threshold: float | None,
     overlap: str | None,
     threads: int,
@@ -62,9 +62,11 @@ def command(
     tagger = Tagger(load_model(model), model, threshold=threshold, overlap=overlap)
     if template:
         template.for_vectors(bool(tagger.template.of_kind("v"))).require_same_features(tagger.template)
+    if output and holds_model(output):
+        raise CnfError("is a model, so it is left alone; -o names the file for the tagged text", output)
     request = Request(joiner, form or "same", **asked)
     request.check(tagger)
-    dialect = Dialect(encoding or tagger.options.encoding, separator, tagger.options.predict)
+    dialect = tagger.dialect(encoding, separator, predict)
     with output_to(output, [*paths, model, *(files or ["-"])], None if form == "jsonl" else dialect.encoding) as write:
         for file in files or ["-"]:
             tag_file(tagger, file, dialect, request, threads, write)

@@ -54,5 +54,6 @@ def command(
         if searching or (searching is None and not lines):
             changes, best = search(validate, recipe, given, start, report)
             say(f"# {_summary(best)} with these lines" if changes else "# No other setting did clearly better")
-            for name, value in changes.items():
+            fixed = {name: value for name, value in given.items() if value is not None and name != "separator"}
+            for name, value in (fixed | changes).items():
                 say(f"set {name.replace('_', '-')} {value}")

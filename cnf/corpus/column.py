@@ -41,10 +41,14 @@ def read_column(table: Table, column: int) -> Column:
     return Column(ids, words[:length].tobytes())
 
 
-def read_labels(table: Table, column: int) -> tuple[Ints, list[bytes]]:
-    """Each token's label number, and the labels. A -DOCSTART- row without a label counts as O."""
+def read_labels(table: Table, column: int, may_be_open: bool = False) -> tuple[Ints, list[bytes]]:
+    """Each token's label number, and the labels.
+
+    A -DOCSTART- row without a label counts as O. Where labels may be left open, CoNLL-U's _ counts as ?.
+    """
     labels = read_column(table, column)
-    return labels.ids, [b"O" if label == DOCUMENT_START else label for label in labels.word_list()]
+    meanings = {DOCUMENT_START: b"O"} | ({b"_": b"?"} if may_be_open and table.predicted is not None else {})
+    return labels.ids, [meanings.get(label, label) for label in labels.word_list()]
 
 
 def read_words(table: Table, column: int = 0) -> list[str]:

@@ -21,8 +21,8 @@ def has_suffix(path: str) -> bool:
 
 
 def looks_like(block: Block) -> bool:
-    """For a file with no telling name, such as standard input."""
-    return bool(_OPENING.match(block.text)) and block.text.lstrip().startswith(b"#") | (b"\t_\t" in block.text)
+    """For a file with no telling name, such as standard input, where CoNLL-U is expected."""
+    return bool(_OPENING.match(block.text))
 
 
 def _words_of(block: Block, predict: str) -> Table:

@@ -1,6 +1,7 @@
 """Sentences held in Python lists, as tables."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from cnf.errors import DataError, count
 from cnf.native.arrays import as_array, offsets
 
 Sentence = Sequence[Any]  # of words, or of tuples of columns
+_STRAY_SURROGATE = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")  # the others stand for bytes
 TABLE_TOKENS = 12_000
 
 
@@ -67,15 +69,24 @@ def _fields_of(sentences: list[Sentence], first: int, columns: int) -> list[Any]
     return list(itertools.chain.from_iterable(rows))
 
 
+def _require_text(sentences: list[Sentence], first: int) -> None:
+    for number, sentence in enumerate(sentences, first):
+        for at, token in enumerate(sentence):
+            for value in _row(token):
+                if value is None or value != value or (isinstance(value, str) and _STRAY_SURROGATE.search(value)):
+                    raise DataError(f"sentence {number}, token {at}: {value!r} is no text")
+
+
 class _Sentences(Table):
     def __init__(self, sentences: list[Sentence], first: int, columns: int) -> None:
         values = _fields_of(sentences, first, columns)
         try:
             text = to_bytes("\n".join(values) + "\n")
-        except TypeError:
+        except (TypeError, UnicodeError):
             text = b""
         ends = np.flatnonzero(as_array(text) == LINE_FEED)
         if len(ends) != len(values):  # a value is no string, or holds a line feed
+            _require_text(sentences, first)
             text = to_bytes("\n".join(map(as_text, values)) + "\n")
             ends = np.flatnonzero(as_array(text) == LINE_FEED)
         fields = np.zeros((len(ends), 2), np.int32)

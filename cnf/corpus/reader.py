@@ -51,15 +51,26 @@ def quoted(text: bytes, separator: str) -> bytes:
     return text.replace(MARK, byte)
 
 
-def _separator_hint(block: Block) -> str | None:
-    """The separator of a file that blanks split wrongly: one that stands in every row, and not by chance."""
-    rows = [line.split() for line in block.text[: 1 << 14].split(b"\n")[:-1] if line.strip()]
-    for separator in b",;":
-        counts = [b"".join(row).count(separator) for row in rows]
-        is_usual = bool(rows) and 2 * sum(len(row) == 1 for row in rows) > len(rows)
-        if is_usual and min(counts) and any(re.search(rb"[^\d,;]%c[^\d,;]" % separator, row[0]) for row in rows):
-            return chr(separator)
-    return None
+def _separator_hint(block: Block, is_scored: bool) -> str | None:
+    """The separator of a file that blanks would split wrongly, and with no ragged row to show it."""
+    lines = [line.strip() for line in block.text[: 1 << 14].split(b"\n")[:-1] if line.strip()]
+    for mark in b",;" if len(lines) > 1 else b"":
+        joins = [bool(re.match(rb"[^\t%c]*[^\s%c]%c *[^\s%c]|.%c" % ((mark,) * 5), line)) for line in lines]
+        has_words = any(re.search(rb"[^\W\d_]|[\x80-\xff]", line.partition(b"%c" % mark)[0]) for line in lines)
+        if (
+            has_words
+            and all(mark in line for line in lines)
+            and 2 * sum(joins) > len(lines) > 2 * sum(map(_has_plain_gap, lines))
+        ):
+            return chr(mark)
+    # In more rows than these, spaces that always stand alike do separate columns.
+    is_mixed = 0 < len(lines) < 5 and all(re.search(rb"\S +\S", line) and b"\t" in line for line in lines)
+    return "tab" if is_mixed and not is_scored else None
+
+
+def _has_plain_gap(line: bytes) -> bool:
+    """Whether the last field stands apart by blanks alone, as a label does."""
+    return bool(re.search(rb"[^,;\s][ \t]+[^,;\s]+$", line))
 
 
 def _require_width(table: Table, columns: int, separator: int) -> None:
@@ -84,10 +95,11 @@ def split_blocks(blocks: Iterable[Block], separator: int) -> Iterator[Table]:
             yield table
 
 
-def split_dialect(blocks: Iterable[Block], dialect: Dialect) -> Iterator[Table]:
+def split_dialect(blocks: Iterable[Block], dialect: Dialect, is_scored: bool = False) -> Iterator[Table]:
     def checked(block: Block) -> Block:
-        if block.first_line == 1 and dialect.separator is None and (hint := _separator_hint(block)):
-            raise block.error(f"the columns seem to be separated by '{hint}'; give --separator '{hint}' (or space)", 0)
+        if block.first_line == 1 and dialect.separator is None and (hint := _separator_hint(block, is_scored)):
+            cause = f"the columns seem to be separated by '{hint}'"
+            raise block.error(f"{cause}; give --separator '{hint}', or else --separator space", 0)
         return _marked(block, str(dialect.separator)) if dialect.is_quoted else block
 
     separator = ord(MARK) if dialect.is_quoted else ord("\t") if dialect.separator == "\t" else BLANKS
@@ -98,6 +110,6 @@ def read_tables(path: str, dialect: Dialect, pace: Pace | None = None) -> Iterat
     blocks = read_blocks(path, dialect.encoding, pace)
     first = next(blocks, None)
     whole = itertools.chain([first] if first else [], blocks)
-    if first and (conllu.has_suffix(path) or conllu.looks_like(first)):
+    if first and (conllu.has_suffix(path) or (dialect.predict and not dialect.separator and conllu.looks_like(first))):
         return conllu.split_blocks(whole, dialect.predict or conllu.USUAL_FIELD)
     return split_dialect(whole, dialect)

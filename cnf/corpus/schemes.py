@@ -1,78 +1,108 @@
-"""What labels such as B-NP mean: the spans that a sequence of them marks."""
+"""Label schemes such as IOB2: how each writes spans, and which one a file follows."""
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import Floats, Ints, Longs
+from cnf.corpus.spans import Role, Spans, find_spans, split_label
+from cnf.corpus.text import to_bytes
+from cnf.native.arrays import Ints, Longs
+
+OUTSIDE, BEGIN, INSIDE, END, SINGLE = list(Role)[:5]
+# Corpora have slips. Labels still follow a scheme if this share of their spans, at most, break it.
+MOST_SLIPS = 0.05
 
 
-class Role(IntEnum):
-    """What a label's prefix says about its token."""
+class Scheme(NamedTuple):
+    name: str
+    prefixes: str  # for a span's first token, its inner ones, its last, and a span of one token
+    needs_previous: tuple[Role, ...]  # these must follow a B or an I of their type
+    needs_next: tuple[Role, ...]  # these must precede an I or an E of their type
+    joint: str = ""  # the prefix that appears only where two spans of one type touch
 
-    OUTSIDE = 0
-    BEGIN = 1
-    INSIDE = 2
-    END = 3
-    SINGLE = 4
-    UNKNOWN = 5  # only a change of type starts or ends a span
-
-
-_ROLES = {
-    prefix.encode(): role
-    for role, prefixes in zip(Role, ["O.", "B", "IM", "EL", "SU[]", ""], strict=True)
-    for prefix in prefixes
-}
+    @property
+    def letters(self) -> bytes:
+        return f"O{self.prefixes}{self.joint}".encode()
 
 
-class Spans(NamedTuple):
-    starts: Longs
-    ends: Longs  # one past the last token
-    types: Ints
+BIOES = Scheme("BIOES", "BIES", (INSIDE, END), (BEGIN, INSIDE))
+SCHEMES = [
+    Scheme("IOB2", "BIIB", (INSIDE,), ()),
+    Scheme("IOB1", "IIII", (BEGIN,), (), joint="B"),
+    Scheme("IOE2", "IIEE", (), (INSIDE,)),
+    Scheme("IOE1", "IIII", (), (END,), joint="E"),
+    BIOES,
+    BIOES._replace(name="BILOU", prefixes="BILU"),
+    BIOES._replace(name="BMES", prefixes="BMES"),
+]
 
 
-class Found(NamedTuple):
+class Reading(NamedTuple):
+    """Labels read as spans, beside the scheme that they come nearest to."""
+
     spans: Spans
-    probabilities: Floats
-
-    def take(self, picks: np.ndarray) -> "Found":
-        return Found(Spans(*(array[picks] for array in self.spans)), self.probabilities[picks])
-
-
-def split_label(label: bytes) -> tuple[Role, bytes]:
-    """A label splits at its first hyphen into prefix and type."""
-    prefix, _, kind = label.partition(b"-")
-    return _ROLES.get(prefix, Role.UNKNOWN), kind
+    type_names: list[bytes]
+    types: Ints  # for each token
+    places: np.ndarray  # each token's role in BIOES
+    scheme: Scheme
+    slips: Longs  # the tokens whose labels break it
+    holds: bool  # whether those are mere slips
 
 
-def continues(previous: Role, current: Role) -> bool:
-    """Whether two neighbours of one type lie in the same span."""
-    return previous in (Role.BEGIN, Role.INSIDE) and current in (Role.INSIDE, Role.END)
+def places_in_spans(spans: Spans, tokens: int) -> np.ndarray:
+    """Each token's role in BIOES."""
+    depth = np.zeros(tokens + 1, np.int8)
+    depth[spans.starts] += 1
+    depth[spans.ends] -= 1
+    places = np.cumsum(depth[:-1], dtype=np.int8) * np.int8(INSIDE)
+    places[spans.starts], places[spans.ends - 1] = BEGIN, END
+    places[spans.starts[spans.ends == spans.starts + 1]] = SINGLE
+    return places
 
 
-# [previous, current], for two labels of one type
-_PARTED = np.array([[not continues(a, b) and not a == b == Role.UNKNOWN for b in Role] for a in Role])
+def write_prefixes(scheme: Scheme, spans: Spans, places: np.ndarray, sentence_starts: Longs) -> np.ndarray:
+    """Each token's prefix, as a byte."""
+    prefixes = np.frombuffer(b"O" + scheme.prefixes.encode(), np.uint8).take(places)
+    if scheme.joint:
+        touching = (spans.ends[:-1] == spans.starts[1:]) & (spans.types[:-1] == spans.types[1:])
+        joints = np.setdiff1d(spans.starts[1:][touching], sentence_starts, assume_unique=True)
+        prefixes[joints - (scheme.joint == "E")] = ord(scheme.joint)
+    return prefixes
 
 
-def find_spans(roles: np.ndarray, types: Ints, sentence_starts: np.ndarray, untyped: int) -> Spans:
-    """The spans of a run of sentences, by conlleval's lenient rules: I-X opens a span where none is open.
-
-    `roles` and `types` are given for each token; `untyped` is the number of the empty type.
-    """
-    firsts = sentence_starts[:-1]
-    previous_roles, previous_types = np.roll(roles, 1), np.roll(types, 1)
-    previous_roles[firsts], previous_types[firsts] = Role.OUTSIDE, untyped
-    type_changes = types != previous_types
-    parted = type_changes | _PARTED.take(previous_roles * len(Role) + roles)
-    opens = parted & (roles != Role.OUTSIDE) & (type_changes | (roles != Role.UNKNOWN))
-    borders = np.append(np.flatnonzero(parted), len(roles))
-    opening = np.flatnonzero(opens[borders[:-1]])
-    return Spans(borders[opening], borders[opening + 1], types[borders[opening]])
+def may_follow(scheme: Scheme, previous: tuple[Role, bytes], current: tuple[Role, bytes]) -> bool:
+    same_type = previous[1] == current[1]
+    return (previous[0] not in scheme.needs_next or (same_type and current[0] in (INSIDE, END))) and (
+        current[0] not in scheme.needs_previous or (same_type and previous[0] in (BEGIN, INSIDE))
+    )
 
 
-def distinct_spans(spans: Spans) -> Spans:
-    """Each span once, by its start, and outer ones before those inside them."""
-    rows = np.array(spans)[:, np.lexsort((spans.types, -spans.ends, spans.starts))]
-    starts, ends, types = np.ascontiguousarray(rows[:, np.diff(rows, prepend=-1).any(axis=0)])
-    return Spans(starts, ends, types.astype(np.int32))
+def join_label(prefix: int, kind: bytes) -> bytes:
+    return bytes([prefix]) + (b"-" + kind if kind and prefix != ord("O") else b"")
+
+
+def find_scheme(labels: list[bytes], ids: Ints, sentence_starts: Longs, schemes: list[Scheme] = SCHEMES) -> Reading:
+    roles, kinds = zip(*map(split_label, labels), strict=True)
+    type_names = sorted({b"", *kinds})
+    types = np.array([type_names.index(kind) for kind in kinds], np.int32).take(ids)
+    spans = find_spans(np.array(roles, np.int8).take(ids), types, sentence_starts, 0)
+    places = places_in_spans(spans, len(ids))
+    prefixes = [
+        label[0] if label == join_label(label[0], kind) else 0 for label, kind in zip(labels, kinds, strict=True)
+    ]
+    given = np.array(prefixes, np.uint8).take(ids)
+    written = set(np.flatnonzero(np.bincount(given)).tolist())
+    if fitting := [scheme for scheme in schemes if written <= set(scheme.letters)]:
+        slips = {
+            scheme: np.flatnonzero(write_prefixes(scheme, spans, places, sentence_starts) != given)
+            for scheme in fitting
+        }
+    else:
+        slips = {scheme: np.flatnonzero(~np.isin(given, list(scheme.letters))) for scheme in schemes}
+    scheme = min(slips, key=lambda scheme: len(slips[scheme]))
+    holds = bool(fitting) and len(slips[scheme]) <= MOST_SLIPS * len(spans.starts)
+    return Reading(spans, type_names, types, places, scheme, slips[scheme], holds)
+
+
+def marks_spans(labels: list[str]) -> bool:
+    return labels != ["O"] and all(split_label(to_bytes(label))[0] != Role.UNKNOWN and label != "." for label in labels)

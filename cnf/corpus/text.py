@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import errno
 import itertools
 import os
 import re
@@ -20,6 +21,12 @@ _TRICKLE_BYTES = 1 << 14
 LONGEST_SENTENCE_BYTES = 1 << 30
 _UP_TO_LAST_BREAK = re.compile(rb".*\n[ \t]*\n", re.DOTALL)
 _LONGEST_BREAK = 80
+_SIGNATURES = {
+    (b"\x89CNF", b"d\0\0\0\0"): "is a model, not text; check the order of the arguments, or write -m MODEL",
+    (b"\x1f\x8b",): "is gzip data; unpack it, or give a file whose name ends in .gz",
+    (b"PK\x03\x04",): "is a zip archive or a workbook; unpack it, or save it as text",
+    (b"\xba\x16\x4f\x2f",): "is a fastText model; use its .vec file",
+}
 
 
 class Block(NamedTuple):
@@ -53,12 +60,21 @@ def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def is_utf8_beyond_ascii(text: bytes) -> bool:
-    return not text.isascii() and len(text.decode(errors="ignore").encode()) == len(text)
+def charset_of(text: bytes) -> str:
+    """ascii, utf-8 (and beyond ASCII), or other"""
+    return (
+        "ascii" if text.isascii() else "utf-8" if len(text.decode(errors="ignore").encode()) == len(text) else "other"
+    )
+
+
+def widest_charset(*charsets: str) -> str:
+    return max(charsets, key=["ascii", "utf-8", "other"].index)
 
 
 def open_bytes(path: str) -> contextlib.AbstractContextManager[IO[bytes]]:
     if path == "-":
+        if sys.stdin is None:
+            raise OSError(errno.EBADF, "it is closed")
         return contextlib.nullcontext(sys.stdin.buffer)
     if path.lower().endswith(".gz"):
         import gzip
@@ -148,15 +164,21 @@ def clean_lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
     yield [unfinished]
 
 
+def _signature(start: bytes) -> str | None:
+    return next((cause for magic, cause in _SIGNATURES.items() if start.startswith(magic)), None)
+
+
+def binary_cause(start: bytes) -> str:
+    """What to say of a file that should be text, but holds a NUL byte."""
+    return _signature(start) or "holds a NUL byte, so it is UTF-16 or not text; save it as UTF-8, or give --encoding"
+
+
 def _checked(text: bytes, path: str, first_line: int) -> Block:
     if codecs.BOM_UTF8[:1] in text:  # `cat` leaves a mark wherever a file began
         text = text.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
     block = Block(text, name_of(path), first_line)
     if b"\0" in text:
-        raise block.error(
-            "holds a NUL byte, so it is UTF-16 or not text; save it as UTF-8, or for data give --encoding",
-            text.index(b"\0"),
-        )
+        raise block.error(binary_cause(text), 0 if first_line == 1 and _signature(text) else text.index(b"\0"))
     return block
 
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cnf.corpus import conllu
 from cnf.corpus.column import read_labels
 from cnf.corpus.reader import MARK, Dialect, split_blocks, split_dialect
-from cnf.corpus.schemes import Role, Spans, distinct_spans, find_spans, split_label
+from cnf.corpus.spans import Role, Spans, distinct_spans, find_spans, split_label
 from cnf.corpus.table import Table
 from cnf.corpus.text import Block, read_blocks, to_bytes
-from cnf.errors import OptionError, count
+from cnf.errors import DataError, OptionError, count
 from cnf.native.arrays import Ints2
 
 _PROBABILITY = rb"[01]\.\d{6}"
@@ -70,7 +71,7 @@ def compare(table: Table, rules: Rules, guesses: tuple[Ints2, list[bytes]] | Non
 
     def side(layers: list[tuple[np.ndarray, list[bytes]]]) -> Side:
         labels, spans = zip(*(read_layer(*layer) for layer in layers), strict=True)
-        joined = spans[0] if len(spans) == 1 else distinct_spans(Spans(*map(np.concatenate, zip(*spans, strict=True))))
+        joined = spans[0] if len(spans) == 1 else distinct_spans(spans)
         return Side(np.array(labels), joined)
 
     layers = [read_labels(table, column) for column in range(-rules.layers * (1 if guesses else 2), 0)]
@@ -80,22 +81,30 @@ def compare(table: Table, rules: Rules, guesses: tuple[Ints2, list[bytes]] | Non
     return Comparison(table, list(label_numbers), list(type_numbers), gold, found)
 
 
-def strict_rules(table: Table, rules: Rules) -> Rules:
-    """The scheme is the one that the gold labels of this table show."""
-    used = {
-        split_label(label)[0]
-        for column in range(-2 * rules.layers, -rules.layers)
-        for label in read_labels(table, column)[1]
-    }
+def _strict(rules: Rules, used: set[Role]) -> Rules:
     both = Role.SINGLE in used or {Role.BEGIN, Role.END} <= used
-    has_end = Role.END in used
-    strict = rules._replace(
-        openers=(Role.BEGIN, Role.SINGLE) if both or not has_end else (),
-        closers=(Role.END, Role.SINGLE) if both or has_end else (),
+    return rules._replace(
+        openers=(Role.BEGIN, Role.SINGLE) if both or Role.END not in used else (),
+        closers=(Role.END, Role.SINGLE) if both or Role.END in used else (),
     )
-    if 2 * len(compare(table, strict).gold.spans.starts) < len(compare(table, rules).gold.spans.starts):
-        raise table.error("--strict needs gold labels in IOB2, IOE2, BIOES, BILOU or BMES, and these are not", 0)
-    return strict
+
+
+def with_strict_rules(tables: Iterable[Table], rules: Rules) -> Iterator[tuple[Table, Rules]]:
+    """The scheme is the one that the first gold spans show; tables before those wait for them."""
+    used, waiting, strict = set[Role](), [], None
+    for table in tables:
+        for column in range(-2 * rules.layers, -rules.layers):
+            used |= {split_label(label)[0] for label in read_labels(table, column)[1]} - {Role.OUTSIDE}
+        if used and strict is None:
+            strict = _strict(rules, used)
+            if 2 * len(compare(table, strict).gold.spans.starts) < len(compare(table, rules).gold.spans.starts):
+                raise table.error("--strict needs gold labels in IOB2, IOE2, BIOES, BILOU or BMES", 0)
+        if strict and strict != _strict(rules, used):
+            raise table.error("soon after this row the gold labels change their scheme; --strict needs one", 0)
+        waiting.append(table)
+        while strict and waiting:
+            yield waiting.pop(0), strict
+    yield from ((table, _strict(rules, used)) for table in waiting)
 
 
 def _without_probabilities(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -133,10 +142,12 @@ def _split_on_pattern(blocks: Iterable[Block], delimiter: str) -> Iterator[Table
 
 
 def read_scored_tables(path: str, dialect: Dialect, delimiter: str | None, layers: int) -> Iterator[Table]:
+    if conllu.has_suffix(path):
+        raise DataError("has no column of guesses; score the output of cnftagger --format columns", path)
     blocks = _without_probabilities(read_blocks(path, dialect.encoding))
     if delimiter in (None, " ", r"\s", r"\s+", " +"):
         between = to_bytes(dialect.separator or "") + b" \t"
-        tables = split_dialect((_without_boundaries(block, between) for block in blocks), dialect)
+        tables = split_dialect((_without_boundaries(block, between) for block in blocks), dialect, is_scored=True)
     else:
         tables = _split_on_pattern(blocks, str(delimiter))
     return require_both_sides(tables, layers)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.column import read_words
-from cnf.corpus.schemes import Spans
+from cnf.corpus.spans import Spans
 from cnf.corpus.text import to_str
 from cnf.errors import CnfError
 from cnf.evaluation.comparison import Comparison

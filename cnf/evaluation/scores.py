@@ -1,6 +1,5 @@
 """Counts of tokens and spans, and the figures that follow from them."""
 
-import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -8,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnf.corpus.schemes import Spans
+from cnf.corpus.spans import Spans
 from cnf.corpus.table import Table
 from cnf.corpus.text import to_str
-from cnf.evaluation.comparison import Comparison, Rules, Side, compare, strict_rules
+from cnf.evaluation.comparison import Comparison, Rules, Side, compare, with_strict_rules
 from cnf.parallel import ordered_map
 
 
@@ -173,15 +172,14 @@ def score_tables(
     watch: Callable[[Comparison], None] | None = None,
 ) -> Scores:
     """Each table ends in gold and guessed labels. `watch` sees every comparison, in order."""
-    scores, tables = Scores(), iter(tables)
-    first = list(itertools.islice(tables, 1))
-    rules = strict_rules(first[0], rules) if strict and first else rules
+    scores = Scores()
 
-    def score(table: Table) -> tuple[Comparison, Scores]:
-        comparison = compare(table, rules)
+    def score(job: tuple[Table, Rules]) -> tuple[Comparison, Scores]:
+        comparison = compare(*job)
         return comparison, count_scores(comparison, details)
 
-    for comparison, part in ordered_map(score, itertools.chain(first, tables), threads=0):
+    jobs = with_strict_rules(tables, rules) if strict else ((table, rules) for table in tables)
+    for comparison, part in ordered_map(score, jobs, threads=0):
         scores += part
         if watch:
             watch(comparison)

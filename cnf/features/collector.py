@@ -87,7 +87,7 @@ def rank_features(features: Features, size: int, cutoff: float) -> tuple[Feature
     count_rows(features.rows, counts)
     rarity = ~np.minimum(counts, 0xFFFF).astype(np.uint16)  # sixteen bits sort by radix
     order = np.argsort(rarity, kind="stable")
-    order = order[counts.take(order) >= cutoff].astype(np.int32)
+    order = order[counts.take(order) >= max(cutoff, 1)].astype(np.int32)
     new_rows = np.full(size, ABSENT, np.int32)
     new_rows[order] = np.arange(len(order))
     return renumbered(features, new_rows), order, counts.take(order)

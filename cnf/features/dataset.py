@@ -6,8 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.column import read_labels
+from cnf.corpus.conllu import FIELDS
+from cnf.corpus.schemes import marks_spans
 from cnf.corpus.table import Table
-from cnf.errors import DataError, count
+from cnf.corpus.text import charset_of, to_str, widest_charset
+from cnf.errors import DataError, count, notify
 from cnf.features.collector import Collector, Inventory
 from cnf.features.extractor import Extractor, Prepared
 from cnf.features.reals import fit_scales, scaled
@@ -31,6 +34,8 @@ class Dataset(NamedTuple):
     unigrams: Inventory
     bigrams: Inventory
     real_scales: Doubles2
+    charset: str
+    predicted: int | None  # the field of CoNLL-U that the labels came from
     error: Callable[[str, int], DataError]  # from a cause and a token
 
     def slip_message(self, tokens: Longs, scheme: str) -> str:
@@ -38,11 +43,18 @@ class Dataset(NamedTuple):
         return str(self.error(cause, int(tokens[0])))
 
 
-def _check_first_table(table: Table, template: Template, layers: int) -> None:
+def _check_first_table(table: Table, template: Template, options: Options) -> None:
     """For the mistakes that show at once: columns that are missing, and a last column that is no labels."""
+    layers = options.layers
+    if options.partial and table.predicted in (FIELDS.index("feats"), FIELDS.index("misc")):
+        raise table.error("--partial cannot be used with a field whose values hold |", 0)
     if table.columns <= layers > 1:
         raise table.error(f"--layers {layers} leaves no words in a row of {count(table.columns, 'column')}", 0)
     template.require_columns(table.columns - layers, table.block.file, table.predicted)
+    if options.mentions and table.columns - layers > max(1, template.columns) and table.predicted is None:
+        before = list(map(to_str, read_labels(table, -layers - 1)[1]))
+        if marks_spans(before):
+            notify(str(table.error(f"warning: there seem to be more than {layers} label columns; see --layers", 0)))
     ids, labels = read_labels(table, -1)
     if (
         labels[0].lower() in _HEADINGS
@@ -63,7 +75,7 @@ def checked_for_training(tables: Iterable[Table], template: Template, options: O
     is_checked = False
     for table in tables:
         if table.tokens and table.columns and not is_checked:
-            _check_first_table(table, template, options.layers)
+            _check_first_table(table, template, options)
             is_checked = True
         if table.tokens:
             yield table
@@ -76,10 +88,13 @@ def read_dataset(
 ) -> Dataset:
     unigrams, bigrams = Collector(), Collector()
     label_numbers: dict[bytes, int] = {}
+    charset, predicted = "ascii", None
     batches, label_ids, places = [], list[Ints2](), list[Callable[[], Table]]()
 
     def prepare(table: Table) -> tuple[Prepared, list[tuple[Ints, list[bytes]]]]:
-        return extractor.prepare(table), [read_labels(table, column) for column in range(-options.layers, 0)]
+        return extractor.prepare(table), [
+            read_labels(table, column, options.partial) for column in range(-options.layers, 0)
+        ]
 
     def renumbered(ids: Ints, labels: list[bytes]) -> Ints:
         return np.array([label_numbers.setdefault(label, len(label_numbers)) for label in labels], np.int32).take(ids)
@@ -90,7 +105,12 @@ def read_dataset(
         return places[block]().error(cause, token - starts[block])
 
     for prepared, layers in ordered_map(prepare, tables, threads):
+        if any(b"" in labels for _, labels in layers):
+            raise prepared.table.error(
+                "a label is empty", next(int(np.argmax(i == n.index(b""))) for i, n in layers if b"" in n)
+            )
         label_ids.append(np.array([renumbered(*layer) for layer in layers]))
+        charset, predicted = widest_charset(charset, charset_of(prepared.table.block.text)), prepared.table.predicted
         places.append(prepared.table.remake)
         if len(label_numbers) > MOST_LABELS:
             raise error(f"the last column has over {MOST_LABELS:,} different values; are they the labels?", 0)
@@ -105,4 +125,4 @@ def read_dataset(
     batch = batch._replace(unigrams=unigram_features, bigrams=bigram_features, reals=scaled(batch.reals, scales))
     labels = sorted(label_numbers)
     ids = np.array([labels.index(label) for label in label_numbers], np.int32).take(np.hstack(label_ids))
-    return Dataset(batch, labels, ids, extractor, unigram_rows, bigram_rows, scales, error)
+    return Dataset(batch, labels, ids, extractor, unigram_rows, bigram_rows, scales, charset, predicted, error)

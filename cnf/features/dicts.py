@@ -38,6 +38,8 @@ def _flat_items(token: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             else:
                 yield prefix + as_text(key), value
     elif isinstance(token, list | set | tuple):
+        if not all(isinstance(name, str | bytes) for name in token):
+            raise TypeError(f"a list of features must hold strings, unlike {prefix}{token!r}")
         yield from ((prefix + as_text(name), 1) for name in (sorted(token) if isinstance(token, set) else token))
     else:
         raise TypeError(f"is {type(token).__name__}, but must be a dict of features or a list of their names")

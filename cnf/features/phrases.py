@@ -55,6 +55,10 @@ class PhraseList:
         phrases = [words for line in text.split(b"\n") if (words := line.split())]
         seen = iter(Views(b"".join(word + b"\n" for words in phrases for word in words))[view].split("\n"))
         lines = _spaced("".join(" ".join(itertools.islice(seen, len(words))) + "\n" for words in phrases))
+        # Such a corpus may have a token for every character, also for the Latin ones within a phrase.
+        lines += "".join(
+            " ".join(line.replace(" ", "")) + " \n" for line in lines.split("\n") if re.search(_UNSPACED, line)
+        )
         beginnings = [list(itertools.accumulate(re.findall("[^ ]+ ", line))) for line in lines.split("\n")]
         keys = keys_of_lines("".join(f"{part}\n" for parts in beginnings for part in parts).encode())
         self._index = new_index(len(keys))

@@ -11,7 +11,6 @@ PLUS, MINUS, POINT, ZERO, NINE, SMALL_E, CAPITAL_E = b"+-.09eE"
 _LARGEST_POWER = 150  # so that squares stay finite
 _POWERS = 10.0 ** np.arange(-2 * _LARGEST_POWER, 2 * _LARGEST_POWER + 1)
 _LINEAR_RANGE = 4.0  # in standard deviations; beyond it, values grow by their logarithm
-_SAMPLE = 20_000
 
 
 @step
@@ -71,17 +70,25 @@ def read_reals(table: Table, columns: range, row: int) -> Doubles2:
     return numbers
 
 
+def _centre_and_spread(values: Doubles) -> tuple[float, float]:
+    """Of sorted values: the mean and the standard deviation, with outliers held at the fences of a box plot."""
+    low, middle, high = (values[len(values) * quarter // 4] for quarter in (1, 2, 3))
+    if low == high:  # mostly one value, as in a sparse column: the scale is that of the others
+        others = np.abs(values[values != middle] - middle)
+        return middle, float(np.median(others)) / 2 if len(others) else abs(middle) or 1.0
+    usual = values.clip(low - 1.5 * (high - low), high + 1.5 * (high - low))
+    dense_side = 3 * min(side for side in (middle - low, high - middle) if side)
+    # A long tail, as counts have, is left to the logarithm.
+    return (middle, dense_side) if dense_side < usual.std() else (usual.mean(), usual.std())
+
+
 def fit_scales(numbers: Doubles2) -> Doubles2:
-    """[(centre, spread), column]: the mean and the standard deviation, with outliers held back."""
+    """[(centre, spread), column]"""
     scales = np.ones((2, numbers.shape[1]))
-    for at, column in enumerate(np.sort(numbers[:: len(numbers) // _SAMPLE + 1].T)):
-        values = column[: np.searchsorted(column, np.nan)]
-        if len(values):
-            tail = len(values) // 100
-            usual = values.clip(values[tail], values[-1 - tail])
-            spread = usual.std() if usual[0] < usual[-1] else values[-1] - values[0]
-            scales[:, at] = usual.mean(), spread or abs(values[0]) or 1
-    return scales
+    for at, column in enumerate(map(np.sort, numbers.T)):
+        if len(values := column[: np.searchsorted(column, np.nan)]):
+            scales[:, at] = _centre_and_spread(values)
+    return np.array([scales[0], np.maximum(scales[1], 1e-300)])
 
 
 def scaled(numbers: Doubles2, scales: Doubles2) -> Floats2:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,13 +10,14 @@ from cnf.corpus.table import Table
 from cnf.corpus.text import name_of, read_whole, to_str
 from cnf.errors import OptionError, TemplateError, count, notify
 from cnf.features.macros import Macro, parse_macro
-from cnf.options import parse_setting
+from cnf.options import is_setting, parse_setting
 
 # What --vectors means for a template that has no %v line
 _VECTOR_LINES = ["Uv-1:%v[-1,0]", "Uv0:%v[0,0]", "Uv+1:%v[1,0]"]
 
 _UP_TO_COMMENT = re.compile(r'(?:%\w+\[(?:"(?:\\.|[^"\\])*"|[^]"])*\]|(?<=[^ \t])#|[^#])*')
-_FEATURE_LINE = re.compile(r"[UB]|[ub*](?:$|.*[:%])")
+_FEATURE_LINE = re.compile(r"[UB]|[ub*](?:$|[^ \t%]*:[^%]*$|.*%\w+\[)")
+_MOST_SKIPPED = 30
 
 
 class Line(NamedTuple):
@@ -95,8 +97,8 @@ class Template(NamedTuple):
 
     def require_same_features(self, trained: "Template") -> None:
         def features(line: Line) -> tuple:
-            """White space at the end of a line stays only inside CRF++'s models."""
-            return line.is_bigram, line.literals[:-1], line.literals[-1].rstrip(), line.macros
+            """CRF++'s models keep white space at the end of a line, and put U or B before Wapiti's."""
+            return line.is_bigram, re.sub(r"^[UB](?=[ub*])", "", "%".join(line.literals)).rstrip(), line.macros
 
         mend = "give the template that the model was trained with, or use -m MODEL"
         mine, theirs = (
@@ -124,25 +126,40 @@ def _parse_line(text: str, number: int) -> Line:
     return line
 
 
+def _doubts(whole: str, text: str, line: Line) -> Iterator[str]:
+    """Lines that are valid, but hardly mean what their author thought."""
+    if re.match(r"[ \t]+#%\w+\[", whole.lstrip(" \t").removeprefix(text)):
+        yield "the macro after # is a comment, since a blank comes before the #"
+    patterns = (name[3:] for macro in line.macros for name in macro.view if name[:3] in ("%t:", "%m:"))
+    if any(re.search(r"\[.+\]|.\+|.\|.", re.sub(r"\\.", "x", pattern)) for pattern in patterns):
+        yield "in Wapiti's patterns, + [ ] and | stand for themselves; write \\ before them if that is meant"
+
+
 def parse_template(source: str, file: str, warn: bool = False) -> Template:
-    lines, settings, skipped = [], dict[str, Any](), []
-    for number, whole in enumerate(source.split("\n"), start=1):
-        text = _UP_TO_COMMENT.match(whole)[0].strip(" \t")  # type: ignore[index]
+    lines, settings, warnings = [], dict[str, Any](), list[tuple[int, str]]()
+    texts = [(_UP_TO_COMMENT.match(whole)[0].strip(" \t"), whole) for whole in source.split("\n")]  # type: ignore[index]
+    is_known = [not text or _FEATURE_LINE.match(text) or is_setting(text.split()) for text, _ in texts]
+    if sum(not known for known in is_known) > max(_MOST_SKIPPED, len(texts) / 2):
+        raise TemplateError("is not a template, as most of its lines are no U or B lines; it comes first", file)
+    for number, ((text, whole), known) in enumerate(zip(texts, is_known, strict=True), start=1):
         try:
-            if _FEATURE_LINE.match(text):
+            if not known:
+                warnings.append((number, f"skipped '{text[:60]}', which is no U, B or set line"))
+            elif is_setting(text.split()):
+                setting = parse_setting(text.split()[1:])
+                rivals = {"cost", "l2"} if {"cost", "l2"} & set(setting) else set()
+                settings = {name: value for name, value in settings.items() if name not in rivals} | setting
+            elif text:
                 lines.append(_parse_line(text, number))
+                warnings += [(number, doubt) for doubt in _doubts(whole, text, lines[-1])]
                 if text[0] == "*":  # Wapiti's line of both kinds
                     lines.append(lines[-1]._replace(is_bigram=True))
-            elif text.split()[:1] == ["set"]:
-                settings |= parse_setting(text.split()[1:])
-            elif text:
-                skipped.append(f"{file}:{number}: warning: skipped '{text[:60]}', which is no U, B or set line")
         except (ValueError, OptionError) as error:
             raise TemplateError(str(error), file, number) from None
     if not lines:
         raise TemplateError("has no U or B line, so it is not a template", file)
-    for warning in skipped if warn else []:
-        notify(warning)
+    for number, warning in warnings if warn else []:
+        notify(f"{file}:{number}: warning: {warning}")
     return Template(file, source, lines, settings)
 
 

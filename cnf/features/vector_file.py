@@ -6,15 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cnf.corpus.text import clean_lines, name_of, raw_chunks, to_str
+from cnf.corpus.text import binary_cause, charset_of, clean_lines, name_of, raw_chunks, to_str
 from cnf.errors import DataError, count
 from cnf.native.arrays import Floats2
 
 Piece = tuple[list[bytes], Floats2]
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?[ \t]*([0-9]+)[ \t]+([0-9]+)[ \t]*\r?\n")
-# word2vec's two formats share their header. In the text one, only printable ASCII follows the first word.
-_TEXT_ROW = re.compile(rb"\s*\S+[ \t]+[-+.0-9][ -~\t]{2,}(?:[\r\n]|$)")
-_NOT_TEXT = re.compile(rb"[^ -~\s]")
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([0-9]+)[ \t]+([0-9]+)[ \t]*(?:\r*\n|\r)")
 
 
 def _is_number(text: bytes) -> bool:
@@ -58,8 +55,11 @@ def _read_text(chunks: Iterator[bytes], size: int, name: str, line: int) -> Iter
         line += len(lines)
         if filled:
             if b"\0" in filled[0][1]:
-                raise DataError("is not text in UTF-8, nor in word2vec's binary format", name, filled[0][0])
+                raise DataError(binary_cause(filled[0][1]).removesuffix(", or give --encoding"), name)
             size = size or max(1, len(filled[0][1].split()) - 1)
+            # Real files have a row or two for a word of white space, which no token can be.
+            filled = [row for row in filled if not (row[1][:1].isspace() and len(row[1].split()) == size)]
+        if filled:
             yield _parse_rows(filled, size, name)
 
 
@@ -80,6 +80,14 @@ def _read_binary(chunks: Iterator[bytes], size: int, name: str) -> Iterator[Piec
         raise DataError("ends in the middle of a vector; fetch it again", name)
 
 
+def _is_binary(body: bytes, size: int) -> bool:
+    """word2vec's two formats share their header. The binary one has no first row of numbers, and is no text."""
+    numbers = re.split(rb"[\r\n]", body.lstrip(), maxsplit=1)[0].split()[1:]
+    start = body[:4096].rstrip(bytes(range(128, 256)))  # not half a character
+    is_text = charset_of(start) != "other" and not re.search(rb"[\0-\x08\x0e-\x1f]", start)
+    return not is_text and not (len(numbers) == size and all(map(_is_number, numbers)))
+
+
 def read_vector_file(path: str) -> Piece:
     name, chunks = name_of(path), raw_chunks(path)
     first = next(chunks, b"")
@@ -87,10 +95,10 @@ def read_vector_file(path: str) -> Piece:
     promised, size = map(int, header.groups()) if header else (0, 0)
     body = first[header.end() :] if header else first
     chunks = itertools.chain([body], chunks)
-    if 0 < size < 1 << 20 and not _TEXT_ROW.match(body) and _NOT_TEXT.search(body):
+    if 0 < size < 1 << 20 and _is_binary(body, size):
         pieces = list(_read_binary(chunks, size, name))
     else:
-        pieces = list(_read_text(chunks, size, name, 2 if header else 1))
+        pieces = list(_read_text(chunks, size, name, len(header[0].splitlines()) + 1 if header else 1))
     words = [word for piece, _ in pieces for word in piece]
     if not words:
         raise DataError("holds no word vectors", name)

@@ -1,5 +1,7 @@
 """%v: word vectors, as a model keeps them and finds them."""
 
+import unicodedata
+
 import numpy as np
 
 from cnf.corpus.hashing import keys_of_lines
@@ -12,7 +14,7 @@ _ROWS_AT_ONCE = 1 << 14
 
 
 def _lower(words: bytes) -> bytes:
-    return to_bytes(to_str(words).lower())
+    return to_bytes(unicodedata.normalize("NFC", to_str(words)).lower())
 
 
 def keep_vectors(words: list[bytes], vectors: Floats2) -> WordVectors:

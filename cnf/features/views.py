@@ -49,7 +49,7 @@ def _shape_of(character: str) -> str:
 
 def _type_of(character: str) -> str:
     """A letter's script, or the kind of any other character. A mark belongs to the letter before it."""
-    kind = unicodedata.category(character)[0]
+    kind = "M" if character in "ーｰ" else unicodedata.category(character)[0]  # these lengthen either kana
     if kind != "L":
         return {"M": "", "N": "digit", "P": "punctuation", "S": "symbol", "Z": "space"}.get(kind, "other")
     plain = unicodedata.normalize("NFKC", character)[0]  # full-width and half-width forms
@@ -73,7 +73,7 @@ def _lines(words: list[str]) -> str:
 
 
 _PLAIN: dict[str, Callable[[str], str]] = {
-    "lower": str.lower,
+    "lower": lambda text: text.replace("İ", "I").lower(),  # not i with a second dot
     "digits": lambda text: re.sub(r"\d", "0", text),
     "shape": lambda text: _without_repeats(text.translate(_SHAPES)),
     "chartype": _chartype,

@@ -2,42 +2,59 @@
 
 import numpy as np
 
-from cnf.corpus.partial import allowed_by, alternatives
-from cnf.corpus.states import choose_states, states_around
+from cnf.corpus.partial import ANY, allowed_by, alternatives
+from cnf.corpus.schemes import marks_spans
 from cnf.corpus.text import to_bytes
+from cnf.errors import count
 from cnf.features.dataset import Dataset
+from cnf.learning.states import Labelling, choose_states, states_around
 from cnf.model.data import States
 from cnf.network.chain import Choices, label_masks
 from cnf.options import Options
 
 
+def _read_partial(data: Dataset, options: Options, inherited: States | None) -> tuple[Labelling, np.ndarray]:
+    """Its gold picks a row of allowed[choice, state]. A label that breaks the scheme counts as unknown."""
+    written, ids = [*data.labels, ANY], data.label_ids[0].copy()
+    labels = sorted({label for text in written for label in alternatives(text)})
+    if not labels and not inherited:
+        raise data.error("every label is ?, so there is nothing to learn", 0)
+    known = np.array([labels.index(text) if text in labels else -1 for text in written]).take(ids)
+    labelling = states_around(labels, known, data.batch.sentence_starts, options.scheme, inherited)
+    states = labelling.states
+    if states.scheme:
+        ids[labelling.slips] = len(written) - 1
+    allowed, size = allowed_by(written, list(map(to_bytes, states.labels)))[:, states.label_of], len(states.names)
+    picks = np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), size + np.arange(len(allowed)))
+    return labelling._replace(gold=picks.astype(np.int32).take(ids)), np.vstack([np.eye(size, dtype=bool), allowed])
+
+
 class ChainTask:
     def __init__(self, data: Dataset, options: Options, inherited: States | None) -> None:
         self.options, self.notes = options, list[str]()
-        ids, starts = data.label_ids[0], data.batch.sentence_starts
         if options.partial and any(alternatives(label) != [label] for label in data.labels):
-            self.states, picks, allowed = self._read_partial(data, inherited)
+            labelling, allowed = _read_partial(data, options, inherited)
         else:
-            self.states, picks, slips = choose_states(data.labels, ids, starts, options.scheme, inherited)
-            allowed = np.eye(len(self.states.names), dtype=bool)
-            if len(slips):
-                self.notes.append(data.slip_message(slips, str(self.states.scheme)))
-        self.gold = Choices(picks, label_masks(allowed))
-        self.decisions = max(1, int(np.count_nonzero(picks < len(self.states.names))))
+            labelling = choose_states(
+                data.labels, data.label_ids[0], data.batch.sentence_starts, options.scheme, inherited
+            )
+            allowed = np.eye(len(labelling.states.names), dtype=bool)
+        self.states, self.gold = labelling.states, Choices(labelling.gold, label_masks(allowed))
+        self.decisions = max(1, int(np.count_nonzero(labelling.gold < len(self.states.names))))
+        self._report_slips(data, labelling, inherited)
 
-    def _read_partial(self, data: Dataset, inherited: States | None) -> tuple[States, np.ndarray, np.ndarray]:
-        labels = sorted({label for written in data.labels for label in alternatives(written)})
-        if not labels and not inherited:
-            raise data.error("every label is ?, so there is nothing to learn", 0)
-        known = np.array([labels.index(text) if text in labels else -1 for text in data.labels]).take(data.label_ids[0])
-        states = states_around(labels, known, data.batch.sentence_starts, self.options.scheme, inherited)
-        allowed = allowed_by(data.labels, list(map(to_bytes, states.labels)))[:, states.label_of]
-        picks = np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), len(states.names) + np.arange(len(allowed)))
-        return (
-            states,
-            picks.astype(np.int32).take(data.label_ids[0]),
-            np.vstack([np.eye(len(states.names), dtype=bool), allowed]),
-        )
+    def _report_slips(self, data: Dataset, labelling: Labelling, inherited: States | None) -> None:
+        states, _, nearest, slips = labelling
+        first = int(slips[0]) if len(slips) else 0
+        if inherited and inherited.scheme and not states.scheme:
+            raise data.error(f"these labels do not follow {inherited.scheme}, the scheme of the --init model", first)
+        if states.scheme and len(slips):
+            self.notes.append(data.slip_message(slips, states.scheme))
+        elif not states.scheme and nearest and marks_spans(states.labels):
+            cause = f"warning: {count(len(slips), 'label')} broke {nearest.name}, from here on; no scheme is kept"
+            self.notes.append(str(data.error(cause, first)))
+        elif not states.scheme and self.options.scheme == "bioes":
+            self.notes.append("the labels follow no scheme such as IOB2, so --scheme bioes does nothing")
 
     def may_cut_before(self) -> np.ndarray:
         is_open = self.gold.masks[:, : len(self.states.names)] == 0

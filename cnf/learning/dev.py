@@ -4,7 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from cnf.corpus.column import read_labels
 from cnf.corpus.layers import layer_labels
+from cnf.corpus.partial import ANY, allowed_by
+from cnf.corpus.schemes import marks_spans
 from cnf.corpus.table import Table
 from cnf.corpus.text import to_bytes
 from cnf.evaluation.comparison import Rules, compare
@@ -17,15 +20,19 @@ from cnf.tagging.tagger import Tagger
 _THRESHOLDS = [step / 20 for step in range(2, 15)]
 
 
-def figure_of(scores: Scores, has_spans: bool) -> tuple[str, float]:
-    """F1 where the labels mark spans, else accuracy."""
+def figure_of(scores: Scores, model: ModelData) -> tuple[str, float]:
+    """F1 where the labels mark spans and are all known, else accuracy."""
+    has_spans = model.options["mentions"] or (marks_spans(model.states.labels) and not model.options["partial"])
     return ("FB1", scores.f1) if has_spans else ("accuracy", scores.accuracy)
 
 
 def _count(tagger: Tagger, table: Table, labels: Ints2) -> Scores:
-    return count_scores(
-        compare(table, Rules(layers=tagger.options.layers), (labels, list(map(to_bytes, tagger.labels))))
-    )
+    names = list(map(to_bytes, tagger.labels))
+    if tagger.options.partial:  # a guess is right if the label allows it; ? says nothing
+        ids, written = read_labels(table, -1, may_be_open=True)
+        is_told = np.array([text != ANY for text in written]).take(ids)
+        return Scores(int(is_told.sum()), int((allowed_by(written, names)[ids, labels[:, 0]] & is_told).sum()))
+    return count_scores(compare(table, Rules(layers=tagger.options.layers), (labels, names)))
 
 
 def _total(parts: Iterable[Scores]) -> Scores:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cnf.corpus.text import is_utf8_beyond_ascii
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
 from cnf.features.dataset import Dataset
@@ -79,7 +78,7 @@ def to_model(data: Dataset, states: States, options: Options, learner: Learner) 
         head=learner.head.weights.copy(),
         real_scales=data.real_scales,
         resources=Resources({}, no_vectors()),
-        is_utf8=is_utf8_beyond_ascii(data.unigrams.all_texts.tobytes()),
+        charset=data.charset,
         is_imported=False,
     )
     room = options.max_size and options.max_size * 1e6 - size_of(model) - _SPARE_BYTES

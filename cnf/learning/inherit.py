@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cnf.corpus.index import ABSENT, find_keys, new_index
+from cnf.corpus.text import widest_charset
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
 from cnf.features.dataset import Dataset
@@ -27,7 +28,7 @@ def inherited_settings(old: ModelData, given: dict[str, Any]) -> dict[str, Any]:
     for name, value in kept.items():
         if given.get(name) is not None and str(given[name]).lower() != str(value).lower():
             raise OptionError(f"{long_name(name)} is {value} in the --init model, and cannot change")
-    return kept | {name: old.options[name] for name in ("encoding", "predict", "layers") if old.options.get(name)}
+    return kept | {name: old.options[name] for name in ("predict", "layers") if old.options.get(name)}
 
 
 def require_same_inputs(template: Template, old: Template) -> None:
@@ -45,8 +46,12 @@ def _with_unseen(inventory: Inventory, old: FeatureTable) -> Inventory:
 
 
 def with_old_features(data: Dataset, old: ModelData) -> Dataset:
+    if {data.charset, old.charset} == {"utf-8", "other"}:
+        raise data.error("this file and the --init model have different encodings; see --encoding", 0)
     return data._replace(
-        unigrams=_with_unseen(data.unigrams, old.unigrams), bigrams=_with_unseen(data.bigrams, old.bigrams)
+        unigrams=_with_unseen(data.unigrams, old.unigrams),
+        bigrams=_with_unseen(data.bigrams, old.bigrams),
+        charset=widest_charset(data.charset, old.charset),
     )
 
 

@@ -18,7 +18,7 @@ from cnf.training.rows import Rows
 from cnf.training.shard import Learner
 
 OUTPUT_SPREAD, DENSE_SPREAD, ROW_SPREAD, BIAS = 0.2, 0.2, 2.0, 0.1
-# With dropout, each sentence also goes without the features seen at most one of these numbers of times.
+# With dropout and hidden units, a sentence also loses all features seen at most one of these numbers of times.
 # New text lacks them too, and lacks them together.
 HIDDEN_COUNTS = [0, 1, 4, 16]
 LOGISTIC_BIAS_SPREAD = 2.0
@@ -29,10 +29,10 @@ def gate_names(template: Template, options: Options) -> list[str]:
     return list(template.gates()) if options.algorithm == "CNF" else []
 
 
-def _new_rows(inventory: Inventory, width: int, gate_of_line: list[int], noise: Floats) -> Rows:
+def _new_rows(inventory: Inventory, width: int, gate_of_line: list[int], noise: Floats, hides: bool) -> Rows:
     """A row has the gate of the line that first made it."""
     gates = np.array(gate_of_line, np.int32).take(inventory.lines)
-    limits = [np.count_nonzero(inventory.counts > hidden) for hidden in (HIDDEN_COUNTS if len(noise) else [-1])]
+    limits = [np.count_nonzero(inventory.counts > hidden) for hidden in (HIDDEN_COUNTS if hides else [-1])]
     return Rows(new_parameter(len(inventory.keys), width), gates, noise, np.array(limits, np.int64))
 
 
@@ -67,9 +67,10 @@ def new_learner(data: Dataset, states: States, options: Options, known_thetas: d
     gate_of_line = [gates.index(line.name) if line.name in gates else len(gates) for line in template.lines]
     gate_of_line.append(len(gates))  # line -1, for inherited features
     dense, output = new_parameter(sizes.inputs, sizes.width), new_parameter(options.hidden, sizes.states)
+    hides = options.dropout > 0 and options.hidden > 0
     learner = Learner(
-        unigrams=_new_rows(data.unigrams, sizes.width, gate_of_line, new_noise(options.dropout, 0, seed, 3)),
-        bigrams=_new_rows(data.bigrams, sizes.pairs, gate_of_line, np.empty(0, np.float32)),
+        unigrams=_new_rows(data.unigrams, sizes.width, gate_of_line, new_noise(options.dropout, 0, seed, 3), hides),
+        bigrams=_new_rows(data.bigrams, sizes.pairs, gate_of_line, np.empty(0, np.float32), hides=False),
         dense=dense,
         output=output,
         head=new_parameter(*sizes.head),

@@ -3,38 +3,39 @@
 import numpy as np
 
 from cnf.corpus.layers import first_crossing
-from cnf.corpus.schemes import Spans, distinct_spans
-from cnf.corpus.states import find_scheme, free_states
+from cnf.corpus.schemes import Reading, find_scheme
+from cnf.corpus.spans import Spans, distinct_spans
 from cnf.corpus.text import to_str
 from cnf.errors import count
 from cnf.features.dataset import Dataset
-from cnf.model.data import States
-from cnf.native.arrays import offsets
+from cnf.model.data import States, free_states
+from cnf.native.arrays import Ints, offsets
 from cnf.options import LONGEST_SPAN, Options
 from cnf.training.span_steps import Mentions
 
 _REACHED = 0.995  # the default span limit reaches this share of the mentions
 
 
-def _read_layers(data: Dataset, notes: list[str]) -> tuple[Spans, list[bytes]]:
-    """The mentions of all layers, and the names of their types. The layers are read as one long text."""
-    layers, tokens = data.label_ids.shape
-    starts = np.append((data.batch.sentence_starts[:-1] + tokens * np.arange(layers)[:, None]), layers * tokens)
-    reading = find_scheme(data.labels, data.label_ids.reshape(-1), starts)
+def _read_layer(data: Dataset, ids: Ints, notes: list[str]) -> Reading:
+    reading = find_scheme(data.labels, ids, data.batch.sentence_starts)
     if not reading.holds:
-        token = int(reading.slips[0])
-        label = to_str(data.labels[data.label_ids.flat[token]])
-        cause = f"the label {label} contradicts {reading.scheme.name}, the scheme nearest to this file's labels"
-        raise data.error(f"{cause}; mend it, or check --layers", token % tokens)
+        token, scheme = int(reading.slips[0]), reading.scheme.name
+        cause = f"the label {to_str(data.labels[ids[token]])} contradicts {scheme}, the scheme nearest to its column"
+        raise data.error(f"{cause}; mend it, or check --layers", token)
     if len(reading.slips):
-        notes.append(data.slip_message(np.sort(reading.slips % tokens), reading.scheme.name))
-    begins, ends, types = reading.spans
-    spans = distinct_spans(Spans(begins % tokens, (ends - 1) % tokens + 1, types))
+        notes.append(data.slip_message(reading.slips, reading.scheme.name))
+    return reading
+
+
+def _read_layers(data: Dataset, notes: list[str]) -> tuple[Spans, list[bytes]]:
+    """The mentions of all layers, and the names of their types."""
+    readings = [_read_layer(data, ids, notes) for ids in data.label_ids]
+    spans = distinct_spans([reading.spans for reading in readings])
     if not len(spans.starts):
-        raise data.error("no label marks a mention; they look like B-PER and I-PER", 0)
-    if (token := first_crossing(spans, tokens)) >= 0:
+        raise data.error("no label marks a mention, as B-PER would; --layers N reads the last N columns", 0)
+    if (token := first_crossing(spans, data.label_ids.shape[1])) >= 0:
         raise data.error("a mention starts here inside another and ends outside it; mentions must nest", token)
-    return spans, reading.type_names
+    return spans, readings[0].type_names
 
 
 class MentionTask:

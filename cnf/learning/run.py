@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from cnf.assembly import validate
+from cnf.corpus.column import read_labels
+from cnf.corpus.conllu import FIELDS
 from cnf.corpus.folds import split_off
 from cnf.corpus.reader import Dialect, read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import name_of
-from cnf.errors import count
+from cnf.errors import OptionError, count
 from cnf.features.dataset import Dataset, checked_for_training, read_dataset
 from cnf.features.extractor import Extractor
 from cnf.features.resources import read_resources
@@ -60,14 +62,23 @@ def make_recipe(
     """`old` is the model of --init."""
     old_template = validate(old, "the --init model")[0] if old else None
     options = choose_options(given, template.settings | (inherited_settings(old, dict(given)) if old else {}))
+    if old and not options.is_online and (old.states.scheme or old.output.size or old.head.any()):
+        raise OptionError(f"-a {options.algorithm} cannot continue a model that was trained online")
     inherits_vectors = old_template is not None and bool(old_template.of_kind("v"))
+    if inherits_vectors and vectors is not None:
+        raise OptionError("the --init model keeps its own word vectors; leave --vectors out")
     template = template.for_vectors(vectors is not None or inherits_vectors)
     if old_template:
         require_same_inputs(template, old_template)
-    resources = read_resources(template, None if inherits_vectors else vectors, options.encoding)
+    resources = read_resources(template, vectors, options.encoding)
     if old and inherits_vectors:
         resources = resources._replace(vectors=old.resources.vectors)
-    return Recipe(Extractor(template, resources, options.mentions), options, old, given.get("threshold") is not None)
+    return Recipe(
+        Extractor(template, resources, options.mentions),
+        options,
+        old,
+        given.get("threshold") is not None or "threshold" in template.settings,
+    )
 
 
 def _run(session: Session) -> None:
@@ -92,6 +103,8 @@ def fit(
         "feature": len(data.unigrams.keys) + len(data.bigrams.keys),
     }
     progress.line("read " + ", ".join(count(size, noun) for noun, size in sizes.items()))
+    if data.batch.words.size:
+        progress.note(f"{(data.batch.words >= 0).mean(axis=0).max():.0%} of the tokens have a word vector")
     for note in session.task.notes:
         progress.note(note)
     try:
@@ -99,6 +112,12 @@ def fit(
     except KeyboardInterrupt:
         raise Interrupted(session.model()) from None
     return session.result()
+
+
+def _require_comparable(dev: list[Table], data: Dataset) -> None:
+    labels = {label for table in dev for label in read_labels(table, -1)[1]}
+    if not labels & set(data.labels):
+        raise dev[0].error("no label of the dev set is one of the training data's; is its last column the labels?", 0)
 
 
 def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: Progress, threads: int) -> ModelData:
@@ -111,6 +130,10 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
     elif dev:
         held_out = list(recipe.read(dev))
     data = read_dataset(extractor, tables, options, threads, old.real_scales if old else None)
+    if held_out:
+        _require_comparable(held_out, data)
+    if data.predicted is not None:
+        options = options._replace(predict=FIELDS[data.predicted])
     model = fit(data, options, progress, threads, held_out, old)
     if options.mentions and held_out and not has_threshold:
         from cnf.learning.dev import with_best_threshold

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from cnf.assembly import sizes_of
-from cnf.corpus.states import marks_spans
 from cnf.corpus.table import Table
 from cnf.features.dataset import Dataset
 from cnf.learning.chain import ChainTask
@@ -71,9 +70,7 @@ class Session:
         from cnf.learning.dev import figure_of, score_model
 
         model = self.model()
-        name, figure = figure_of(
-            score_model(model, self.dev, self.threads), self.options.mentions or marks_spans(model.states.labels)
-        )
+        name, figure = figure_of(score_model(model, self.dev, self.threads), model)
         self._since_best += 1
         if not self._best or figure >= self._best[0]:
             self._since_best *= bool(self._best and figure == self._best[0] > 0)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from cnf.corpus.folds import fold
-from cnf.corpus.states import marks_spans
 from cnf.corpus.table import Table
 from cnf.features.dataset import read_dataset
 from cnf.features.extractor import Extractor
@@ -58,7 +57,7 @@ class Validator:
     def __call__(self, extractor: Extractor, options: Options) -> Result:
         def run(sides: tuple[list[Table], list[Table]]) -> tuple[str, float]:
             model = fit(read_dataset(extractor, sides[0], options, 1), options, Progress(quiet=True), 1, [], None)
-            return figure_of(score_model(model, sides[1], 1), options.mentions or marks_spans(model.states.labels))
+            return figure_of(score_model(model, sides[1], 1), model)
 
         names, figures = zip(*ordered_map(run, self._folds, self._threads), strict=True)
         return Result(names[0], list(figures))

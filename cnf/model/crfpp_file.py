@@ -32,6 +32,8 @@ def _strings_in(block: bytes) -> list[bytes]:
 
 
 def parse_binary(content: bytes) -> CrfppModel:
+    if len(content) < _HEADER.size:
+        raise ValueError("it is cut short")
     _, _, _, size, columns, trie_bytes, label_bytes = _HEADER.unpack_from(content)
     templates_at = _HEADER.size + label_bytes + 4
     trie_at = templates_at + int.from_bytes(content[templates_at - 4 : templates_at], "little")
@@ -54,6 +56,8 @@ def parse_text(content: bytes) -> CrfppModel:
         raise ValueError("it is cut short")
     header, labels, templates, features, numbers = sections
     facts = dict(re.findall(rb"([\w-]+):[ \t]*(\S+)", header))
+    if not {b"maxid", b"xsize"} <= set(facts):
+        raise ValueError("its header lacks maxid or xsize")
     bases, _, strings = zip(*(line.partition(b" ") for line in features.split(b"\n")), strict=True)
     weights = np.array(list(map(float, numbers.split())))
     if len(weights) != int(facts[b"maxid"]) or not (np.abs(weights) < 1e38).all():

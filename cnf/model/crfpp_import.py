@@ -4,11 +4,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cnf.corpus.hashing import hash_lines
-from cnf.corpus.states import free_states
-from cnf.corpus.text import is_utf8_beyond_ascii, to_str
+from cnf.corpus.text import charset_of, to_str
 from cnf.model.crfpp_file import CrfppModel
-from cnf.model.data import FeatureTable, ModelData, Resources, no_vectors
-from cnf.native.arrays import zeros
+from cnf.model.data import FeatureTable, ModelData, Resources, free_states, no_vectors
+from cnf.native.arrays import offsets, zeros
 from cnf.network.lattice import pair_shape
 from cnf.options import Options
 
@@ -19,19 +18,17 @@ def from_crfpp(model: CrfppModel) -> ModelData:
     if not labels or not np.isfinite(model.weights).all():
         raise ValueError("its labels or weights are unusable")
     kinds = strings.text[strings.starts[:-1]]
-    if (
-        np.where(kinds == ord("B"), labels**2, labels).sum() != len(model.weights)
-        or not np.isin(kinds, list(b"UB")).all()
-    ):
+    order, sizes = np.argsort(model.bases, kind="stable"), np.where(kinds == ord("B"), labels**2, labels)
+    if not np.array_equal(offsets(sizes[order]), np.append(model.bases[order], len(model.weights))):
         raise ValueError("its features do not match its weights")
+    if not np.isin(kinds, list(b"UB")).all() or not np.diff(np.sort(strings.hashes[:, 0])).all():
+        raise ValueError("a feature string is broken or repeated")
 
     def table(kind: str, rows: int, padded_rows: int) -> FeatureTable:
         picked = kinds == ord(kind)
         bases = model.bases[picked]
         weights = zeros(len(bases), padded_rows, width)
         if len(bases):
-            if bases.min() < 0 or bases.max() + rows * labels > len(model.weights):
-                raise ValueError("a feature points outside the weights")
             weights[:, :rows, :labels] = sliding_window_view(model.weights, rows * labels)[bases].reshape(
                 -1, rows, labels
             )
@@ -50,6 +47,6 @@ def from_crfpp(model: CrfppModel) -> ModelData:
         head=zeros(2, width),
         real_scales=np.empty((2, 0)),
         resources=Resources({}, no_vectors()),
-        is_utf8=is_utf8_beyond_ascii(text),
+        charset=charset_of(text) if b"".join(model.templates).isascii() else "ascii",
         is_imported=True,
     )

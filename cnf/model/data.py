@@ -50,9 +50,14 @@ class ModelData(NamedTuple):
     head: Floats2  # a chain's start and end terms, or the detector's row for each length of span
     real_scales: Doubles2  # [(centre, spread), %r column]
     resources: Resources
-    is_utf8: bool  # its features hold UTF-8 beyond ASCII
+    charset: str  # of its training data: ascii, utf-8 or other
     is_imported: bool  # from CRF++, whose rules then apply to the template
 
 
 def no_vectors() -> WordVectors:
     return WordVectors(np.empty(0, np.int64), np.empty(0, np.int32), np.empty((0, 0), np.uint16))
+
+
+def free_states(labels: list[str]) -> States:
+    size = len(labels)
+    return States(labels, labels, np.arange(size, dtype=np.int32), np.ones((size + 1, size + 1), np.uint8), None)

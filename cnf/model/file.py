@@ -1,5 +1,6 @@
 """The model file: a fixed preamble, a JSON header, then raw arrays. docs/model-format.md has the layout."""
 
+import contextlib
 import json
 import math
 import mmap
@@ -59,6 +60,14 @@ def format_of(start: bytes) -> str | None:
     return "crfpp" if re.match(rb"[\x64-\xc7]\0{7}", start) else None  # version 100 to 199, type 0
 
 
+def holds_model(path: str) -> bool:
+    with contextlib.suppress(OSError, EOFError, zlib.error):
+        if Path(path).is_file():
+            with open_bytes(path) as file:
+                return format_of(file.read(_START_BYTES)) is not None
+    return False
+
+
 def check_destination(path: str) -> None:
     """Fail now, before training, if saving would fail or would destroy something that is not a model."""
     target = Path(path)
@@ -66,10 +75,10 @@ def check_destination(path: str) -> None:
         if target.is_dir() or path.endswith(os.sep) or path == "-":
             raise ModelError("is no file's name; name the model file itself", path)
         if target.is_file():
-            with target.open("r+b") as file:
-                if (start := file.read(_START_BYTES)) and not format_of(start):
-                    cause = "exists and is not a model, so it is left alone"
-                    raise ModelError(f"{cause}; the model comes last, after the files to read", path)
+            target.open("r+b").close()
+            if target.stat().st_size and not holds_model(path):
+                cause = "exists and is not a model, so it is left alone"
+                raise ModelError(f"{cause}; the model comes last, after the files to read", path)
         if target.is_file() or not target.exists():
             check_folder(target)
     except OSError as error:

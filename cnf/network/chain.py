@@ -107,6 +107,16 @@ def _subtract_choices(
 
 
 @step
+def _loses(marginals: Floats2, t: int, label: int, handicap: float) -> bool:
+    """As in decoding, a tie goes to the lowest label."""
+    own, top = marginals[t, label] * handicap, row_max(marginals, t)
+    loses = own < top
+    for lower in range(label if own == top < 0.6 else 0):
+        loses |= marginals[t, lower] == top
+    return loses
+
+
+@step
 def sentence_deltas(
     lattice: Lattice,
     first: int,
@@ -131,7 +141,7 @@ def sentence_deltas(
     log_z = forward_backward(lattice, first, last, 1.0, marginals)
     for t in range(first, last):
         if gold[t] < lattice.labels:
-            wrong += marginals.labels[t, gold[t]] * handicap < row_max(marginals.labels, t)
+            wrong += _loses(marginals.labels, t, gold[t], handicap)
     if is_partial:
         return log_z - _subtract_choices(lattice, first, last, gold, masks, marginals, spare), wrong
     subtract_path(lattice, first, last, gold, marginals)

@@ -14,14 +14,14 @@ from cnf.corpus.hashing import keys_of_lines
 from cnf.corpus.index import ABSENT, find_keys, keys_of, new_index
 from cnf.corpus.memory import as_sentences, as_text, require_same_lengths
 from cnf.corpus.text import to_bytes, to_str
-from cnf.errors import DataError, OptionError
+from cnf.errors import DataError, OptionError, notify
 from cnf.features.collector import Inventory, rank_features, renumbered
 from cnf.features.dataset import Dataset
 from cnf.features.dicts import Entries, read_entries
 from cnf.features.extractor import Extractor
 from cnf.features.template import parse_template
 from cnf.learning.run import fit
-from cnf.model.data import Resources, no_vectors
+from cnf.model.data import ModelData, Resources, no_vectors
 from cnf.model.file import size_of
 from cnf.native.arrays import Ints, as_array, offsets, to_floats
 from cnf.network.batch import Batch, Features
@@ -33,8 +33,8 @@ from cnf.tagging.decoder import decode
 
 # sklearn-crfsuite's names for trainers, and our nearest
 _ALGORITHMS = {"lbfgs": "CRF-L2", "l2sgd": "CRF-SGD", "ap": "MIRA", "pa": "MIRA", "arow": "MIRA"}
-_MOST_GATES = 200
-_OWN_DEFAULTS = {"dropout": 0.3, "margin": 2.0, "scheme": "bioes"}
+_MOST_GATES, _LARGEST_PLAIN_VALUE = 200, 30
+_OWN_DEFAULTS = {"dropout": 0.3, "margin": 2.0}
 
 
 def _batch(entries: Entries, rows: Ints, bigram_rows: int) -> Batch:
@@ -68,21 +68,46 @@ def _dataset(entries: Entries, labels: list[str], cutoff: int) -> Dataset:
     extractor = Extractor(template, Resources({}, no_vectors()))
     batch, scales = batch._replace(unigrams=features), np.empty((2, 0))
     return Dataset(
-        batch, list(map(to_bytes, names)), ids, extractor, unigrams, bigrams, scales, lambda cause, _: DataError(cause)
+        batch,
+        list(map(to_bytes, names)),
+        ids,
+        extractor,
+        unigrams,
+        bigrams,
+        scales,
+        "ascii",
+        None,
+        lambda cause, _: DataError(cause),
     )
+
+
+def _fit_in_range(data: Dataset, options: Options, progress: Progress) -> ModelData:
+    """A feature with very large values is trained on values within ±1, and its weights then scaled back."""
+    features, largest = data.batch.unigrams, np.zeros(len(data.unigrams.keys), np.float32)
+    is_large = np.abs(features.values) > _LARGEST_PLAIN_VALUE
+    if not is_large.any():
+        return fit(data, options, progress, 0, [], None)
+    np.maximum.at(largest, features.rows[is_large], np.abs(features.values[is_large]))
+    scales = 1 / np.maximum(largest, 1)
+    features.values[:] *= scales.take(features.rows)
+    model = fit(data, options, progress, 0, [], None)
+    rows = find_keys(new_index(len(scales), data.unigrams.keys), model.unigrams.keys)
+    weights = to_floats(model.unigrams.weights) * scales[rows, None]
+    return model._replace(unigrams=model.unigrams._replace(weights=weights))
 
 
 class CRF(BaseEstimator):
     """A sequence labeller over lists of feature dicts.
 
-    algorithm       None trains a CNF, in a few passes; or lbfgs, l2sgd, ap, pa, arow, or any -a of cnflearn
+    algorithm       lbfgs, l2sgd, ap, pa, arow, or any -a of cnflearn. By default lbfgs if c1 or c2 is given, else CNF.
     c1, c2          add c1·Σ|w| + c2·Σw² to the summed loss. For lbfgs and l2sgd, c2 is 1 by default.
     max_iterations  the most iterations or passes
     hidden          units in a hidden layer
     min_freq        drop the features that occur fewer times
-    options         any other options of cnflearn, as a dict
+    options         any options that a template could set, as a dict
 
-    Every label pair and every feature with every label has a weight, whatever all_possible_* say.
+    Every label pair and every feature with every label has a weight, whatever all_possible_* say. Those
+    and the last four parameters are accepted and unused.
     """
 
     def __init__(
@@ -100,15 +125,27 @@ class CRF(BaseEstimator):
         c: float | None = None,
         options: dict[str, Any] | None = None,
         verbose: bool = False,
+        epsilon: float | None = None,
+        period: int | None = None,
+        num_memories: int | None = None,
+        keep_tempfiles: bool | None = None,
     ) -> None:
         self.algorithm, self.c1, self.c2, self.max_iterations, self.hidden = (algorithm, c1, c2, max_iterations, hidden)
         self.min_freq, self.delta, self.c, self.options, self.verbose = min_freq, delta, c, options, verbose
+        self.epsilon, self.period, self.num_memories, self.keep_tempfiles = (
+            epsilon,
+            period,
+            num_memories,
+            keep_tempfiles,
+        )
         self.all_possible_states, self.all_possible_transitions = (all_possible_states, all_possible_transitions)
 
     def _options(self) -> Options:
-        c2 = 1.0 if self.c2 is None and self.algorithm in ("lbfgs", "l2sgd") else self.c2
+        is_penalised = self.c1 is not None or self.c2 is not None
+        algorithm = self.algorithm or ("lbfgs" if is_penalised and not self.hidden else None)
+        c2 = 1.0 if self.c2 is None and algorithm in ("lbfgs", "l2sgd") else self.c2
         given = {
-            "algorithm": _ALGORITHMS.get(str(self.algorithm), self.algorithm),
+            "algorithm": _ALGORITHMS.get(str(algorithm), algorithm),
             "l1": self.c1,
             "l2": None if c2 is None else 2 * c2,
             "cost": self.c,
@@ -117,23 +154,30 @@ class CRF(BaseEstimator):
             "hidden": self.hidden,
             "freq": max(1, math.ceil(self.min_freq or 1)),
         }
-        options = choose_options(given | (self.options or {}), _OWN_DEFAULTS if self.algorithm is None else {})
+        options = choose_options(given | (self.options or {}), _OWN_DEFAULTS if algorithm is None else {})
         if options.mentions:
             raise OptionError("cnf.CRF labels tokens; cnf.train makes mention detectors")
         return options
 
-    def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
+    def fit(self, X: Iterable[Any], y: Iterable[Any], X_dev: Any = None, y_dev: Any = None) -> Self:
+        """The dev set, as in sklearn-crfsuite, is only scored for the log."""
         sentences, label_lists = as_sentences(X), as_sentences(y, "label list")
         require_same_lengths(sentences, label_lists)
         given = list(itertools.chain.from_iterable(label_lists))
         if not given:
             raise DataError("there are no tokens to train on")
         options, texts = self._options(), {label: as_text(label) for label in set(given)}
+        for label in (label for label, text in texts.items() if label is None or not text):
+            raise DataError(
+                f"sentence {[label in labels for labels in label_lists].index(True)} has the label {label!r}"
+            )
         data = _dataset(read_entries(sentences), list(map(texts.__getitem__, given)), options.freq)
         with Progress(quiet=not self.verbose) as progress:
-            self.model_ = Model(fit(data, options, progress, 0, [], None))
+            self.model_ = Model(_fit_in_range(data, options, progress))
         originals = {text: label for label, text in texts.items()}
         self.classes_ = [originals.get(text, text) for text in self.model_.labels]
+        if self.verbose and X_dev is not None:
+            notify(f"dev accuracy: {100 * self.score(X_dev, y_dev):.2f}")
         return self
 
     def _answers(self, X: Iterable[Any], answer: Any) -> list[list[Any]]:
@@ -174,6 +218,10 @@ class CRF(BaseEstimator):
         return float(np.mean([a == b for pair in zip(found, gold, strict=True) for a, b in zip(*pair, strict=True)]))
 
     @property
+    def attributes_(self) -> list[str]:
+        return [text[1:] for text in to_str(self.model_.tagger.model.unigrams.texts.tobytes()).split("\n")[:-1]]
+
+    @property
     def size_(self) -> int:
         """Of the model, in bytes."""
         return size_of(self.model_.tagger.model)
@@ -189,9 +237,7 @@ class CRF(BaseEstimator):
     def state_features_(self) -> dict[tuple[str, str], float]:
         """The direct weights that are not zero, by feature and label."""
         model = self.model_.tagger.model
-        texts, names = to_str(model.unigrams.texts.tobytes()).split("\n"), model.states.names
+        texts, names = self.attributes_, model.states.names
         weights = to_floats(model.unigrams.weights[:, : len(names) * model.options["direct"]])
         rows, states = (axis.tolist() for axis in np.nonzero(weights))
-        return {
-            (texts[i][1:], names[j]): w for i, j, w in zip(rows, states, weights[weights != 0].tolist(), strict=True)
-        }
+        return {(texts[i], names[j]): w for i, j, w in zip(rows, states, weights[weights != 0].tolist(), strict=True)}

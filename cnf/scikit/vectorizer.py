@@ -67,6 +67,12 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
         shared = {name: value for name, value in self.get_params(deep=False).items() if name not in _OWN_PARAMETERS}
         return CountVectorizer(**shared | changes)
 
+    def build_analyzer(self) -> Any:
+        return self._counter().build_analyzer()
+
+    def get_stop_words(self) -> Any:
+        return self._counter().get_stop_words()
+
     def _codes(self) -> list[tuple[float, bool]]:
         """The α and whether it reads backward, for each block of columns."""
         if self.direction not in _DIRECTIONS:
@@ -80,7 +86,7 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
         """Each term's column (-1 if unknown), and how many terms each document has."""
         if isinstance(documents, str | bytes):
             raise DataError("expected an iterable of documents, not one string")
-        analyse, ids, sizes = self._counter().build_analyzer(), array("i"), []
+        analyse, ids, sizes = self.build_analyzer(), array("i"), []
         for document in documents:
             terms = analyse(document)
             ids.extend(map(columns.__getitem__, terms) if learning else map(columns.get, terms, itertools.repeat(-1)))
@@ -107,12 +113,18 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
             np.repeat(lengths, sizes),
             np.repeat(np.arange(len(sizes), dtype=np.intc), sizes)[is_known],
         )
-        least_alphas, blocks = self.floor ** (1 / np.maximum(lengths - 1, 1)), []
+        # The first word must also show beside the sum of all the others.
+        floors = np.minimum(np.maximum(self.floor, 4 * np.finfo(self.dtype).eps * lengths), max(self.floor, 0.5)) * (
+            self.floor > 0
+        )
+        least_alphas, blocks = floors ** (1 / np.maximum(lengths - 1, 1)), []
         for alpha, backward in self._codes():
             weights = np.maximum(alpha, least_alphas)[rows] ** ages(places, term_lengths, backward)[is_known]
             shape = len(sizes), len(self.vocabulary_)
             # By columns first: that sorts by counting, in linear time.
-            blocks.append(sparse.csc_matrix((weights, (rows, ids[is_known])), shape, self.dtype).tocsr())
+            blocks.append(
+                sparse.csc_matrix((weights, (rows, ids[is_known])), shape).tocsr().astype(self.dtype, copy=False)
+            )
         matrix = blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, "csr")
         matrix.eliminate_zeros()
         return matrix
@@ -155,6 +167,8 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, raw_documents: Iterable[Any]) -> Any:
+        if self.vocabulary is not None and not hasattr(self, "vocabulary_"):
+            self.fit([])
         check_is_fitted(self, "vocabulary_")
         return self._encode(*self._read(raw_documents, self.vocabulary_, learning=False))
 
@@ -171,6 +185,8 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
         if self.ngram_range[1] != 1:
             raise OptionError("only codes of single words can be decoded")
         block = max(range(len(blocks)), key=lambda at: blocks[at][0] if blocks[at][0] <= 0.5 else -blocks[at][0])
+        if np.shape(codes)[-1] != size * len(blocks):
+            raise DataError(f"these codes have {np.shape(codes)[-1]} columns, not {size * len(blocks)}")
         terms = sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
         documents = []
         for number, row in enumerate(sparse.csr_matrix(codes)[:, block * size : (block + 1) * size]):

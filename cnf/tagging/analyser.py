@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.schemes import Found, Role, Spans, continues, split_label
+from cnf.corpus.spans import Found, Role, Spans, continues, split_label
 from cnf.corpus.text import to_bytes
 from cnf.corpus.writer import Ranking
 from cnf.model.data import States
 from cnf.native.arrays import LANES, Floats, Floats2, Ints
 from cnf.native.kernel import kernel, step
-from cnf.native.primitives import flatten, load, row_of, store
+from cnf.native.primitives import flatten, load, maximum, row_of, sign, store
 from cnf.network.batch import Batch
-from cnf.network.chain import Choices
+from cnf.network.chain import FORBIDDEN, Choices
 from cnf.network.lattice import is_shared, path_score
 from cnf.network.marginals import Marginals, exponentiate_pairs, forward_backward, new_marginals
 from cnf.network.nbest import Deviations, new_deviations, next_best_paths
@@ -41,7 +41,9 @@ class AnalysisWork(NamedTuple):
 def _scale_rows(rows: Floats2, count: int, factor: float) -> None:
     for row in range(count if factor != 1 else 0):
         for lane in range(0, rows.shape[1], LANES):
-            store(rows, (row, lane), factor * load(rows, (row, lane)))
+            scores = load(rows, (row, lane))
+            is_forbidden = maximum(sign(FORBIDDEN / 2 - scores), 0)  # and stays so
+            store(rows, (row, lane), scores * (factor + is_forbidden * max(0.0, 1 - factor)))
 
 
 @step

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cnf.corpus.layers import accepted_spans
-from cnf.corpus.schemes import Found, Spans
+from cnf.corpus.spans import Found, Spans
 from cnf.native.arrays import Longs
 from cnf.native.kernel import kernel, step
 from cnf.network.batch import Batch

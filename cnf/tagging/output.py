@@ -84,6 +84,8 @@ def _ranking(tagger: Tagger, table: Table, request: Request, joiner: bytes) -> b
 def render(tagger: Tagger, table: Table, request: Request, dialect: Dialect) -> bytes:
     is_conllu, is_ranking = table.predicted is not None, request.verbose or request.nbest
     if is_conllu and request.format == "same" and not is_ranking:
+        if dialect.predict is None or tagger.options.layers > 1:
+            raise OptionError("the model was not trained on CoNLL-U; give --predict FIELD or --format columns")
         labels = tagger.label(table, request.forced)[:, 0].copy() if table.tokens else np.empty(0, np.int32)
         return replace_last_column(table, labels, tagger.names)
     if not table.tokens:

@@ -9,8 +9,9 @@ from cnf.assembly import assemble, validate
 from cnf.corpus.column import read_labels
 from cnf.corpus.hashing import hash_lines
 from cnf.corpus.index import new_index
-from cnf.corpus.partial import allowed_by, alternatives
-from cnf.corpus.schemes import Found
+from cnf.corpus.partial import ANY, allowed_by, alternatives
+from cnf.corpus.reader import Dialect
+from cnf.corpus.spans import Found
 from cnf.corpus.table import Table
 from cnf.corpus.text import to_bytes, to_str
 from cnf.corpus.writer import Ranking
@@ -49,8 +50,16 @@ class Tagger:
             self.labels = ["O", *(f"{prefix}-{kind}".removesuffix("--") for kind in self.labels[1:] for prefix in "BI")]
         self.names = hash_lines(b"".join(to_bytes(label) + b"\n" for label in self.labels))
 
+    def dialect(self, encoding: str | None = None, separator: str | None = None, predict: str | None = None) -> Dialect:
+        """How to read a file: as the user says, or else as the training data was read."""
+        if encoding and self.model.charset == "other":
+            raise OptionError(
+                "this model has the bytes of its training data, which were not UTF-8; leave --encoding out"
+            )
+        return Dialect(encoding or self.options.encoding, separator, predict or self.options.predict)
+
     def _require_same_encoding(self, table: Table) -> None:
-        if self.model.is_utf8 and not table.block.text.isascii():
+        if self.model.charset == "utf-8" and not table.block.text.isascii():
             try:
                 table.block.text.decode()
             except UnicodeDecodeError as error:
@@ -63,30 +72,48 @@ class Tagger:
         prepared = self.extractor.prepare(table, self.model.real_scales)
         return self.extractor.batch(prepared, *map(known_features, self.indexes))
 
-    def choices(self, table: Table, forced: bool) -> Choices:
+    def choices(self, table: Table, batch: Batch, forced: bool) -> Choices:
         """What the last column leaves open, if it is to be obeyed."""
         if not forced:
             return NO_CHOICES
         if self.options.mentions:
             raise OptionError("forced labels need a chain model, not a mention detector")
         self.template.require_readable(table, with_labels=True)
-        ids, written = read_labels(table, -1)
-        written = [b"?" if text == b"_" and table.predicted is not None else text for text in written]
+        ids, written = read_labels(table, -1, may_be_open=True)
         labels = list(map(to_bytes, self.labels))
         for number, text in enumerate(written):
-            if text not in labels and (unknown := sorted(set(alternatives(text)) - set(labels))):
+            named = [text] if table.predicted is not None and text != ANY else alternatives(text)
+            if text not in labels and (unknown := sorted(set(named) - set(labels))):
                 cause = f"the model has no label {to_str(unknown[0])}; write ? where the label is not known"
                 raise table.error(cause, int(np.argmax(ids == number)))
-        return Choices(ids, label_masks(allowed_by(written, labels)[:, self.model.states.label_of]))
+        choices = Choices(ids, label_masks(allowed_by(written, labels)[:, self.model.states.label_of]))
+        self._require_some_path(table, batch, choices)
+        return choices
+
+    def _require_some_path(self, table: Table, batch: Batch, choices: Choices) -> None:
+        """Where the known labels leave no path, the best one breaks a rule of theirs or of the scheme's."""
+        if self.model.states.scheme:
+            path, starts, allowed = (
+                decode(self.weights, batch, choices),
+                batch.sentence_starts,
+                self.model.states.allowed,
+            )
+            previous = np.roll(path, 1)
+            previous[starts[:-1]] = -1
+            is_sound = (choices.masks[choices.picks, path] == 0) & (allowed[previous, path] > 0)
+            is_sound[starts[1:] - 1] &= allowed[path[starts[1:] - 1], -1] > 0
+            if not is_sound.all():
+                cause = f"the known labels here break {self.model.states.scheme}, the model's scheme"
+                raise table.error(f"{cause}; mend them, or write ?", int(is_sound.argmin()))
 
     def label(self, table: Table, forced: bool = False) -> Ints2:
         """[token, layer], as numbers in `labels`."""
-        choices = self.choices(table, forced)
         if self.options.mentions:
             from cnf.corpus.layers import layer_labels
 
-            return layer_labels(self.spans(table).spans, table.tokens, self.options.layers)
-        path = decode(self.weights, self.batch(table), choices)
+            return layer_labels(self.spans(table, forced).spans, table.tokens, self.options.layers)
+        batch = self.batch(table)
+        path = decode(self.weights, batch, self.choices(table, batch, forced))
         return self.model.states.label_of.take(path)[:, None]
 
     @functools.cached_property
@@ -105,7 +132,8 @@ class Tagger:
         """The best `paths` label sequences, with every score multiplied by `factor`."""
         if self.options.mentions:
             raise OptionError("a mention detector has no label sequences to rank; its spans have probabilities")
-        return self.rank_batch(self.batch(table), self.choices(table, forced), paths, factor, marginals)
+        batch = self.batch(table)
+        return self.rank_batch(batch, self.choices(table, batch, forced), paths, factor, marginals)
 
     @functools.cached_property
     def express(self) -> "Express | None":
@@ -129,12 +157,11 @@ class Tagger:
 
     def spans(self, table: Table, forced: bool = False, factor: float = 1.0) -> Found:
         batch = self.batch(table)
+        choices = self.choices(table, batch, forced)
         if self.options.mentions:
             from cnf.tagging.detector import candidates, choose_mentions
 
             return choose_mentions(candidates(self.weights, batch, self.options.threshold), table.tokens, self.options)
         from cnf.tagging.analyser import chain_spans
 
-        return chain_spans(
-            self.weights, self.model.states, batch, self.choices(table, forced), factor, self._span_rules
-        )
+        return chain_spans(self.weights, self.model.states, batch, choices, factor, self._span_rules)

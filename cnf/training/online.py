@@ -38,8 +38,8 @@ def shuffle(order: Longs, seed: int) -> None:
 
 def default_passes(tokens: int, options: Options) -> int:
     """Small corpora need more passes to take enough steps, and can afford them. So do hidden units."""
-    passes = round(min(50, max(5, 2000 / math.sqrt(tokens))))
-    return 2 * passes if options.hidden or options.dropout else passes
+    passes = round(min(50, max(4, 2000 / math.sqrt(tokens))))
+    return max(12, 2 * passes) if options.hidden or options.dropout else passes
 
 
 def default_rate(learner: Learner) -> float:

@@ -1,48 +1,71 @@
-"""python-crfsuite on the features of one of our templates, timed only inside train() or tag().
+"""python-crfsuite on the window features of one of our templates, timed only inside its own calls.
 
 crfsuite_peer.py train TEMPLATE FILE MODEL ALGORITHM [PARAMETER=VALUE...]
-crfsuite_peer.py tag TEMPLATE FILE MODEL [TIMES]
+crfsuite_peer.py tag TEMPLATE FILE MODEL [TIMES [VERBOSE]]
 """
 
+import itertools
 import re
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pycrfsuite
 
-
-def sentences(text: bytes) -> list[list[bytes]]:
-    return [block.split(b"\n") for block in re.split(rb"\n\s*\n", text.strip())]
+from cnf.features.template import read_template
 
 
-def prepare(template: str, file: str) -> tuple[list[pycrfsuite.ItemSequence], list[list[str]]]:
-    """Features already in CRFsuite's own structure, which is its fastest input, and gold labels."""
-    features = [
-        pycrfsuite.ItemSequence([[name for name in line.split(b"\t") if name[:1] == b"U"] for line in lines])
-        for lines in sentences(subprocess.check_output(["cnf", "features", template, file]))
-    ]
-    return features, [[row.split()[-1].decode() for row in rows] for rows in sentences(Path(file).read_bytes())]
+def sentences(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
+    runs = itertools.groupby(map(bytes.strip, lines), bool)
+    return (list(run) for is_filled, run in runs if is_filled)
+
+
+def prepare(template: str, file: str) -> Iterator[tuple[pycrfsuite.ItemSequence, list[str]]]:
+    """Features in CRFsuite's own structure, which is its fastest input, and gold labels."""
+    lines = read_template(template).lines
+    reals = [c for line in lines for m in line.macros if m.kind == "r" for c in range(m.column, m.column + m.width)]
+    with tempfile.NamedTemporaryFile("w") as plain, Path(file).open("rb") as data:
+        print(
+            *(line.text for line in lines if line.kind == "x" and not line.is_bigram), sep="\n", file=plain, flush=True
+        )
+        with subprocess.Popen(["cnf", "features", plain.name, file], stdout=subprocess.PIPE) as lister:
+            for listing, rows in zip(sentences(lister.stdout), sentences(data), strict=True):
+                items, fields = [line.split(b"\t") for line in listing], [re.split(rb"[ \t]+", row) for row in rows]
+                for at, row in enumerate(fields if reals else []):
+                    items[at] = dict.fromkeys(items[at], 1.0) | {str(column): float(row[column]) for column in reals}
+                yield pycrfsuite.ItemSequence(items), [row[-1].decode() for row in fields]
 
 
 def train(template: str, file: str, model: str, algorithm: str, *parameters: str) -> float:
     trainer = pycrfsuite.Trainer(algorithm, dict(pair.split("=") for pair in parameters), verbose=False)
-    for features, labels in zip(*prepare(template, file), strict=True):
+    for features, labels in prepare(template, file):
         trainer.append(features, labels)
     started = time.perf_counter()
     trainer.train(model)
     return time.perf_counter() - started
 
 
-def tag(template: str, file: str, model: str, times: str = "1") -> float:
+def tag(template: str, file: str, model: str, times: str = "1", verbose: str = "0") -> float:
     """Tag the file `times` times, and print its gold and guessed labels once."""
-    features, gold = prepare(template, file)
+    features, gold = zip(*prepare(template, file), strict=True)
     tagger = pycrfsuite.Tagger()
     tagger.open(model)
+    names = tagger.labels()
+
+    def with_probabilities(sentence: pycrfsuite.ItemSequence) -> list[str]:
+        labels = tagger.tag(sentence)
+        tagger.probability(labels)
+        for at, label in enumerate(labels):
+            for name in names if verbose == "2" else [label]:
+                tagger.marginal(name, at)
+        return labels
+
     started = time.perf_counter()
     for _ in range(int(times)):
-        found = [tagger.tag(sentence) for sentence in features]
+        found = list(map(tagger.tag if verbose == "0" else with_probabilities, features))
     seconds = time.perf_counter() - started
     for labels in zip(gold, found, strict=True):
         print("".join(f"{right} {guess}\n" for right, guess in zip(*labels, strict=True)))

@@ -59,6 +59,10 @@ def peer(*arguments: str | Path) -> Command:
     return [sys.executable, Path(__file__).with_name("crfsuite_peer.py"), *arguments]
 
 
+def call(*arguments: str | Path) -> Command:
+    return [sys.executable, Path(__file__).with_name("calls.py"), *arguments]
+
+
 def print_row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
