@@ -1,3 +1,4 @@
+import compileall
 import importlib
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from cnf.native.kernel import KERNELS
 def command() -> None:
     """Compile every kernel now, so that no later run has to."""
     package = Path(__file__).parent.parent
+    compileall.compile_dir(package, quiet=2)  # an editable install may have no bytecode, and never get any
     for file in sorted(package.rglob("*.py")):
         if b"\n@kernel\n" in file.read_bytes():
             importlib.import_module(".".join(file.relative_to(package.parent).with_suffix("").parts))

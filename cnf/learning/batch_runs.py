@@ -8,16 +8,14 @@ from typing import Any
 import numpy as np
 
 from cnf.learning.session import Session
-from cnf.native.arrays import LANES, Floats
 from cnf.parallel import thread_count
-from cnf.training.flat import Tables, flattened
+from cnf.training.flat import flattened
 from cnf.training.lbfgs import minimise, new_vectors
 from cnf.training.objective import Objective
 from cnf.training.shard import WRONG, WRONG_SENTENCES
 
 _CALM_LINES = 3
 _DEV_EVERY = 10  # iterations
-SCALE_POWER, SCALE_OFFSET = 0.5, 5.0
 
 
 def weight_count(session: Session) -> int:
@@ -44,15 +42,6 @@ def error_rates(session: Session, totals: np.ndarray) -> str:
     return f"terr={totals[WRONG] / starts[-1]:.5f} serr={totals[WRONG_SENTENCES] / (len(starts) - 1):.5f}"
 
 
-def _scales(session: Session, tables: Tables) -> Floats:
-    """The loss curves more steeply along a common feature, so its weights take shorter steps."""
-    data, tokens = session.data, session.data.batch.sentence_starts[-1]
-    pairs = data.bigrams.counts * (tokens if data.extractor.shared_transitions else 1) / len(session.task.states.names)
-    counts = [data.unigrams.counts, pairs, np.full(len(tables.dense), tokens)]
-    by_vector = [np.repeat(count, table.shape[1] // LANES) for count, table in zip(counts, tables[1:], strict=True)]
-    return ((np.concatenate(by_vector) + SCALE_OFFSET) ** -SCALE_POWER).astype(np.float32)
-
-
 def run_lbfgs(session: Session) -> None:
     options, data = session.options, session.data
     log_settings(session)
@@ -64,9 +53,7 @@ def run_lbfgs(session: Session) -> None:
 
         states = len(session.task.states.names)
         objective = Objective(data.batch, session.chain.gold, session.learner, states, data.unigrams.counts, spread)
-        vectors = new_vectors(
-            weights.whole, objective.gradient.whole, _scales(session, weights), options.l1, options.l2
-        )
+        vectors = new_vectors(weights.whole, objective.gradient.whole, options.l1, options.l2)
         previous, calm = 0.0, 0
         try:
             for number, trial in enumerate(itertools.islice(minimise(vectors, objective, spread), options.maxiter)):

@@ -49,11 +49,10 @@ def flattened(learner: Learner) -> tuple[Learner, Tables]:
 
 @step
 def scatter(features: Features, slots: int, deltas: Floats2, scale: float, table: Floats2) -> None:
-    """Add `scale` times the gradient of each entry's row to that row of `table`, if it has one."""
+    """Add `scale` times the gradient of each entry's row to that row of `table`, or else to its last."""
     for slot in range(slots):
         for entry in range(features.starts[slot], features.starts[slot + 1]):
-            if features.rows[entry] < len(table):
-                add_lanes(deltas, slot, scale * features.values[entry], table, features.rows[entry], 0)
+            add_lanes(deltas, slot, scale * features.values[entry], table, min(features.rows[entry], len(table) - 1), 0)
 
 
 @step

@@ -22,7 +22,7 @@ from cnf.network.batch import Features, value_of
 from cnf.network.linear import squared_norm
 
 SQUARES, PAID = 0, 1  # the columns of a ledger
-_ENTRIES_AHEAD = 12
+_ENTRIES_AHEAD = 16
 
 
 class Parameter(NamedTuple):
@@ -129,8 +129,9 @@ def descend(
     """Update the member's rows in every slot whose ‖delta‖² is more than `negligible`."""
     count = _queue_updates(features, slots, deltas, negligible, member, queue)
     for at in range(count):
+        coming = features.rows[queue.entries[min(at + _ENTRIES_AHEAD, count - 1)]]
+        prefetch_to_write(parameter.ledger, (coming, 0))
         if member.team_size > 1:  # the other core may hold the row
-            coming = features.rows[queue.entries[min(at + _ENTRIES_AHEAD, count - 1)]]
             for lane in range(0, deltas.shape[1], LANES):
                 prefetch_to_write(parameter.weights, (coming, lane))
         entry, slot = queue.entries[at], queue.slots[at]

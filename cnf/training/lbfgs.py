@@ -2,7 +2,8 @@
 
 It minimises loss(x) + l1·Σ|x| + l2·Σx²/2 and sees nothing of the model. Its time goes into reading long
 vectors, so the history is kept in half precision, the two-loop recursion runs on dot products alone, and
-each kernel does all it can in one sweep. The first guess at the inverse Hessian is γ·diag(scales).
+each kernel does all it can in one sweep. The first guess at the inverse Hessian is γ·diag(scales):
+the loss curves most along the weights whose first gradient is large, so those take shorter steps.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,10 +13,10 @@ import numpy as np
 
 from cnf.native.arrays import LANES, Doubles, Doubles2, Floats, Halves2, zeros
 from cnf.native.kernel import kernel, step
-from cnf.native.primitives import Vector, broadcast, lane_sum, load, maximum, minimum, sign, single, store
+from cnf.native.primitives import Vector, broadcast, lane_sum, load, maximum, minimum, sign, store
 
 MEMORY = 8
-BYTES_PER_WEIGHT = 6 * 4 + 2 * MEMORY * 2
+_SCALE_POWER = -0.3
 _STRETCH = 1024  # floats that stay in the first cache while every vector of the history passes over them
 _MOST_PARTS, _PART_FLOATS = 16, 1 << 17
 _SUFFICIENT_DECREASE, _MOST_TRIALS = 1e-4, 20
@@ -30,7 +31,7 @@ class Vectors(NamedTuple):
     base: Floats  # the last accepted point
     smooth: Floats  # the gradient there, with the L2 term
     direction: Floats
-    scales: Floats  # one for each LANES weights
+    scales: Floats
     history: Halves2  # the steps s, then the changes y of `smooth`
     l1: float
     l2: float
@@ -70,12 +71,12 @@ def accept_point(v: Vectors, first: int, last: int, slot: int, dots: Doubles2) -
             store(v.smooth, at, smooth)
             steepest = _steepest(v, at)
             store(v.direction, at, steepest)
-            total += v.scales[at // LANES] * steepest * steepest
+            total += load(v.scales, at) * steepest * steepest
         dots[1, 2 * MEMORY] += lane_sum(total)
         for row in range(2 * MEMORY):
             with_change = with_gradient = broadcast(0)
             for at in range(start, end, LANES):
-                vector = load(v.history, (row, at)) * (v.scales[at // LANES] if row >= MEMORY else single(1))
+                vector = load(v.history, (row, at)) * (load(v.scales, at) if row >= MEMORY else broadcast(1))
                 with_change += vector * load(v.history, (MEMORY + slot, at))
                 with_gradient += vector * load(v.direction, at)
             dots[0, row] += lane_sum(with_change)
@@ -91,7 +92,7 @@ def mix_direction(v: Vectors, first: int, last: int, shares: Floats) -> None:
         for row in range(MEMORY):
             steps += shares[row] * load(v.history, (row, at))
             changes += shares[MEMORY + row] * load(v.history, (MEMORY + row, at))
-        direction = steps + v.scales[at // LANES] * changes
+        direction = steps + load(v.scales, at) * changes
         if v.l1:  # only a weight at zero must leave it downhill
             side = sign(load(v.base, at))
             direction *= maximum(side * side, 0 - sign(direction) * sign(steepest))
@@ -117,8 +118,8 @@ def move_point(v: Vectors, first: int, last: int, length: float, sums: Doubles) 
         sums[2] += lane_sum(active)
 
 
-def new_vectors(x: Floats, gradient: Floats, scales: Floats, l1: float, l2: float) -> Vectors:
-    base, smooth, direction = (zeros(len(x)) for _ in range(3))
+def new_vectors(x: Floats, gradient: Floats, l1: float, l2: float) -> Vectors:
+    base, smooth, direction, scales = (zeros(len(x)) for _ in range(4))
     base[:] = x
     return Vectors(x, gradient, base, smooth, direction, scales, zeros(2 * MEMORY, len(x), dtype=np.uint16), l1, l2)
 
@@ -168,6 +169,7 @@ def minimise(v: Vectors, loss: Callable[[], float], spread: Spread) -> Iterator[
 
     penalty, _, active = sweep(move_point, 0.0, 3)
     objective, curvature, is_first = loss() + penalty, _Curvature(), True
+    v.scales[:] = (np.abs(v.gradient) + 1) ** _SCALE_POWER
     yield Trial(objective, int(active), True)
     while True:
         slot = curvature.free_slot()

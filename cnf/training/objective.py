@@ -89,7 +89,7 @@ class Objective:
                 data._replace(sentence_starts=data.sentence_starts[first : last + 1]), learner, states, _GROUP
             )
             self._parts.append(
-                Part(first, last, shard, new_chain_work(learner, shard, states), new_tables(learner, common))
+                Part(first, last, shard, new_chain_work(learner, shard, states), new_tables(learner, common + 1))
             )
         self._add_part = [add_part_gradient.bind(data, gold, learner, part, slot_deltas) for part in self._parts]
         starts = offsets(counts[common:])
@@ -102,9 +102,10 @@ class Objective:
         self._parts[number].gradient.whole[:] = self._parts[number].shard.totals[:] = 0
         self._add_part[number]()
 
-    def _finish_part(self, number: int) -> None:
-        """Gather one share of the rare rows, and sum one share of what the parts hold."""
+    def _gather_rare(self, number: int) -> None:
         self._gather(self._row_cuts[number], self._row_cuts[number + 1], self._rare)
+
+    def _sum_parts(self, number: int) -> None:
         for total, *tables in zip(self.gradient[1:], *(part.gradient[1:] for part in self._parts), strict=True):
             rows = slice(*(len(tables[0]) * at // len(self._parts) for at in (number, number + 1)))
             total[rows] = tables[0][rows]
@@ -113,6 +114,7 @@ class Objective:
 
     def __call__(self) -> float:
         self._spread(self._run_part, len(self._parts))
-        self._spread(self._finish_part, len(self._parts))
+        self._spread(self._sum_parts, len(self._parts))
+        self._spread(self._gather_rare, len(self._parts))  # this overwrites the parts' spare last row
         self.totals = np.sum([part.shard.totals for part in self._parts], axis=0)
         return float(self.totals[0])

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from cnf.native.arrays import Floats, Floats2, Ints, Longs
 from cnf.native.kernel import step
-from cnf.native.primitives import prefetch, single
 from cnf.native.team import Member, owns
 from cnf.network.batch import Features, value_of
 from cnf.network.gates import Gates, add_gate_deltas
@@ -21,18 +20,29 @@ class Rows(NamedTuple):
 
 
 @step
+def _copy_all(source: Features, first: int, last: int, target: Features, slot: int) -> None:
+    shift = target.starts[slot] - source.starts[first]
+    for at in range(first, last):
+        target.starts[slot + at - first + 1] = source.starts[at + 1] + shift
+    for entry in range(source.starts[first], source.starts[last]):
+        target.rows[entry + shift] = source.rows[entry]
+    for entry in range(source.starts[first], source.starts[last]):
+        target.values[entry + shift] = value_of(source, entry)
+
+
+@step
 def copy_slots(rows: Rows, source: Features, first: int, last: int, target: Features, slot: int, offset: int) -> None:
-    """Append the entries that survive dropout to `target` from `slot` on, and start fetching their rows."""
+    """Append the entries that survive dropout to `target`, from `slot` on."""
+    if not len(rows.noise):
+        _copy_all(source, first, last, target, slot)
+        return
     kept, limit = target.starts[slot], rows.limits[offset % len(rows.limits)]
     for at in range(first, last):
         for entry in range(source.starts[at], source.starts[at + 1]):
-            keep = rows.noise[(offset + entry) % OFFSETS] if len(rows.noise) else single(1)
-            target.rows[kept], target.values[kept] = source.rows[entry], keep * value_of(source, entry)
-            kept += (keep != 0) & (source.rows[entry] < limit)
+            row, keep = source.rows[entry], rows.noise[(offset + entry) & (OFFSETS - 1)]
+            target.rows[kept], target.values[kept] = row, keep * value_of(source, entry)
+            kept += (keep != 0) & (row < limit)
         target.starts[slot + at - first + 1] = kept
-    for entry in range(target.starts[slot], kept):
-        prefetch(rows.parameter.ledger, (target.rows[entry], 0))
-        prefetch(rows.gate_of, target.rows[entry])
 
 
 @step
