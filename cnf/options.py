@@ -1,87 +1,34 @@
 """The options that shape a model or its training, each declared once for every way of giving it."""
 
-import codecs
-import math
-import string
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 from cnf.errors import OptionError
+from cnf.option_values import (
+    CHANCE,
+    COST,
+    MARGIN,
+    NOT_NEGATIVE,
+    POSITIVE,
+    RATE,
+    SHARE,
+    Parser,
+    algorithm_name,
+    codec,
+    one_of,
+    separator_character,
+    switch,
+    whole,
+)
 
-Parser = Callable[[Any], Any]
+LONGEST_SPAN, MOST_PATHS = 500, 10_000
 
 
 class Flag(NamedTuple):
-    parse: Parser  # takes text or a Python value, and raises ValueError with what it wants instead
+    parse: Parser
     metavar: str
     help: str
     short: str = ""
-
-
-def whole(least: int, most: int = 2**31 - 1) -> Parser:
-    def parse(value: Any) -> int:
-        if not str(value).removeprefix("-").isdecimal() or not least <= int(value) <= most:
-            raise ValueError(f"a whole number from {least} to {most:,}")
-        return int(value)
-
-    return parse
-
-
-def real(wanted: str, fits: Callable[[float], bool]) -> Parser:
-    def parse(value: Any) -> float:
-        try:
-            number = float(value)
-        except (TypeError, ValueError):
-            number = math.nan
-        if not math.isfinite(number) or not fits(number):
-            raise ValueError(f"a number {wanted}")
-        return number
-
-    return parse
-
-
-def one_of(*names: str) -> Parser:
-    def parse(value: Any) -> str:
-        for name in names:
-            if name.lower() == str(value).lower():
-                return name
-        raise ValueError("one of " + ", ".join(names))
-
-    return parse
-
-
-def switch(value: Any) -> bool:
-    return one_of("yes", "true", "on", "no", "false", "off")(value) in ("yes", "true", "on")
-
-
-def algorithm_name(value: Any) -> str:
-    name = one_of("CNF", "CRF-SGD", "CRF", "CRF-L2", "CRF-L1", "MIRA")(value)
-    return "CRF-L2" if name == "CRF" else name
-
-
-def separator_character(value: Any) -> str:
-    character = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}.get(value, str(value))
-    if len(character) != 1 or character not in "\t " + string.punctuation.replace('"', ""):
-        raise ValueError("tab, space or one punctuation mark")
-    return character
-
-
-def codec(value: Any) -> str:
-    try:
-        "".encode(str(value))
-    except (LookupError, ValueError):
-        raise ValueError("the name of an encoding, such as utf-16, euc-jp or latin-1") from None
-    return codecs.lookup(str(value)).name
-
-
-POSITIVE = real("above 0", lambda number: number > 0)
-COST = real("from 1e-9 to 1e9", lambda number: 1e-9 <= number <= 1e9)
-NOT_NEGATIVE = real("from 0 to 1e9", lambda number: 0 <= number <= 1e9)
-RATE = real("above 0 and at most 100", lambda number: 0 < number <= 100)
-MARGIN = real("from 0 to 20", lambda number: 0 <= number <= 20)
-CHANCE = real("between 0 and 1", lambda number: 0 < number < 1)
-LONGEST_SPAN, MOST_PATHS = 500, 10_000
-SHARE = real("of at least 0 and below 1", lambda number: 0 <= number < 1)
 
 
 class Options(NamedTuple):

@@ -12,7 +12,8 @@ import click
 from cnf.corpus.text import encoding_writer
 from cnf.errors import CnfError
 from cnf.files import replacing
-from cnf.options import FLAGS, Options, long_name, parse_option, switch
+from cnf.option_values import switch
+from cnf.options import FLAGS, Options, long_name, parse_option
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

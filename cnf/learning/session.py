@@ -34,11 +34,8 @@ class Session:
             self.task = mentions.MentionTask(data, options, old.states if old else None)
         else:
             self.task = ChainTask(data, options, old.states if old else None)
-        self.data, self.options, states = (
-            with_old_features(data, old) if old else data,
-            self.task.options,
-            self.task.states,
-        )
+        self.data = with_old_features(data, old) if old else data
+        self.options, states = self.task.options, self.task.states
         sizes = sizes_of(data.extractor.template, self.options, len(states.names), data.extractor.resources.vectors)
         require_memory(self.data, sizes, len(states.names), self.options)
         self.learner = new_learner(self.data, states, self.options, old.thetas if old else {})
@@ -71,9 +68,10 @@ class Session:
 
         model = self.model()
         name, figure = figure_of(score_model(model, self.dev, self.threads), model)
-        self._since_best += 1
-        if not self._best or figure >= self._best[0]:
-            self._since_best *= bool(self._best and figure == self._best[0] > 0)
+        best = self._best[0] if self._best else 0.0
+        # At zero, training has not yet begun to show.
+        self._since_best = 0 if figure > best or best == 0 else self._since_best + 1
+        if figure >= best:
             self._best = figure, model
         return f"  dev {name}: {figure:.2f}"
 

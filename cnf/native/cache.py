@@ -37,7 +37,7 @@ def _toolchain() -> bytes:
     """The compiler's sources and versions and its target, found without importing numba."""
     numba = importlib.util.find_spec("numba")
     assert numba and numba.origin
-    files = [Path(numba.origin).with_name("_version.py"), *sorted((_PACKAGE / "native").glob("*.py"))]
+    files = [Path(numba.origin).with_name("_version.py"), *sorted((_PACKAGE / "native").rglob("*.py"))]
     facts = [llvmlite.__version__, sys.version, processor(), os.environ.get("NUMBA_BOUNDSCHECK")]
     return importlib.util.source_hash(repr(facts).encode() + b"".join(file.read_bytes() for file in files))
 

@@ -12,7 +12,7 @@ from numba.extending import intrinsic, register_jitable
 
 from cnf.native.arguments import unpacker
 from cnf.native.kernel import STEPS
-from cnf.native.lowering import I32, I64
+from cnf.native.lowering.base import I32, I64
 
 # No reference counts, and no exception on division by zero: the code then needs no run-time library.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -1,7 +1,7 @@
 """Machine operations that numba lacks, above all a vector of 16 floats.
 
 These are declarations, so that a module of kernels can be imported without numba. They work only inside
-kernels; lowering.py gives each one its LLVM code.
+kernels; lowering/ gives each one its LLVM code.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A drop-in for sklearn_crfsuite.CRF. Feature dicts become the same batch that a template makes."""
+"""A drop-in for sklearn_crfsuite.CRF."""
 
 import itertools
 import math
@@ -11,89 +11,23 @@ from sklearn.utils.validation import check_is_fitted
 
 from cnf.api import Model
 from cnf.corpus.hashing import keys_of_lines
-from cnf.corpus.index import ABSENT, find_keys, keys_of, new_index
+from cnf.corpus.index import find_keys
 from cnf.corpus.memory import as_sentences, as_text, require_same_lengths
-from cnf.corpus.text import to_bytes, to_str
+from cnf.corpus.text import to_str
 from cnf.errors import DataError, OptionError, notify
-from cnf.features.collector import Inventory, rank_features, renumbered
-from cnf.features.dataset import Dataset
-from cnf.features.dicts import Entries, read_entries
-from cnf.features.extractor import Extractor
-from cnf.features.template import parse_template
-from cnf.learning.run import fit
-from cnf.model.data import ModelData, Resources, no_vectors
+from cnf.features.dicts import read_entries
 from cnf.model.file import size_of
-from cnf.native.arrays import Ints, as_array, offsets, to_floats
-from cnf.network.batch import Batch, Features
+from cnf.native.arrays import offsets, to_floats
+from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES
 from cnf.network.lattice import pair_shape
 from cnf.options import Options, choose_options
 from cnf.progress import Progress
+from cnf.scikit.dict_data import dict_batch, dict_dataset, fit_in_range
 from cnf.tagging.decoder import decode
 
 # sklearn-crfsuite's names for trainers, and our nearest
 _ALGORITHMS = {"lbfgs": "CRF-L2", "l2sgd": "CRF-SGD", "ap": "MIRA", "pa": "MIRA", "arow": "MIRA"}
-_MOST_GATES, _LARGEST_PLAIN_VALUE = 200, 30
-_OWN_DEFAULTS = {"dropout": 0.3, "margin": 2.0}
-
-
-def _batch(entries: Entries, rows: Ints, bigram_rows: int) -> Batch:
-    """`rows` has the row of each distinct feature."""
-    tokens, rows = len(entries.token_starts) - 1, np.where(entries.values != 0, rows, ABSENT)
-    values = entries.values.take(entries.picks) if (entries.values[rows != ABSENT] != 1).any() else entries.values[:0]
-    unigrams = renumbered(Features(entries.token_starts, entries.picks, values), rows)
-    bigrams = Features(offsets([bigram_rows]), np.zeros(bigram_rows, np.int32), entries.values[:0])
-    nothing = np.empty((tokens, 0), np.float32)
-    return Batch(entries.sentence_starts, unigrams, bigrams, nothing, nothing.view(np.int32), nothing)
-
-
-def _dataset(entries: Entries, labels: list[str], cutoff: int) -> Dataset:
-    """Each key of the dicts stands for a template line, and so has a gate."""
-    keys = keys_of_lines(entries.names)
-    index = new_index(len(keys))
-    numbers = find_keys(index, keys, learning=True)
-    firsts = np.unique(numbers, return_index=True)[1].astype(np.int32)
-    lines = {key: at for at, key in enumerate(itertools.islice(dict.fromkeys(entries.keys), _MOST_GATES))}
-    line_of = np.array([lines.get(entries.keys[first], len(lines)) for first in firsts.tolist()], np.int32)
-    template = parse_template("".join(f"U{line}:%x[0,0]\n" for line in range(len(lines) + 1)) + "B", "the features")
-    batch = _batch(entries, numbers, 1)
-    features, order, counts = rank_features(batch.unigrams, len(firsts), cutoff)
-    unigrams = Inventory(
-        keys_of(index).take(order), line_of.take(order), counts, firsts.take(order), as_array(entries.names)
-    )
-    one = np.zeros(1, np.int32)
-    bigrams = Inventory(keys_of_lines(b"B\n"), one + len(lines) + 1, np.ones(1, np.int64), one, as_array(b"B\n"))
-    names = sorted(set(labels), key=to_bytes)
-    ids = np.fromiter(map({name: at for at, name in enumerate(names)}.__getitem__, labels), np.int32)[None]
-    extractor = Extractor(template, Resources({}, no_vectors()))
-    batch, scales = batch._replace(unigrams=features), np.empty((2, 0))
-    return Dataset(
-        batch,
-        list(map(to_bytes, names)),
-        ids,
-        extractor,
-        unigrams,
-        bigrams,
-        scales,
-        "ascii",
-        None,
-        lambda cause, _: DataError(cause),
-    )
-
-
-def _fit_in_range(data: Dataset, options: Options, progress: Progress) -> ModelData:
-    """A feature with very large values is trained on values within ±1, and its weights then scaled back."""
-    features, largest = data.batch.unigrams, np.zeros(len(data.unigrams.keys), np.float32)
-    is_large = np.abs(features.values) > _LARGEST_PLAIN_VALUE
-    if not is_large.any():
-        return fit(data, options, progress, 0, [], None)
-    np.maximum.at(largest, features.rows[is_large], np.abs(features.values[is_large]))
-    scales = 1 / np.maximum(largest, 1)
-    features.values[:] *= scales.take(features.rows)
-    model = fit(data, options, progress, 0, [], None)
-    rows = find_keys(new_index(len(scales), data.unigrams.keys), model.unigrams.keys)
-    weights = to_floats(model.unigrams.weights) * scales[rows, None]
-    return model._replace(unigrams=model.unigrams._replace(weights=weights))
 
 
 class CRF(BaseEstimator):
@@ -154,7 +88,7 @@ class CRF(BaseEstimator):
             "hidden": self.hidden,
             "freq": max(1, math.ceil(self.min_freq or 1)),
         }
-        options = choose_options(given | (self.options or {}), _OWN_DEFAULTS if algorithm is None else {})
+        options = choose_options(given | (self.options or {}), {})
         if options.mentions:
             raise OptionError("cnf.CRF labels tokens; cnf.train makes mention detectors")
         return options
@@ -171,9 +105,9 @@ class CRF(BaseEstimator):
             raise DataError(
                 f"sentence {[label in labels for labels in label_lists].index(True)} has the label {label!r}"
             )
-        data = _dataset(read_entries(sentences), list(map(texts.__getitem__, given)), options.freq)
+        data = dict_dataset(read_entries(sentences), list(map(texts.__getitem__, given)), options.freq)
         with Progress(quiet=not self.verbose) as progress:
-            self.model_ = Model(_fit_in_range(data, options, progress))
+            self.model_ = Model(fit_in_range(data, options, progress))
         originals = {text: label for label, text in texts.items()}
         self.classes_ = [originals.get(text, text) for text in self.model_.labels]
         if self.verbose and X_dev is not None:
@@ -187,7 +121,7 @@ class CRF(BaseEstimator):
         if any(sentences):
             entries = read_entries(sentences)
             rows = find_keys(tagger.indexes[0], keys_of_lines(entries.names))
-            items = answer(_batch(entries, rows, len(tagger.model.bigrams.keys)))
+            items = answer(dict_batch(entries, rows, len(tagger.model.bigrams.keys)))
         return [items[first:last] for first, last in itertools.pairwise(offsets(list(map(len, sentences))).tolist())]
 
     def predict(self, X: Iterable[Any]) -> list[list[Any]]:

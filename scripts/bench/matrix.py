@@ -99,10 +99,10 @@ class Files:
 
 def other_rows(files: Files) -> Iterator[Row]:
     folder, template, model = files.folder, files.template, files.folder / "cnf.usual"
-    yield files.train("sgd", "-a CRF-SGD", "l2sgd max_iterations=10")
-    yield files.train("l2", "-a CRF -m 20", "lbfgs max_iterations=20")
-    yield files.train("l1", "-a CRF-L1 -m 20", "lbfgs max_iterations=20 c1=1 c2=0")
-    yield files.train("mira", "-a MIRA -m 10", "pa max_iterations=10")
+    yield files.train("sgd", "-a CRF-SGD", "l2sgd max_iterations=4")
+    yield files.train("l2", "-a CRF -m 10", "lbfgs max_iterations=10")
+    yield files.train("l1", "-a CRF-L1 -m 10", "lbfgs max_iterations=10 c1=1 c2=0")
+    yield files.train("mira", "-a MIRA -m 5", "pa max_iterations=5")
     yield files.train("hidden", "--hidden 64 -f 2 -m 5")
     yield files.train("mentions", "--mentions -f 3 -m 3")
     yield from (files.tag("-v1", verbose=1), files.tag("-v2", verbose=2))
