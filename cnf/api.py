@@ -15,6 +15,7 @@ from cnf.errors import OptionError
 from cnf.features.template import Template, parse_template, read_template
 from cnf.model.data import ModelData
 from cnf.model.file import load_model, model_parts, parse_model
+from cnf.native.arrays import zeros
 from cnf.options import MOST_PATHS, share_of
 from cnf.parallel import ordered_map
 from cnf.progress import Progress
@@ -148,6 +149,13 @@ def _from_bytes(content: bytes, name: str) -> Model:
     return Model(parse_model(content, name), name)
 
 
+def compact_model(data: ModelData) -> Model:
+    """Fresh from training, the rows still lie in the trainer's much larger table."""
+    rows = zeros(*data.unigrams.weights.shape, dtype=data.unigrams.weights.dtype.type)
+    rows[:] = data.unigrams.weights
+    return Model(data._replace(unigrams=data.unigrams._replace(weights=rows)))
+
+
 def load(path: PathLike) -> Model:
     """Open a model of cnf or of CRF++."""
     return Model(load_model(os.fspath(path)), os.fspath(path))
@@ -198,7 +206,7 @@ def train(
         None if dev is None else share_of("dev", dev) if isinstance(dev, int | float) else _source(dev, dev_labels)
     )
     with Progress(quiet=not verbose) as progress:
-        return Model(learn(recipe, _source(data, labels), held_out, progress, threads))
+        return compact_model(learn(recipe, _source(data, labels), held_out, progress, threads))
 
 
 def evaluate(

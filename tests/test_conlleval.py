@@ -122,6 +122,8 @@ def test_layers_compare_sets_of_spans():
     report = output("conlleval", "--layers", 2, stdin=rows)
     assert report.startswith(b"processed 3 tokens with 3 phrases; found: 2 phrases; correct: 2.\naccuracy:  66.67%")
     assert report.endswith(b"inner mentions: 2; correct: 1; recall:  50.00%\n")
+    confusion = json.loads(output("conlleval", "--layers", 2, "--json", "--confusion", stdin=rows))["confusion"]
+    assert (confusion["B-P"], confusion["B-L"]) == ({"B-P": 1}, {"B-L": 1, "O": 1})
     assert "needs 3 gold and 3 guessed labels" in failure("conlleval", "--layers", 3, stdin=rows)
 
 

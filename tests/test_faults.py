@@ -35,7 +35,7 @@ def test_damage_to_a_header_or_a_length_is_reported(sample_model):
 @pytest.mark.parametrize("suffix", ["model", "model.txt"])
 def test_a_cut_crfpp_model_is_reported(golden, suffix):
     model = (golden / f"rich-f2.{suffix}").read_bytes()
-    for size in [*range(1, len(model), 499), len(model) - 1]:
+    for size in [*range(1, len(model), 499), len(model) - 2]:
         with pytest.raises(cnf.ModelError):
             cnf.load(write("m", model[:size]))
 

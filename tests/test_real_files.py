@@ -192,3 +192,9 @@ def test_files_in_the_wrong_place_are_named(sample_model):
     assert "no label of the dev set" in failure(
         "cnflearn", "--dev", write("dev", "a DT\n"), "ner", DATA / "train.txt", "m"
     )
+
+
+@pytest.mark.parametrize("mess", ["crlf", "cr", "mark", "no final newline"])
+def test_a_text_model_after_an_editor(mess, golden):
+    model = write("m", MESSES[mess]((golden / "plain-f2.model.txt").read_bytes()))
+    assert output("cnftagger", "-m", model, golden / "test.txt") == (golden / "plain-f2.out").read_bytes()

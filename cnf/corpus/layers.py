@@ -23,6 +23,7 @@ def _fits(notes: Ints2, start: int, end: int, layers: int) -> bool:
 
 @kernel
 def accept_in_order(spans: Spans, order: Longs, layers: int, notes: Ints2, accepted: Bytes) -> None:
+    """notes[token] starts as (0, 0, past the end)."""
     for at in range(len(order)):
         start, end = spans.starts[order[at]], spans.ends[order[at]]
         if _fits(notes, start, end, layers):
@@ -49,6 +50,7 @@ def first_crossing(spans: Spans, tokens: int) -> int:
 
 @kernel
 def write_layers(spans: Spans, labels: Ints2) -> None:
+    """Each span takes the first layer that is free at its start."""
     for span in range(len(spans.starts)):
         start, layer = spans.starts[span], 0
         while labels[start, layer]:

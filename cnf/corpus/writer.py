@@ -39,6 +39,7 @@ def _write_name(names: Strings, label: int, after: int, out: Bytes, at: int) -> 
 
 @kernel
 def write_rows(cells: Cells, labels: Ints2, names: Strings, separator: int, out: Bytes) -> int:
+    """Returns the length written."""
     at = 0
     for sentence in range(len(cells.sentence_starts) - 1):
         for row in range(cells.sentence_starts[sentence], cells.sentence_starts[sentence + 1]):
@@ -64,6 +65,7 @@ def append_columns(table: Table, labels: Ints2, names: Strings, separator: bytes
 
 @kernel
 def write_in_place(cells: Cells, labels: Ints, names: Strings, out: Bytes) -> int:
+    """Returns the length written."""
     at = done = 0
     for row in range(len(labels)):
         field = field_of(cells, row, -1)
@@ -116,6 +118,7 @@ def _write_marginal(names: Strings, marginals: Floats2, row: int, label: int, af
 def write_ranking(
     cells: Cells, ranking: Ranking, names: Strings, separator: int, ranked: int, verbose: int, out: Bytes
 ) -> int:
+    """A block for each sentence and rank. Returns the length written."""
     at = 0
     for sentence in range(len(ranking.counts)):
         for rank in range(ranking.counts[sentence]):

@@ -32,7 +32,7 @@ class Rules(NamedTuple):
 
 
 class Side(NamedTuple):
-    labels: Ints2  # [layer, token]
+    labels: Ints2  # [layer, token]; several layers are rewritten in IOB2, outermost first
     spans: Spans
 
 
@@ -71,8 +71,13 @@ def compare(table: Table, rules: Rules, guesses: tuple[Ints2, list[bytes]] | Non
 
     def side(layers: list[tuple[np.ndarray, list[bytes]]]) -> Side:
         labels, spans = zip(*(read_layer(*layer) for layer in layers), strict=True)
-        joined = spans[0] if len(spans) == 1 else distinct_spans(spans)
-        return Side(np.array(labels), joined)
+        if len(spans) == 1:
+            return Side(np.array(labels), spans[0])
+        from cnf.corpus.layers import layer_labels
+
+        joined = distinct_spans(spans)
+        names = [b"O", *(prefix + b"-" * bool(kind) + kind for kind in type_numbers for prefix in (b"B", b"I"))]
+        return Side(_numbered(names, label_numbers).take(layer_labels(joined, table.tokens, len(spans)).T), joined)
 
     layers = [read_labels(table, column) for column in range(-rules.layers * (1 if guesses else 2), 0)]
     if guesses:

@@ -51,7 +51,7 @@ def interval_report(scores: Scores) -> bytes:
 
 def confusion_labels(scores: Scores) -> list[str]:
     """By type, so that B-X stands beside I-X."""
-    return sorted({label for pair in scores.confusion for label in pair}, key=lambda label: label.split("-", 1)[::-1])
+    return sorted({label for pair in scores.confusion for label in pair}, key=lambda label: label.partition("-")[::-1])
 
 
 def aligned(rows: list[list[str]]) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.hashing import copy_bytes
+from cnf.corpus.hashing import LINE_FEED, copy_bytes
 from cnf.corpus.index import ABSENT, keys_of, new_index
 from cnf.features.expansion import Expansion, Origins, number_features, spell
 from cnf.features.packing import trimmed
@@ -23,7 +23,9 @@ class Inventory(NamedTuple):
     all_texts: Bytes
 
     def _text_starts(self) -> Longs:
-        return np.append(0, np.flatnonzero(self.all_texts == ord("\n")) + 1)
+        starts = np.zeros(self.arrivals.max(initial=0) + 2, np.int64)
+        find_line_starts(self.all_texts, starts)
+        return starts
 
     def text_sizes(self) -> Longs:
         return np.diff(self._text_starts()).take(self.arrivals)
@@ -65,7 +67,18 @@ def renumber_rows(features: Features, new_rows: Ints) -> None:
 
 
 @kernel
+def find_line_starts(text: Bytes, starts: Longs) -> None:
+    """Of as many lines as `starts` has room for."""
+    line = at = 0
+    while at < len(text) and line < len(starts) - 1:
+        starts[line + 1] = at + 1
+        line += text[at] == LINE_FEED
+        at += 1
+
+
+@kernel
 def gather_lines(text: Bytes, starts: Longs, numbers: Ints, out: Bytes) -> int:
+    """Copy the lines with these numbers, and return their length."""
     length = 0
     for at in range(len(numbers)):
         length = copy_bytes(text, starts[numbers[at]], starts[numbers[at] + 1], out, length)
@@ -99,7 +112,7 @@ class Collector:
     def __init__(self) -> None:
         self._index = new_index(1 << 10)
         self._lines: list[Ints] = []
-        self._texts: list[Bytes] = []
+        self._texts = bytearray()  # grows in place, where a list of arrays would have to be copied once more
 
     def __call__(self, expansion: Expansion) -> Ints2:
         known = len(keys_of(self._index))
@@ -108,11 +121,11 @@ class Collector:
         find_origins(numbers, known, origins)
         origins = Origins(origins.lines[1:], origins.tokens[1:])
         self._lines.append(expansion.owners.take(origins.lines))
-        self._texts.append(spell(expansion, origins))
+        self._texts += spell(expansion, origins).data
         return numbers
 
     def finish(self, features: Features, cutoff: float) -> tuple[Features, Inventory]:
         keys = keys_of(self._index)
         features, order, counts = rank_features(features, len(keys), cutoff)
         lines = np.concatenate(self._lines).take(order)
-        return features, Inventory(keys.take(order), lines, counts, order, np.concatenate(self._texts))
+        return features, Inventory(keys.take(order), lines, counts, order, np.frombuffer(self._texts, np.uint8))

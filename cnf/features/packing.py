@@ -34,6 +34,7 @@ def pack_tokens(numbers: Ints2, tokens: int, channel_ends: Longs, features: Feat
 
 @kernel
 def pack_features(numbers: Ints2, channel_ends: Longs, features: Features) -> None:
+    """Channel c takes the lines up to channel_ends[c]."""
     pack_tokens(numbers, numbers.shape[1], channel_ends, features)
 
 
@@ -54,6 +55,7 @@ def _append_slot(source: Features, slot: int, target: Features, entry: int) -> i
 
 @kernel
 def merge_features(base: Features, extra: Features, picks: Ints, channels: int, channel: int, out: Features) -> None:
+    """Copy `base`, appending slot picks[token] of `extra` to the token's slot in `channel`."""
     entry = 0
     for token in range(len(picks)):
         for slot in range(token * channels, (token + 1) * channels):

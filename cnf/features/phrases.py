@@ -39,6 +39,7 @@ def _longest_match(index: Index, is_whole: Bytes, words: Strings, ids: Ints, fir
 
 @kernel
 def mark_phrases(index: Index, is_whole: Bytes, words: Strings, ids: Ints, sentence_starts: Ints, marks: Ints) -> None:
+    """Fill marks[token]. `index` has every beginning of a phrase, and `is_whole` tells those that are all of one."""
     for sentence in range(len(sentence_starts) - 1):
         token, last = sentence_starts[sentence] + 0, sentence_starts[sentence + 1]
         while token < last:

@@ -46,6 +46,7 @@ def _read_number(text: Bytes, start: int, end: int, powers: Doubles) -> float:
 
 @kernel
 def read_numbers(cells: Cells, columns: Longs, powers: Doubles, numbers: Doubles2) -> None:
+    """Fill numbers[row, k] from column columns[k]. `powers` are those of ten, centred on 1."""
     for row in range(len(numbers)):
         for at in range(len(columns)):
             field = field_of(cells, row, columns[at])

@@ -23,12 +23,14 @@ COUNT_POWER = 1.0
 
 @kernel
 def measure_rows(weights: Floats2, norms: Floats) -> None:
+    """norms[row] = ‖weights[row]‖²"""
     for row in range(len(weights)):
         norms[row] = squared_norm(weights, row)
 
 
 @kernel
 def halve_rows(weights: Floats2, scales: Floats, rows: Ints, out: Halves2) -> None:
+    """out[k] = scales[rows[k]]·weights[rows[k]]"""
     for at in range(len(rows)):
         for lane in range(0, weights.shape[1], LANES):
             store(out, (at, lane), scales[rows[at]] * load(weights, (rows[at], lane)))
@@ -53,16 +55,20 @@ class _GatedRows:
         row_bytes = _KEY_BYTES + self._weights.shape[1] * (2 if self._halved else 4)
         return np.sort(rows[np.cumsum(row_bytes + self._inventory.text_sizes()[rows]) <= room])
 
-    def table(self, rows: Ints) -> FeatureTable:
+    def table(self, rows: Ints, in_place: bool = False) -> FeatureTable:
+        """In place, each half row lands at or before the row that it is made from."""
         if self._halved:
-            weights = zeros(len(rows), self._weights.shape[1], dtype=np.uint16)
+            shape = len(rows), self._weights.shape[1]
+            room = self._weights.view(np.uint16).reshape(-1, shape[1]) if in_place else zeros(*shape, dtype=np.uint16)
+            weights = room[: len(rows)]
             halve_rows(self._weights, self._scales, rows, weights)
         else:
             weights = self._weights[rows] * self._scales[rows, None]
         return FeatureTable(self._inventory.keys.take(rows), weights, self._inventory.texts(rows))
 
 
-def to_model(data: Dataset, states: States, options: Options, learner: Learner) -> ModelData:
+def to_model(data: Dataset, states: States, options: Options, learner: Learner, is_last: bool = False) -> ModelData:
+    """The last model of a run takes over the learner's memory."""
     gates = openings(learner.thetas)
     unigrams = _GatedRows(learner.unigrams, data.unigrams, gates, halved=options.is_online)
     bigrams = _GatedRows(learner.bigrams, data.bigrams, gates, halved=False)
@@ -84,4 +90,6 @@ def to_model(data: Dataset, states: States, options: Options, learner: Learner) 
     room = options.max_size and options.max_size * 1e6 - size_of(model) - _SPARE_BYTES
     if room is not None and room < 0:
         raise OptionError(f"--max-size must be over {size_of(model) / 1e6:.2f}, the size of this model without U lines")
-    return model._replace(unigrams=unigrams.table(unigrams.strongest(room)), resources=data.extractor.resources)
+    return model._replace(
+        unigrams=unigrams.table(unigrams.strongest(room), is_last), resources=data.extractor.resources
+    )

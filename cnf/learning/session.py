@@ -57,8 +57,8 @@ class Session:
     def pieces(self) -> Batch:
         return in_pieces(self.data.batch, self.learner, self.task.may_cut_before)
 
-    def model(self) -> ModelData:
-        return to_model(self.data, self.task.states, self.options, self.learner)
+    def model(self, is_last: bool = False) -> ModelData:
+        return to_model(self.data, self.task.states, self.options, self.learner, is_last)
 
     def try_dev(self) -> str:
         """Score the weights as they are, keep them if they are the best, and return words for the log."""
@@ -78,4 +78,4 @@ class Session:
     def result(self) -> ModelData:
         if not self.options.is_online:  # the last iterations have not been scored
             self.try_dev()
-        return self._best[1] if self._best else self.model()
+        return self._best[1] if self._best else self.model(is_last=True)

@@ -50,9 +50,9 @@ def parse_binary(content: bytes) -> CrfppModel:
 
 def parse_text(content: bytes) -> CrfppModel:
     content = content.removeprefix(b"\xef\xbb\xbf")
-    if content.partition(b"\n")[0].endswith(b"\r"):
-        content = content.replace(b"\r\n", b"\n")
-    if len(sections := content.split(b"\n\n", 4)) != 5 or not content.endswith(b"\n"):
+    if line_end := re.match(rb".*?([ \t]*(?:\r*\n|\r))", content):  # as an editor has changed every line's end
+        content = content.replace(line_end[1], b"\n") if line_end[1] != b"\n" else content
+    if len(sections := content.split(b"\n\n", 4)) != 5 or not re.search(rb"(?:\n|\.\d{16})\Z", content[-20:]):
         raise ValueError("it is cut short")
     header, labels, templates, features, numbers = sections
     facts = dict(re.findall(rb"([\w-]+):[ \t]*(\S+)", header))

@@ -16,7 +16,7 @@ import llvmlite.binding as llvm
 
 from cnf.files import replacing
 
-_IMPORT = re.compile(rb"\nfrom (cnf[\w.]*) import")
+_IMPORT = re.compile(rb"\nfrom (cnf[\w.]*) import (\w*)")
 _PACKAGE = Path(__file__).parent.parent
 
 
@@ -43,15 +43,17 @@ def _toolchain() -> bytes:
 
 
 @functools.cache
-def _fingerprint(module: str) -> bytes:
+def fingerprint(module: str) -> bytes:
     """A hash of a module's source and of every cnf module that it imports from, however indirectly."""
     source = Path(str(sys.modules[module].__file__)).read_bytes()
-    imported = b"".join(_fingerprint(name.decode()) for name in _IMPORT.findall(source))
+    pairs = [(package.decode(), name.decode()) for package, name in _IMPORT.findall(source)]
+    names = [f"{package}.{name}" if hasattr(sys.modules[package], "__path__") else package for package, name in pairs]
+    imported = b"".join(map(fingerprint, names))
     return importlib.util.source_hash(_toolchain() + imported + source)
 
 
 def _path(function: Callable[..., Any]) -> Path:
-    return folder() / f"{function.__name__}-{_fingerprint(function.__module__).hex()}.o"
+    return folder() / f"{function.__name__}-{fingerprint(function.__module__).hex()}.o"
 
 
 def _checksum(code: bytes) -> bytes:

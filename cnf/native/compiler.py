@@ -1,4 +1,4 @@
-"""`python -m cnf.native.compiler MODULE:KERNEL...` prints each kernel's object code, or why there is none.
+"""`python -m cnf.native.compiler MODULE:KERNEL[@FINGERPRINT]...` prints object code, or why there is none.
 
 It is a process of its own so that numba's memory and settings stay out of the caller's, and so that a
 platform where the object code cannot be loaded crashes here and not there.
@@ -69,12 +69,16 @@ def main(names: list[str]) -> None:
     results: list[bytes | str] = []
     for name in names:
         try:
+            name, _, fingerprint = name.partition("@")
             function = pkgutil.resolve_name(name).function
+            if fingerprint not in ("", cache.fingerprint(function.__module__).hex()):
+                raise RuntimeError("its source has changed since it was imported")
             loader.link(code := object_code(function), loader.symbol_of(function))
             results.append(code)
         except Exception as error:
             results.append(str(error).strip() or repr(error))
-    sys.stdout.buffer.write(marshal.dumps(results))
+    sys.stdout.flush()
+    sys.stdout.buffer.write(loader.RESULTS_MARK + marshal.dumps(results))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from cnf.native import loader
+from cnf.native import cache, loader
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -48,6 +48,7 @@ class Kernel(Generic[Parameters, Result]):
     def __init__(self, function: Callable[Parameters, Result]) -> None:
         self.function = function
         self._kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
+        cache.fingerprint(function.__module__)  # now, while the files are those that were imported
         KERNELS.append(function)
 
     def __call__(self, *values: Parameters.args, **_: Parameters.kwargs) -> Result:

@@ -7,6 +7,7 @@ import ctypes
 import functools
 import marshal
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -18,7 +19,7 @@ import llvmlite.binding as llvm
 from cnf.errors import notify
 from cnf.native import cache
 from cnf.native.arrays import as_array
-from cnf.parallel import core_count
+from cnf.parallel import core_count, ordered_map
 
 Function = Callable[..., Any]
 EntryPoint = Callable[[bytes], Any]
@@ -26,6 +27,7 @@ EntryPoint = Callable[[bytes], Any]
 # numba's calling convention: status = function(&result, &exception, arguments...)
 _PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)
 _MOST_COMPILERS = 4
+RESULTS_MARK = b"\0kernels:"  # anything else may have printed before it
 
 _lock = threading.Lock()
 _entry_points: dict[Function, EntryPoint] = {}
@@ -71,29 +73,35 @@ def _effort(functions: list[Function]) -> int:
     return sum(len(function.__code__.co_code) for function in reached)
 
 
-def compile_missing(functions: list[Function]) -> None:
-    """Compile those kernels that the cache lacks, in a few processes side by side."""
+def _compile_elsewhere(functions: list[Function]) -> list[bytes | str]:
+    """Each kernel's object code, or why there is none."""
     import subprocess
 
+    names = [f"{f.__module__}:{f.__name__}@{cache.fingerprint(f.__module__).hex()}" for f in functions]
+    command = [sys.executable, "-P", "-m", "cnf.native.compiler", *names]
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "0", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    try:
+        done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError as error:
+        return [str(error)] * len(functions)
+    if done.returncode == -signal.SIGINT:
+        raise KeyboardInterrupt
+    if done.returncode or RESULTS_MARK not in done.stdout:
+        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        return [last_words or f"its compiler ended with status {done.returncode}"] * len(functions)
+    return marshal.loads(done.stdout.partition(RESULTS_MARK)[2])
+
+
+def compile_missing(functions: list[Function]) -> None:
+    """Compile those kernels that the cache lacks, in a few processes side by side."""
     missing = [f for f in functions if f not in _fresh_code and cache.read(f) is None]
     if not missing:
         return
     notify("cnf: compiling kernels for this machine; later runs start at once")
-    settings = {"NUMBA_DISABLE_JIT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
-
-    def start(share: list[Function]) -> subprocess.Popen[bytes]:
-        names = [f"{function.__module__}:{function.__name__}" for function in share]
-        command = [sys.executable, "-P", "-m", "cnf.native.compiler", *names]
-        silent = subprocess.DEVNULL
-        environment = os.environ | settings
-        return subprocess.Popen(command, env=environment, stdin=silent, stdout=subprocess.PIPE, stderr=silent)
-
     shares: list[list[Function]] = [[] for _ in range(min(core_count(), len(missing), _MOST_COMPILERS))]
     for function in sorted(missing, key=lambda function: -_effort([function])):
         min(shares, key=_effort).append(function)
-    for share, process in zip(shares, list(map(start, shares)), strict=True):
-        output = process.communicate()[0]
-        results = marshal.loads(output) if process.returncode == 0 else ["its compiler died"] * len(share)
+    for share, results in zip(shares, ordered_map(_compile_elsewhere, shares, len(shares)), strict=True):
         for function, result in zip(share, results, strict=True):
             _fresh_code[function] = result if isinstance(result, bytes) else None
             if isinstance(result, bytes):

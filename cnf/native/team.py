@@ -13,7 +13,8 @@ from cnf.native.primitives import read_shared, write_shared, yield_core
 
 _ARRIVALS, _GONE = 0, 1 << 62
 _SPINS_BEFORE_YIELDING = 20_000
-_ROUNDS_PER_TRIAL = 24
+_ROUNDS_PER_TRIAL = 16
+_WARM_UP_ROUNDS = 3  # these also pay for linking and for fresh memory
 
 
 class Member(NamedTuple):
@@ -38,6 +39,11 @@ def meet(member: Member) -> None:
 
 
 @step
+def is_abandoned(member: Member) -> bool:
+    return member.team_size > 1 and read_shared(member.board, (1 - member.number, _ARRIVALS)) == _GONE
+
+
+@step
 def owns(member: Member, row: int) -> bool:
     """Rows are dealt out in eights, so that no cache line of a ledger has two writers."""
     return (row >> 3) & (member.team_size - 1) == member.number
@@ -55,31 +61,39 @@ class Team:
         self._rounds = 0
 
     def _choose_size(self) -> int:
-        self._rounds += 1
+        """A size that has no time yet counts as the quicker, so both are tried at the start."""
         quicker = 2 if self._seconds[2] <= self._seconds[1] else 1
-        is_trial = self._rounds % _ROUNDS_PER_TRIAL == 0
+        is_trial = self._rounds % _ROUNDS_PER_TRIAL == _ROUNDS_PER_TRIAL - 1
         return 1 if self._pool is None else 3 - quicker if is_trial else quicker
 
-    def run(self, kernel: Callable[[Member], Any], units: int) -> None:
-        size, started = self._choose_size(), time.perf_counter()
-        board = zeros(*ALONE.board.shape, dtype=np.int64)
+    def _run_members(self, kernel: Callable[[Member], Any], size: int) -> None:
+        board, partner = zeros(*ALONE.board.shape, dtype=np.int64), None
 
-        def join(number: int) -> None:
+        def take_part(number: int) -> None:
             try:
-                partner = self._pool.submit(join, 1) if self._pool and number < size - 1 else None
                 kernel(Member(number, size, board))
             finally:
-                board[number, _ARRIVALS] = _GONE  # never leave the other waiting
+                board[number, _ARRIVALS] = _GONE
+
+        try:
+            partner = self._pool.submit(take_part, 1) if self._pool and size == 2 else None
+            take_part(0)
+        finally:  # even after Ctrl-C, the other is never left waiting or writing
+            board[0, _ARRIVALS] = _GONE
             if partner:
                 partner.result()
 
-        join(0)
+    def run(self, kernel: Callable[[Member], Any], units: int) -> None:
+        size, started = self._choose_size(), time.perf_counter()
+        self._run_members(kernel, size)
         seconds, before = (time.perf_counter() - started) / units, self._seconds[size]
-        self._seconds[size] = min(seconds, (seconds + 3 * before) / 4) if before else seconds
+        self._rounds += 1
+        if self._rounds > _WARM_UP_ROUNDS:
+            self._seconds[size] = min(seconds, (seconds + 3 * before) / 4) if before else seconds
 
     def __enter__(self) -> "Team":
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._pool:
-            self._pool.shutdown(wait=False)
+            self._pool.shutdown()

@@ -84,11 +84,11 @@ def finish_scores(ends: Floats2, mask: Mask, first: int, last: int, lattice: Lat
 
 
 @step
-def subtract_path(lattice: Lattice, first: int, last: int, path: Ints, marginals: Marginals) -> None:
+def count_path(lattice: Lattice, first: int, last: int, path: Ints, sign: float, marginals: Marginals) -> None:
     for t in range(first, last):
-        marginals.labels[t, path[t]] -= 1
+        marginals.labels[t, path[t]] += sign
         if t > first:
-            marginals.pairs[pair_at(lattice, t), path[t - 1], path[t]] -= 1
+            marginals.pairs[pair_at(lattice, t), path[t - 1], path[t]] += sign
 
 
 @step
@@ -144,5 +144,5 @@ def sentence_deltas(
             wrong += _loses(marginals.labels, t, gold[t], handicap)
     if is_partial:
         return log_z - _subtract_choices(lattice, first, last, gold, masks, marginals, spare), wrong
-    subtract_path(lattice, first, last, gold, marginals)
+    count_path(lattice, first, last, gold, -1.0, marginals)
     return log_z - path_score(lattice, first, last, gold), wrong

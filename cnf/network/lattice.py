@@ -2,7 +2,7 @@
 
     score(y) = Σ_t scores[t, y_t] + Σ_{t > first} pairs[pair_at(t), y_{t-1}, y_t]
 
-A score of -inf forbids a label or a transition. Masks work that way, and so do the padding lanes.
+A mask rules out a label or a transition by adding a hugely negative score. The padding lanes hold -inf.
 """
 
 from typing import NamedTuple

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from cnf.api import Model
+from cnf.api import compact_model
 from cnf.corpus.hashing import keys_of_lines
 from cnf.corpus.index import find_keys
 from cnf.corpus.memory import as_sentences, as_text, require_same_lengths
@@ -107,7 +107,7 @@ class CRF(BaseEstimator):
             )
         data = dict_dataset(read_entries(sentences), list(map(texts.__getitem__, given)), options.freq)
         with Progress(quiet=not self.verbose) as progress:
-            self.model_ = Model(fit_in_range(data, options, progress))
+            self.model_ = compact_model(fit_in_range(data, options, progress))
         originals = {text: label for label, text in texts.items()}
         self.classes_ = [originals.get(text, text) for text in self.model_.labels]
         if self.verbose and X_dev is not None:

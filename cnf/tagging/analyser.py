@@ -60,6 +60,7 @@ def _find_marginals(work: AnalysisWork, size: int, has_new_pairs: bool, by_label
 
 @kernel
 def analyse_batch(weights: Weights, batch: Batch, choices: Choices, work: AnalysisWork, out: Analysis) -> None:
+    """For each sentence: its marginals, its best path and that one's spans, then the next best paths."""
     lattice, trellis, ranking = work.decoding.lattice, work.decoding.trellis, out.ranking
     for sentence in range(len(ranking.counts)):
         first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]

@@ -59,6 +59,7 @@ def decode_sentences(weights: Weights, batch: Batch, choices: Choices, work: Dec
 
 @kernel
 def decode_batch(weights: Weights, batch: Batch, choices: Choices, work: DecodingWork, path: Ints) -> None:
+    """Fill path[token] with the best states."""
     decode_sentences(weights, batch, choices, work, path)
 
 

@@ -44,6 +44,7 @@ def _note_likely(work: SpanWork, spans: int, first: int, threshold: float, found
 def find_candidates(
     weights: Weights, batch: Batch, activity: Activity, letters: Letters, work: SpanWork, threshold: float, found: Found
 ) -> int:
+    """Fill `found`, and return how many candidates there are, which may be more than it holds."""
     count, layer = 0, weights.network.layer
     for sentence in range(len(batch.sentence_starts) - 1):
         first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]

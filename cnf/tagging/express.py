@@ -80,6 +80,7 @@ def tag_sentence(
     text: Bytes,
     tokens: int,
 ) -> None:
+    """`text` has a line for each literal, then for each view its padding and a line for each token."""
     _expand(plan, text, tokens)
     for line in range(len(plan.numbers)):
         number_line(plan.expansion, line, index, False, plan.keys, plan.scratch, row_of(plan.numbers, line)[:tokens])
@@ -133,7 +134,7 @@ class Express(threading.local):
         """Raises for anything out of the ordinary, which is then for the usual way to read or to refuse."""
         kinds = set(map(type, sentence))
         columns = [sentence] if kinds == {str} else list(zip(*sentence, strict=True)) if kinds <= {tuple, list} else []
-        words = [("\n".join(column) + "\n").encode() for column in columns[: self._columns]]
+        words = [("\n".join(column) + "\n").encode() for column in columns]
         views = list(map(Views, words))
         parts = [to_bytes(views[column][view]) if view else words[column] for column, view in self._views]
         if not columns or len(words) < self._columns or any(text.count(b"\n") != len(sentence) for text in words):

@@ -44,7 +44,7 @@ def new_chain_work(learner: Learner, shard: Shard, states: int) -> ChainWork:
 
 
 @step
-def fill_lattice(gold: Choices, learner: Learner, shard: Shard, work: ChainWork, seed: int) -> None:
+def score_shard(gold: Choices, learner: Learner, shard: Shard, work: ChainWork, seed: int) -> None:
     tokens = shard.sizes[TOKENS]
     encode_shard(learner, shard)
     score_with_dropout(learner, shard.activity.sums, tokens, ~seed ^ shard.origins[0], work.units, work.lattice.scores)
@@ -75,7 +75,7 @@ def chain_backward(learner: Learner, shard: Shard, work: ChainWork, negligible: 
 def chain_deltas(
     gold: Choices, learner: Learner, shard: Shard, work: ChainWork, seed: int, margin: float, negligible: float
 ) -> None:
-    fill_lattice(gold, learner, shard, work, seed)
+    score_shard(gold, learner, shard, work, seed)
     exponentiate_pairs(work.lattice, shard.sizes[MATRICES], work.marginals)
     for sentence in range(shard.sizes[SENTENCES]):
         first, last = shard.starts[sentence], shard.starts[sentence + 1]

@@ -2,7 +2,7 @@
 
 from cnf.native.arrays import Longs
 from cnf.native.kernel import kernel
-from cnf.native.team import Member
+from cnf.native.team import Member, is_abandoned
 from cnf.network.batch import Batch
 from cnf.network.chain import Choices
 from cnf.training.chain_head import ChainWork, chain_deltas
@@ -22,7 +22,10 @@ def take_chain_steps(
     pace: Pace,
     member: Member,
 ) -> None:
+    """Train on `sentences`, in steps of pace.step_size. Each member of the team makes this same call."""
     for at in range(0, len(sentences), pace.step_size):
+        if is_abandoned(member):
+            break
         begin_step(data, sentences[at : at + pace.step_size], learner, shards, pace, member)
         for number in range(member.number, SHARDS, member.team_size):
             shard, work = shard_of(shards, number), second_work if number else first_work

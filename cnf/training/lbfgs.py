@@ -163,9 +163,13 @@ def minimise(v: Vectors, loss: Callable[[], float], spread: Spread) -> Iterator[
     cuts = np.linspace(0, len(v.x) // LANES, parts + 1).astype(int) * LANES
 
     def sweep(function: Callable[..., None], argument: Any, *shape: int) -> np.ndarray:
+        """Run a kernel over every part, and add up its sums."""
         sums = np.zeros((parts, *shape))
-        spread(lambda part: function(v, cuts[part], cuts[part + 1], argument, *[sums[part]] * bool(shape)), parts)
+        spread(lambda part: function(v, cuts[part], cuts[part + 1], argument, sums[part]), parts)
         return sums.sum(axis=0)
+
+    def set_direction(shares: Floats) -> None:
+        spread(lambda part: mix_direction(v, cuts[part], cuts[part + 1], shares), parts)
 
     penalty, _, active = sweep(move_point, 0.0, 3)
     objective, curvature, is_first = loss() + penalty, _Curvature(), True
@@ -179,7 +183,7 @@ def minimise(v: Vectors, loss: Callable[[], float], spread: Spread) -> Iterator[
             curvature.add(slot, with_change)
         if not with_gradient[-1] > 1e-20:
             return
-        sweep(mix_direction, curvature.shares(with_gradient))
+        set_direction(curvature.shares(with_gradient))
         length, is_first = 1.0, False
         for _ in range(_MOST_TRIALS):
             penalty, slope, active = sweep(move_point, length, 3)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from cnf.native.arrays import Doubles, Floats2, Ints, Longs
 from cnf.native.kernel import kernel, step
 from cnf.network.batch import Batch, Features
-from cnf.network.chain import Choices
-from cnf.network.lattice import pair_at, path_score
+from cnf.network.chain import Choices, count_path
+from cnf.network.lattice import path_score
 from cnf.network.linear import clear_rows, squared_norm
 from cnf.network.viterbi import Trellis, best_path
-from cnf.training.chain_head import ChainWork, chain_backward, fill_lattice
+from cnf.training.chain_head import ChainWork, chain_backward, score_shard
 from cnf.training.flat import Tables, add_gradient
 from cnf.training.shard import (
     MATRICES,
@@ -44,14 +44,6 @@ class Mira(NamedTuple):
 
 
 @step
-def _count_path(path: Ints, size: int, sign: float, work: ChainWork) -> None:
-    for t in range(size):
-        work.marginals.labels[t, path[t]] += sign
-        if t:
-            work.marginals.pairs[pair_at(work.lattice, t), path[t - 1], path[t]] += sign
-
-
-@step
 def _take_norm(features: Features, slots: int, gradient: Floats2) -> float:
     """‖gradient‖² over the rows of these features, which it leaves zero."""
     total = 0.0
@@ -65,8 +57,8 @@ def _take_norm(features: Features, slots: int, gradient: Floats2) -> float:
 def _update(learner: Learner, shard: Shard, work: ChainWork, mira: Mira, violation: float) -> None:
     size, scratch = shard.sizes[TOKENS], mira.scratch
     clear_rows(work.marginals.labels, 0, size)
-    _count_path(mira.path, size, 1.0, work)
-    _count_path(work.gold, size, -1.0, work)
+    count_path(work.lattice, 0, size, mira.path, 1.0, work.marginals)
+    count_path(work.lattice, 0, size, work.gold, -1.0, work.marginals)
     chain_backward(learner, shard, work, 0.0)
     add_gradient(shard, 1.0, scratch)
     norm = _take_norm(shard.unigrams, shard.sizes[SLOTS], scratch.unigrams)
@@ -86,10 +78,11 @@ def _update(learner: Learner, shard: Shard, work: ChainWork, mira: Mira, violati
 def take_mira_steps(
     data: Batch, gold: Choices, learner: Learner, shard: Shard, work: ChainWork, mira: Mira, sentences: Longs
 ) -> None:
+    """One update for each of `sentences` whose best path is wrong."""
     for at in range(len(sentences)):
         empty_shard(data, learner, shard)
         add_sentence(data, sentences[at], learner, 0, shard)
-        fill_lattice(gold, learner, shard, work, 0)
+        score_shard(gold, learner, shard, work, 0)
         size, wrong = shard.sizes[TOKENS], 0
         best_path(work.lattice, mira.trellis, mira.path[:size])
         for t in range(size):

@@ -18,7 +18,7 @@ from cnf.network.linear import copy_row
 from cnf.training.chain_head import ChainWork, chain_deltas, new_chain_work
 from cnf.training.flat import Tables, add_gradient, new_tables
 from cnf.training.lbfgs import Spread
-from cnf.training.shard import SLOTS, Learner, Shard, add_sentence, empty_shard, new_shard
+from cnf.training.shard import LOSS, SLOTS, Learner, Shard, add_sentence, empty_shard, new_shard
 
 _GROUP = 8  # sentences that pass through the network together
 _MOST_PARTS, _PART_TOKENS, _PART_BYTES = 16, 4000, 1 << 26
@@ -35,6 +35,7 @@ class Part(NamedTuple):
 
 @kernel
 def add_part_gradient(data: Batch, gold: Choices, learner: Learner, part: Part, slot_deltas: Floats2) -> None:
+    """Add the part's gradient to its own tables, and put its deltas into slot_deltas[slot of the data, lane]."""
     shard = part.shard
     for start in range(part.first, part.last, _GROUP):
         empty_shard(data, learner, shard)
@@ -48,6 +49,7 @@ def add_part_gradient(data: Batch, gold: Choices, learner: Learner, part: Part, 
 
 @kernel
 def transpose_features(features: Features, first_row: int, cursors: Longs, out: Features) -> None:
+    """List the slots and values of each row from `first_row` on. `cursors` start as out.starts."""
     for slot in range(len(features.starts) - 1):
         for entry in range(features.starts[slot], features.starts[slot + 1]):
             row = features.rows[entry] - first_row
@@ -58,6 +60,7 @@ def transpose_features(features: Features, first_row: int, cursors: Longs, out: 
 
 @kernel
 def gather_rows(slot_deltas: Floats2, slots_by_row: Features, first: int, last: int, gradient: Floats2) -> None:
+    """gradient[row] = Σ value·slot_deltas[slot] over the row's entries, for the rows first..last."""
     sum_rows(slot_deltas, slots_by_row, first, last, 1, gradient[first:])
 
 
@@ -117,4 +120,4 @@ class Objective:
         self._spread(self._sum_parts, len(self._parts))
         self._spread(self._gather_rare, len(self._parts))  # this overwrites the parts' spare last row
         self.totals = np.sum([part.shard.totals for part in self._parts], axis=0)
-        return float(self.totals[0])
+        return float(self.totals[LOSS])

@@ -14,7 +14,7 @@ from cnf.native.team import ALONE, Team
 from cnf.network.batch import Batch
 from cnf.options import Options
 from cnf.training.folos import Penalty, settle_all
-from cnf.training.shard import Learner
+from cnf.training.shard import LOSS, Learner
 from cnf.training.step import Pace, Shards
 
 # A longer sentence is trained in pieces, or the weights would move too seldom and too far.
@@ -31,6 +31,7 @@ FLAT_PASSES = 3
 
 @kernel
 def shuffle(order: Longs, seed: int) -> None:
+    """Fisher and Yates's, in place."""
     for at in range(len(order) - 1, 0, -1):
         other = scramble(scramble(seed) ^ at) % (at + 1)
         order[at], order[other] = order[other], order[at]
@@ -103,7 +104,7 @@ class OnlineTrainer:
             advance(min(1, (at + self._round_size) / len(order)))
         self._rate -= fall
         totals = self._shards.first.totals + self._shards.second.totals
-        self.losses.append(max(totals[0], 0.0))
+        self.losses.append(max(totals[LOSS], 0.0))
         if self._is_flat():
             self.wind_down()
         return totals

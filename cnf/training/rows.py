@@ -1,4 +1,4 @@
-"""A table of feature rows during an online step: gather the step's features, then update their rows."""
+"""A table of feature rows during an online step: dropout, gates and penalties for the step's features."""
 
 from typing import NamedTuple
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cnf.native.arrays import Ints, Longs
 from cnf.native.kernel import kernel, step
-from cnf.native.team import Member
+from cnf.native.team import Member, is_abandoned
 from cnf.network.batch import Batch
 from cnf.network.hidden import layer_backward
 from cnf.network.linear import clear_rows, copy_row, row_max
@@ -124,7 +124,10 @@ def take_span_steps(
     pace: Pace,
     member: Member,
 ) -> None:
+    """As `take_chain_steps`, with the detector's loss."""
     for at in range(0, len(sentences), pace.step_size):
+        if is_abandoned(member):
+            break
         begin_step(data, sentences[at : at + pace.step_size], learner, shards, pace, member)
         for number in range(member.number, SHARDS, member.team_size):
             if shard_of(shards, number).sizes[TOKENS]:

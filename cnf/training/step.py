@@ -2,6 +2,9 @@
 
 There are always two shards, and each row takes their deltas in the same order. So one thread and two give
 the same weights, bit for bit.
+
+Two threads alternate between two phases, and meet between them. In one, each reads any weights and writes
+only its own shard. In the other, each reads both shards and writes only its own rows of the weights.
 """
 
 import math

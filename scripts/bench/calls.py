@@ -59,7 +59,7 @@ def dicts(rows: list[tuple[str, ...]]) -> list[dict[str, Any]]:
     return tokens
 
 
-def estimator(tool: str, step: str, train_file: str, test_file: str) -> float:
+def estimator(tool: str, train_file: str, test_file: str) -> float:
     """It prints the test file's gold and guessed labels."""
     settings = {"algorithm": "lbfgs", "c1": 0.1, "c2": 0.1, "max_iterations": 100, "all_possible_transitions": True}
     if tool == "sklearn-crfsuite":
@@ -71,10 +71,9 @@ def estimator(tool: str, step: str, train_file: str, test_file: str) -> float:
     (sentences, labels), (test, gold) = read(train_file), read(test_file)
     features, test_features = list(map(dicts, sentences)), list(map(dicts, test))
     fitting, _ = timed(lambda: crf.fit(features, labels))
-    predicting, found = timed(lambda: crf.predict(test_features))
-    for pair in zip(gold, found, strict=True):
+    for pair in zip(gold, crf.predict(test_features), strict=True):
         print("".join(f"{right} {guess}\n" for right, guess in zip(*pair, strict=True)))
-    return fitting if step == "fit" else predicting
+    return fitting
 
 
 def vectorizer(tool: str, file: str) -> float:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 DOCS = Path(__file__).parents[2] / "docs"
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 640, 280, 56, 620, 16, 236
-SECONDS = [0.3, 1, 3, 10, 30, 100]
+TICKS = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10000]
 
 
 def measured() -> list[tuple[str, float, float]]:
@@ -19,8 +19,11 @@ def measured() -> list[tuple[str, float, float]]:
 def draw(points: list[tuple[str, float, float]]) -> str:
     low, high = math.floor(2 * min(f1 for *_, f1 in points)) / 2, math.ceil(2 * max(f1 for *_, f1 in points)) / 2
 
+    times = [seconds for _, seconds, _ in points]
+    ticks = [tick for tick in TICKS if min(times) / 5 < tick < 5 * max(times)]
+
     def x(seconds: float) -> float:
-        return round(LEFT + (RIGHT - LEFT) * math.log(seconds / SECONDS[0], SECONDS[-1] / SECONDS[0]), 1)
+        return round(LEFT + (RIGHT - LEFT) * math.log(seconds / ticks[0], ticks[-1] / ticks[0]), 1)
 
     def y(f1: float) -> float:
         return round(BOTTOM - (BOTTOM - TOP) * (f1 - low) / (high - low), 1)
@@ -29,7 +32,7 @@ def draw(points: list[tuple[str, float, float]]) -> str:
         return f'<text x="{left}" y="{top}" text-anchor="{anchor}" fill="{colour}">{html.escape(str(words))}</text>'
 
     parts = [f'<rect width="{WIDTH}" height="{HEIGHT}" fill="#fff"/>']
-    for seconds in SECONDS:
+    for seconds in ticks:
         parts += [f'<path d="M{x(seconds)} {TOP}V{BOTTOM}" stroke="#eee"/>', text(x(seconds), BOTTOM + 16, seconds)]
     for f1 in (low + step / 2 for step in range(round(2 * (high - low)) + 1)):
         parts += [f'<path d="M{LEFT} {y(f1)}H{RIGHT}" stroke="#eee"/>', text(LEFT - 6, y(f1) + 4, f1, "end")]

@@ -1,5 +1,7 @@
 """python-crfsuite on the window features of one of our templates, timed only inside its own calls.
 
+Its interface gives marginals one call at a time, so with VERBOSE the time includes that loop in Python.
+
 crfsuite_peer.py train TEMPLATE FILE MODEL ALGORITHM [PARAMETER=VALUE...]
 crfsuite_peer.py tag TEMPLATE FILE MODEL [TIMES [VERBOSE]]
 """

@@ -1,7 +1,6 @@
 """CoNLL-2000 with the standard template: cnf beside its peers, in alternating runs."""
 
 import argparse
-import os
 import shutil
 import statistics
 import sys
@@ -10,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from measure import CORPORA, Command, Cost, call, peer, print_heading, print_row, repeated, run, score, summary
+
+from cnf.parallel import core_count
 
 TEMPLATE = Path(__file__).parents[2] / "templates/conll2000.template"
 TRAIN, TEST = CORPORA / "conll2000/train.txt", CORPORA / "conll2000/test.txt"
@@ -23,7 +24,7 @@ class Job(NamedTuple):
     tool: str
     command: Command
     tagger: Command | None = None  # prints the test set as tagged by what `command` trained
-    is_slow: bool = False  # it runs once, and not at all with --quick
+    is_slow: bool = False  # it runs three times or, if it is a peer, once; with --quick, not at all
     is_scored: bool = False  # what `command` itself prints is tagged text
 
 
@@ -59,7 +60,7 @@ def training_jobs(folder: Path) -> list[Job]:
             "-a",
             "rprop",
             "-t",
-            str(os.cpu_count()),
+            str(core_count()),
             "-p",
             TEMPLATE,
             TRAIN,
@@ -107,7 +108,7 @@ def other_tasks(folder: Path) -> dict[str, list[Job]]:
             Job("cnf tune --no-search", ["cnf", "tune", "--no-search", TEMPLATE, TRAIN]),
         ],
         "Fit dicts of Spanish names": [
-            Job(name, call("estimator", tool, "fit", *SPANISH), is_slow=True, is_scored=True)
+            Job(name, call("estimator", tool, *SPANISH), is_slow=True, is_scored=True)
             for name, tool in estimators.items()
             if SPANISH[0].exists()
         ],
@@ -119,14 +120,15 @@ def compare(task: str, jobs: list[Job], folder: Path, runs: int, quick: bool) ->
     costs: list[list[Cost]] = [[] for _ in jobs]
     for turn in range(runs):
         for at, job in enumerate(jobs):
-            if turn == 0 or not job.is_slow:
+            if not job.is_slow or turn < (3 if job.tool.startswith("cnf") else 1):
                 costs[at].append(run(job.command, folder / f"output{at}" if job.is_scored else None))
     for at, (job, cost) in enumerate(zip(jobs, map(summary, costs), strict=True)):
         if job.tagger:
             run(job.tagger, folder / f"output{at}")
         f1 = f"{score(folder / f'output{at}'):.2f}" if job.tagger or job.is_scored else ""
         ratio = cost.seconds / summary(costs[0]).seconds
-        print_row(task * (at == 0), job.tool, f"{cost.seconds:.3g}", f"{ratio:.2f}", f1, f"{cost.megabytes:.0f}")
+        memory = "" if job.command[0] == sys.executable else f"{cost.megabytes:.0f}"  # a harness's would mislead
+        print_row(task * (at == 0), job.tool, f"{cost.seconds:.3g}", f"{ratio:.2f}", f1, memory)
 
 
 def other_figures(folder: Path) -> None:

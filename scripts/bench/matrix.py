@@ -17,6 +17,7 @@ from measure import Command, call, peer, print_heading, print_row, repeated, run
 
 STANDARD = (Path(__file__).parents[2] / "templates/conll2000.template").read_text()
 ONE, USUAL, LARGE = SIZES = "one", "usual", "large"
+PERCEPTRON = "ap max_iterations=10"
 
 
 class Workload(NamedTuple):
@@ -45,7 +46,7 @@ class Row(NamedTuple):
     name: str
     ours: Callable[[str], Command]  # from a size
     theirs: Callable[[str], Command] | None = None
-    is_training: bool = False
+    trains: str = ""  # the name of its models
     sizes: tuple[str, ...] = SIZES
 
 
@@ -79,7 +80,15 @@ class Files:
         def crfsuite(size: str) -> Command:
             return peer("train", self.template, self.data(size), self.folder / f"{name}.{size}.peer", *theirs.split())
 
-        return Row(f"cnflearn {options}", ours, crfsuite if theirs else None, is_training=True)
+        return Row(f"cnflearn {options}", ours, crfsuite if theirs else None, trains=name)
+
+    def scores(self, row: Row) -> str:
+        """Of the models that the row has trained on the usual file."""
+        if not row.trains or row.name == "cnf.train":
+            return ""
+        ours, output, data = self.folder / f"{row.trains}.usual", self.folder / "scored", self.data(USUAL, 1)
+        taggers = [["cnftagger", "-m", ours, data], peer("tag", self.template, data, f"{ours}.peer")]
+        return ", ".join(f"{run(tagger, output) and score(output):.1f}" for tagger in taggers[: 1 + bool(row.theirs)])
 
     def peer_tagging(self, size: str, verbose: int = 0) -> Command:
         data, times = self.data(USUAL if size == LARGE else size, 1), 10 if size == LARGE else 1
@@ -100,8 +109,8 @@ class Files:
 def other_rows(files: Files) -> Iterator[Row]:
     folder, template, model = files.folder, files.template, files.folder / "cnf.usual"
     yield files.train("sgd", "-a CRF-SGD", "l2sgd max_iterations=4")
-    yield files.train("l2", "-a CRF -m 10", "lbfgs max_iterations=10")
-    yield files.train("l1", "-a CRF-L1 -m 10", "lbfgs max_iterations=10 c1=1 c2=0")
+    yield files.train("l2", "-a CRF -m 10", "lbfgs max_iterations=9")
+    yield files.train("l1", "-a CRF-L1 -m 10", "lbfgs max_iterations=9 c1=1 c2=0")
     yield files.train("mira", "-a MIRA -m 5", "pa max_iterations=5")
     yield files.train("hidden", "--hidden 64 -f 2 -m 5")
     yield files.train("mentions", "--mentions -f 3 -m 3")
@@ -117,18 +126,14 @@ def other_rows(files: Files) -> Iterator[Row]:
     yield Row(
         "cnf tune --no-search", lambda size: ["cnf", "tune", "--no-search", template, files.data(size)], sizes=SIZES[1:]
     )
-    yield Row("cnf.train", lambda size: call("train", template, files.data(size)))
+    perceptron = files.train("cnf", theirs=PERCEPTRON).theirs
+    yield Row("cnf.train", lambda size: call("train", template, files.data(size)), perceptron, trains="cnf")
     for method, verbose in [("tag", 0), ("one-by-one", 0), ("marginals", 2), ("nbest", None), ("spans", None)]:
         yield Row(
             "model.tag, a sentence a call" if method == "one-by-one" else f"model.{method}",
             lambda size, method=method: call("on_model", method, model, files.data(size, 1)),
             None if verbose is None else functools.partial(files.peer_tagging, verbose=verbose),
         )
-    yield Row(
-        "cnf.CRF().fit",
-        lambda size: call("estimator", "cnf", "fit", files.data(size), files.data(ONE)),
-        sizes=SIZES[:2],
-    )
     vectorize = [lambda size, tool=tool: call("vectorizer", tool, files.data(size)) for tool in ("cnf", "count")]
     yield Row("FOFEVectorizer, against CountVectorizer", *vectorize)
 
@@ -140,10 +145,9 @@ def measure(files: Files, row: Row, full: bool, peer_seconds: dict[tuple, float]
             continue
         command = row.ours(size)
         seconds = run(command).seconds
-        seconds = min(seconds, run(command).seconds) if seconds < 1 and size == USUAL else seconds
-        if row.theirs and size != ONE and (full or size == USUAL or not row.is_training):
+        if row.theirs and size != ONE and (full or size == USUAL or not row.trains):
             if (theirs := tuple(row.theirs(size))) not in peer_seconds:
-                peer_seconds[theirs] = run(theirs, files.folder / "peer.tagged").seconds
+                peer_seconds[theirs] = run(theirs).seconds
             yield f"{seconds:.3g} ({peer_seconds[theirs] / seconds:.1f}×)"
         else:
             yield f"{seconds:.2g}" if size == ONE else f"{seconds:.3g}"
@@ -156,13 +160,10 @@ def main(only: str, full: bool) -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 files, known = Files(workload, Path(scratch)), {}
                 has_peer = "B1" not in workload.lines  # CRFsuite's transitions cannot see the input
-                training = files.train("cnf", theirs="ap max_iterations=10" * has_peer)
-                print_row(workload.name, training.name, *measure(files, training, full, known), "")
-                cells = list(measure(files, files.tag(verbose=0 if has_peer else None), full, known))
-                outputs = [files.tagged(USUAL), *[files.folder / "peer.tagged"] * has_peer]
-                print_row("", "cnftagger", *cells, ", ".join(f"{score(output):.1f}" for output in outputs))
-                for row in other_rows(files) if workload == WORKLOADS[0] else []:
-                    print_row("", row.name, *measure(files, row, full, known), "")
+                rows = [files.train("cnf", theirs=PERCEPTRON * has_peer), files.tag(verbose=0 if has_peer else None)]
+                for row in [*rows, *(other_rows(files) if workload == WORKLOADS[0] else [])]:
+                    name = workload.name if row is rows[0] else ""
+                    print_row(name, row.name.strip(), *measure(files, row, full, known), files.scores(row))
 
 
 if __name__ == "__main__":
