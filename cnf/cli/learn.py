@@ -10,6 +10,7 @@ from cnf.features.template import read_template
 from cnf.learning.run import Interrupted, Source, file_source, learn, make_recipe
 from cnf.model.data import ModelData
 from cnf.model.file import check_destination, load_model, save_model
+from cnf.native.loader import LIKELY_NEXT
 from cnf.options import share_of
 from cnf.progress import Progress
 
@@ -65,6 +66,7 @@ def command(
         save_as(load_model(paths[0]), target, "crfpp", paths[0])
         return
     template = read_template(paths[0])
+    LIKELY_NEXT.append("cnf.tagging.output")
     for path in [target, *[target + ".txt"] * textmodel]:
         check_destination(path)
     recipe = make_recipe(template, given, vectors, load_model(init) if init else None)

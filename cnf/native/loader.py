@@ -5,6 +5,7 @@ Importing numba takes longer than tagging a usual file, so a warm run links the 
 
 import ctypes
 import functools
+import importlib
 import marshal
 import os
 import signal
@@ -28,6 +29,9 @@ EntryPoint = Callable[[bytes], Any]
 _PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)
 _MOST_COMPILERS = 4
 RESULTS_MARK = b"\0kernels:"  # anything else may have printed before it
+
+# Modules that the next command will need. A first run compiles their kernels too, on a core that would idle.
+LIKELY_NEXT: list[str] = []
 
 _lock = threading.Lock()
 _entry_points: dict[Function, EntryPoint] = {}
@@ -122,6 +126,8 @@ def _load(function: Function, others: list[Function]) -> EntryPoint:
         return _just_in_time(function)
     code = cache.read(function)
     if code is None:
+        for module in LIKELY_NEXT:
+            importlib.import_module(module)
         compile_missing(others)
         code = _fresh_code.get(function) or cache.read(function)
     return link(code, symbol_of(function)) if code else _just_in_time(function)

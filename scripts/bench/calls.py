@@ -1,5 +1,6 @@
 """Time one use of a Python interface, with its data already in memory: calls.py JOB ARGUMENT..."""
 
+import re
 import statistics
 import subprocess
 import sys
@@ -84,6 +85,13 @@ def vectorizer(tool: str, file: str) -> float:
     return timed(lambda: transformer.fit_transform(documents))[0]
 
 
+def passes(*arguments: str) -> float:
+    """From the end of reading to the end of the last pass, by cnflearn's own log."""
+    log = subprocess.run(["cnflearn", *arguments], check=True, capture_output=True, text=True).stderr
+    times = re.findall(r"time: (\S+)s", log)
+    return float(times[-1]) - float(times[0])
+
+
 def co_process(model: str, file: str) -> float:
     """The median wait for one sentence's answer."""
     sentences = Path(file).read_bytes().strip().split(b"\n\n")
@@ -99,5 +107,5 @@ def co_process(model: str, file: str) -> float:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (on_model, train, estimator, vectorizer, co_process)}
+    jobs = {job.__name__: job for job in (on_model, train, estimator, vectorizer, passes, co_process)}
     print("seconds:", jobs[sys.argv[1]](*sys.argv[2:]), file=sys.stderr)

@@ -44,7 +44,6 @@ def training_jobs(folder: Path) -> list[Job]:
         crfsuite("perceptron, 10 passes", "ap", "max_iterations=10"),
         ours("cnflearn conll2000, no AVX-512", "haswell", TEMPLATE, prefix=NO_AVX512),
         ours("cnflearn chunking", "chunking", "chunking", is_slow=True),
-        ours("cnflearn chunking -p 1", "chunking", "-p1", "chunking", is_slow=True),
         ours("cnflearn -a CRF -f 3 -c 4", "crf", *batch, is_slow=True),
         ours("cnflearn -a CRF -f 3 -c 4 -p 1", "crf", "-p1", *batch, is_slow=True),
         crfsuite("SGD, 10 passes", "l2sgd", "max_iterations=10"),
@@ -103,6 +102,13 @@ def other_tasks(folder: Path) -> dict[str, list[Job]]:
             Job("model.tag, a sentence a call", call("on_model", "one-by-one", model, TEST)),
         ],
         "Answer a co-process": [Job("cnftagger, for one sentence", call("co_process", model, TEST))],
+        **{
+            f"Four passes of {name}": [
+                Job(f"cnflearn -p {threads}", call("passes", "-m4", f"-p{threads}", name, TRAIN, "/dev/null"))
+                for threads in (2, 1)
+            ]
+            for name in ("chunking", "mentions")
+        },
         "Cross-validate": [
             Job("cnflearn, once", ["cnflearn", TEMPLATE, TRAIN, model]),
             Job("cnf tune --no-search", ["cnf", "tune", "--no-search", TEMPLATE, TRAIN]),
