@@ -10,6 +10,7 @@ from cnf.corpus.text import to_bytes, to_str
 from cnf.model.data import WordVectors
 from cnf.native.arrays import Floats2, Ints, round_up, to_halves, zeros
 
+LENGTH = 4  # of every vector; it decides how fast their weights learn beside the other features
 _ROWS_AT_ONCE = 1 << 14
 
 
@@ -18,7 +19,7 @@ def _lower(words: bytes) -> bytes:
 
 
 def keep_vectors(words: list[bytes], vectors: Floats2) -> WordVectors:
-    """Centre the vectors and give each the length 1, so that files of any scale train alike.
+    """Centre the vectors and give each the same length, so that files of any scale train alike.
 
     A word is also found under its lower-case form, unless that has a vector of its own.
     """
@@ -27,7 +28,7 @@ def keep_vectors(words: list[bytes], vectors: Floats2) -> WordVectors:
     for at in range(0, len(words), _ROWS_AT_ONCE):
         part = vectors[at : at + _ROWS_AT_ONCE] - centre
         lengths = np.linalg.norm(part, axis=1, keepdims=True)
-        table[at : at + _ROWS_AT_ONCE, : vectors.shape[1]] = to_halves(part / np.where(lengths, lengths, 1))
+        table[at : at + _ROWS_AT_ONCE, : vectors.shape[1]] = to_halves(LENGTH * part / np.where(lengths, lengths, 1))
     text = b"\n".join(words) + b"\n"
     keys = keys_of_lines(text + _lower(text))
     index = new_index(len(keys))

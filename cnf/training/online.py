@@ -22,6 +22,7 @@ LONGEST_SENTENCE, PIECE = 1000, 100
 MOST_STEP_SENTENCES = 8
 NEGLIGIBLE_DELTA = 1e-4  # of ‖delta‖²
 GATE_RATE, DENSE_RATE = 0.25, 0.4  # as shares of the rows' rate
+VECTOR_RATE = 1.6  # the dense share where there are word vectors, up to a rate of 1
 # A pass runs in rounds, one kernel call each. The rate falls, penalties fall due and Ctrl-C is seen
 # between rounds.
 ROUND_TOKENS = 8192
@@ -40,6 +41,8 @@ def shuffle(order: Longs, seed: int) -> None:
 def default_passes(tokens: int, options: Options) -> int:
     """Small corpora need more passes to take enough steps, and can afford them. So do hidden units."""
     passes = round(min(50, max(4, 2000 / math.sqrt(tokens))))
+    if options.mentions:
+        return max(18, 2 * passes)
     return max(12, 2 * passes) if options.hidden or options.dropout else passes
 
 
@@ -81,11 +84,13 @@ class OnlineTrainer:
         self._round_size = round_up(-(-len(self._order) // rounds), self.step_size)
         self._penalty = Penalty(options.l1, options.l2, clock=0.0)
         self._rate = options.rate or default_rate(learner)
+        has_vectors = len(learner.network.vectors) > 0
+        self._dense_share = max(DENSE_RATE, min(VECTOR_RATE, 1 / self._rate) * has_vectors)
         self.passes = default_passes(tokens, options) if options.maxiter is None else options.maxiter
         self.losses: list[float] = []
 
     def _take_round(self, sentences: Longs, rate: float, seed: int, team: Team) -> None:
-        rates = rate, rate * DENSE_RATE, rate * GATE_RATE
+        rates = rate, rate * self._dense_share, rate * GATE_RATE
         pace = Pace(self.step_size, *rates, NEGLIGIBLE_DELTA, self._options.margin, seed, self._penalty)
         team.run(functools.partial(self._take_steps, sentences, pace), self._lengths.take(sentences).sum())
         if self._penalty.l1 or self._penalty.l2:
