@@ -17,7 +17,7 @@ from cnf.network.batch import Batch, Features, shares_transitions
 from cnf.network.chain import NO_CHOICES
 from cnf.network.gates import openings
 from cnf.network.lattice import pair_shape
-from cnf.network.spans import PARTS
+from cnf.network.spans import BAG, GAIN, PARTS
 from cnf.tagging.decoder import decode
 from cnf.tagging.tagger import Tagger
 
@@ -33,8 +33,9 @@ def _effects(tagger: Tagger, rows: np.ndarray) -> np.ndarray:
     """[row, state]: the direct scores, and what the row adds through hidden units that are half open."""
     model, direct, states = tagger.model, tagger.weights.network.layer.direct, tagger.weights.states
     weights = to_floats(rows)
-    if tagger.options.mentions:  # for a span of one token, all three parts count
-        weights = weights.reshape(len(rows), PARTS, weights.shape[1] // PARTS).sum(axis=1)
+    if tagger.options.mentions:  # as in a span of one token, but for the product of its edges
+        parts = weights.reshape(len(rows), PARTS, weights.shape[1] // PARTS)
+        weights = parts.sum(axis=1) + GAIN * parts[:, BAG]
     through_units = 0.5 * weights[:, direct:][:, : len(model.output)] @ model.output[:, :states]
     return through_units + (weights[:, :states] if direct else 0)
 

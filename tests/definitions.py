@@ -83,8 +83,10 @@ class Definition:
             + self.contexts("left", range(first, j + 1))
             + self.contexts("right", range(last - 1, j, -1))
         )
-        bag = sum(map(self.own_sum, range(i, j + 1))) / np.sqrt(j - i + 1)
-        total = part(at_start, 0) + part(at_end, 1) + part(bag, 2) + self.head[j - i]
+        start, end = part(at_start, 0), part(at_end, 1)
+        bag = np.array([part(self.own_sum(t), 2) for t in range(i, j + 1)])
+        total = start + end + bag.sum(axis=0) / np.sqrt(len(bag)) + self.head[j - i]
+        total += 2 * (start * end + bag.max(axis=0))
         names = self.session.data.unigrams.texts(range(len(self.unigrams))).tobytes().decode().split("\n")[:-1]
         gates, letters = 1 / (1 + np.exp(-self.thetas))[self.learner.unigrams.gate_of], "".join(words[i : j + 1])
         for line in self.template.of_kind("chars"):

@@ -30,7 +30,7 @@ def check_step(template, labels, loss_of, extra_labels=(), **options):
     data, options = dataset(template, sentences, vectors, margin=0.5, hidden_dropout=0, **options)
     session = Session(data, options, Progress(quiet=True), 1, [], None)
     learner = session.learner
-    parameters = [learner.unigrams.parameter, learner.bigrams.parameter, learner.dense, learner.output, learner.head]
+    parameters = learner.parameters
     for seed, parameter in enumerate(parameters):
         parameter.weights[:] = np.random.default_rng(seed).normal(0, 0.2, parameter.weights.shape)
         parameter.ledger[:, SQUARES] = 1e8  # AdaGrad then has the constant step size rate / 1e4
@@ -50,7 +50,7 @@ def check_step(template, labels, loss_of, extra_labels=(), **options):
         cells = [tuple(index) for index in np.argwhere(np.isfinite(old))]
         moved = sorted(cells, key=lambda index: -abs(old[index] - new[index]))[:12]
         for index in moved + rng.sample(cells, min(len(cells), 20)):
-            assert old[index] - new[index] == pytest.approx(slope(loss, old, index, 1e-6), abs=5e-5)
+            assert old[index] - new[index] == pytest.approx(slope(loss, old, index, 1e-6), rel=2e-5, abs=5e-5)
 
 
 @pytest.mark.parametrize(

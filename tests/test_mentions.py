@@ -1,11 +1,12 @@
 import itertools
 import json
 import random
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import DATA, failure, figure, output, read_sentences, run, write, write_sentences
+from helpers import DATA, failure, figure, folder_from, output, read_sentences, run, write, write_sentences
 from oracles import labels_of, spans_of
 
 import cnf
@@ -110,3 +111,16 @@ def test_decoded_spans_never_cross(layers, overlap):
 )
 def test_bad_layers(rows, layers, message):
     assert message in failure("cnflearn", "--layers", layers, "mentions", write("d", rows), "m")
+
+
+def test_no_seed_spoils_a_detector_with_word_vectors():
+    """Without the warm-up, the first steps wreck the hidden layer under some seeds."""
+    corpus = folder_from("CNF_CORPORA", "litbank/train.iob2") / "litbank"
+    sentences, rng = (corpus / "train.iob2").read_text().split("\n\n")[:4000], np.random.default_rng(0)
+    words = sorted({word for sentence in sentences[:500] for word in sentence.split()})
+    vectors = write("vectors", "".join(f"{word} {' '.join(map(str, rng.normal(size=300)))}\n" for word in words))
+    data, losses = write("d", "\n\n".join(sentences)), []
+    for seed in range(3):
+        log = run("cnflearn", "-m1", "--layers=5", "--seed", seed, "--vectors", vectors, "mentions", data, "m").stderr
+        losses.append(float(re.search(rb"loss: (\S+)", log)[1]))
+    assert max(losses) < 100_000  # about 35,000 with it, and up to 250,000 without

@@ -14,7 +14,7 @@ from cnf.native.primitives import flatten
 from cnf.network.batch import Features
 from cnf.network.encoder import sum_rows
 from cnf.network.lattice import Lattice, is_shared, pair_at, pair_shape, path_score
-from cnf.network.linear import add_lanes, add_row, copy_row, row_max
+from cnf.network.linear import add_row, add_scaled, copy_row, row_max
 from cnf.network.marginals import Marginals, forward_backward
 
 START, END = 0, 1
@@ -101,7 +101,7 @@ def _subtract_choices(
     restrict(gold[first:last], masks, lattice, first)
     log_z = forward_backward(lattice, first, last, -1.0, marginals)
     for t in range(first, last):
-        add_lanes(marginals.labels, t, -1.0, spare, t, 0)
+        add_scaled(marginals.labels, t, -1.0, spare, t)
         copy_row(spare, t, marginals.labels, t)
     return log_z
 

@@ -14,6 +14,7 @@ from cnf.native.arrays import LANES, Floats, Floats2, Ints2
 from cnf.native.kernel import step
 from cnf.native.primitives import broadcast, load, store
 from cnf.network.batch import Features, value_of
+from cnf.network.linear import add_to
 
 # The columns of Contexts.scans. The direction is 1 for left context and -1 for right.
 CHANNEL, DIRECTION, INCLUSIVE, FIRST_LANE, LAST_LANE = range(5)
@@ -39,8 +40,7 @@ def add_contexts(
                 code, slot = alpha * before, t * contexts.channels + scans[scan, CHANNEL]
                 for entry in range(features.starts[slot], features.starts[slot + 1]):
                     code += value_of(features, entry) * load(weights, (features.rows[entry], lane))
-                cell = (at + t - first, lane)
-                store(sums, cell, load(sums, cell) + (code if scans[scan, INCLUSIVE] else before))
+                add_to(sums, at + t - first, lane, code if scans[scan, INCLUSIVE] else before)
                 before, t = code, t + direction
 
 

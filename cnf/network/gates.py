@@ -12,7 +12,7 @@ from cnf.native.arrays import LANES, Doubles, Floats, Floats2, Ints, zeros
 from cnf.native.kernel import step
 from cnf.native.primitives import broadcast, lane_sum, load, store
 from cnf.network.batch import Features
-from cnf.network.linear import row_products
+from cnf.network.linear import add_to, row_products
 
 
 class Gates(NamedTuple):
@@ -43,7 +43,7 @@ def add_gate_deltas(weights: Floats2, gate_of: Ints, gated: Features, slot: int,
     for entry in range(gated.starts[slot], gated.starts[slot + 1]):
         row = gated.rows[entry]
         products = gated.values[entry] * row_products(deltas, slot, weights, row)
-        store(gates.deltas, (gate_of[row], 0), load(gates.deltas, (gate_of[row], 0)) + products)
+        add_to(gates.deltas, gate_of[row], 0, products)
 
 
 @step

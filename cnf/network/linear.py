@@ -24,16 +24,20 @@ def copy_row(source: Floats2, source_row: int, target: Floats2, row: int) -> Non
 
 
 @step
-def add_lanes(source: Floats2, source_row: int, scale: float, target: Floats2, row: int, first_lane: int) -> None:
-    """Add scale·source[source_row] to the lanes of target[row] from `first_lane` on."""
+def add_to(target: Floats2, row: int, lane: int, vector: Vector) -> None:
+    store(target, (row, lane), load(target, (row, lane)) + vector)
+
+
+@step
+def add_scaled(source: Floats2, source_row: int, scale: float, target: Floats2, row: int) -> None:
+    """Add scale·source[source_row] to the first lanes of target[row]."""
     for lane in range(0, source.shape[1], LANES):
-        cell = (row, first_lane + lane)
-        store(target, cell, load(target, cell) + scale * load(source, (source_row, lane)))
+        add_to(target, row, lane, scale * load(source, (source_row, lane)))
 
 
 @step
 def add_row(source: Floats2, source_row: int, target: Floats2, row: int) -> None:
-    add_lanes(source, source_row, 1.0, target, row, 0)
+    add_scaled(source, source_row, 1.0, target, row)
 
 
 @step

@@ -3,9 +3,13 @@
 A token's sum has three parts: what it says as a span's start, as its end, and as one of its bag. Then
 
     span(i..j) = start[i] + end[j] + Σ_k bag[k] / √n + lengths[n - 1] + Σ_lines Σ_k weight_k·characters[k]
+               + GAIN·(start[i]·end[j] + max_k bag[k])
 
-with n = j - i + 1. characters[k] is the FOFE code of token k's characters and decay[k] = α^(their number).
-Read forwards, weight_k is the product of the decays after k in the span; backwards, of those before it.
+with n = j - i + 1. The second line, taken lane by lane, is not the paper's: the product asks whether the two
+edges suit each other, and the maximum lets one word speak for a long span.
+
+characters[k] is the FOFE code of token k's characters and decay[k] = α^(their number). Read forwards,
+weight_k is the product of the decays after k in the span; backwards, of those before it.
 """
 
 import math
@@ -15,15 +19,16 @@ import numpy as np
 
 from cnf.native.arrays import LANES, Floats2, Ints2, zeros
 from cnf.native.kernel import step
-from cnf.native.primitives import broadcast, exp, lane_sum, load, single, store
+from cnf.native.primitives import broadcast, exp, lane_sum, load, maximum, sign, single, store
 from cnf.network.batch import Features
 from cnf.network.encoder import sum_slot
 from cnf.network.hidden import Layer
-from cnf.network.linear import add_lanes, row_max
+from cnf.network.linear import add_row, add_scaled, add_to, row_max
 
 START, END, BAG = range(3)
 PARTS = 3
 NO_MENTION = 0  # the first class; type k is class k + 1
+GAIN = 2.0  # both its terms would otherwise learn slowly beside the sums
 _SPANS_AT_ONCE = 128
 
 
@@ -74,11 +79,12 @@ def code_letters(
 def _sum_spans_from(tokens: Floats2, lengths: Floats2, i: int, count: int, sums: Floats2, at: int) -> None:
     width = lengths.shape[1]
     for lane in range(0, width, LANES):
-        start, bag = load(tokens, (i, START * width + lane)), broadcast(0)
+        start, total, top = load(tokens, (i, START * width + lane)), broadcast(0), load(tokens, (i, BAG * width + lane))
         for n in range(count):
-            bag += load(tokens, (i + n, BAG * width + lane))
-            edges = start + load(tokens, (i + n, END * width + lane)) + load(lengths, (n, lane))
-            store(sums, (at + n, lane), edges + bag * (single(1) / math.sqrt(single(n + 1))))
+            end, bag = load(tokens, (i + n, END * width + lane)), load(tokens, (i + n, BAG * width + lane))
+            total, top = total + bag, maximum(top, bag)
+            plain = start + end + total * (single(1) / math.sqrt(single(n + 1))) + load(lengths, (n, lane))
+            store(sums, (at + n, lane), plain + GAIN * (start * end + top))
 
 
 @step
@@ -93,7 +99,7 @@ def _add_letters_from(letters: Letters, i: int, count: int, sums: Floats2, at: i
                 forwards = decay * forwards + load(letters.codes, (code, lane))
                 backwards += weight * load(letters.codes, (code + 1, lane))
                 weight *= decay
-                store(sums, (at + n, lane), load(sums, (at + n, lane)) + forwards + backwards)
+                add_to(sums, at + n, lane, forwards + backwards)
 
 
 @step
@@ -117,8 +123,7 @@ def sum_spans(
 
 @step
 def softmax(scores: Floats2, row: int, mask: Floats2) -> None:
-    for lane in range(0, scores.shape[1], LANES):
-        store(scores, (row, lane), load(scores, (row, lane)) + load(mask, (0, lane)))
+    add_row(mask, 0, scores, row)
     top, totals = row_max(scores, row), broadcast(0)
     for lane in range(0, scores.shape[1], LANES):
         powers = exp(load(scores, (row, lane)) - top)
@@ -130,18 +135,47 @@ def softmax(scores: Floats2, row: int, mask: Floats2) -> None:
 
 
 @step
-def spread_delta(work: SpanWork, span: int, letters: Letters, channels: int, slots: Floats2, lengths: Floats2) -> None:
-    """Backward: add work.sums[span], now a delta, to the deltas of all that the span was summed from."""
-    i, j, width = work.bounds[span, 0], work.bounds[span, 1], lengths.shape[1]
-    add_lanes(work.sums, span, 1.0, lengths, j - i, 0)
-    add_lanes(work.sums, span, 1.0, slots, i * channels, START * width)
-    add_lanes(work.sums, span, 1.0, slots, j * channels, END * width)
-    for k in range(i, j + 1):
-        add_lanes(work.sums, span, 1 / math.sqrt(j - i + 1), slots, k * channels, BAG * width)
+def _spread_to_edges(work: SpanWork, span: int, tokens: Floats2, channels: int, slots: Floats2) -> None:
+    i, j, width = work.bounds[span, 0], work.bounds[span, 1], work.sums.shape[1]
+    for lane in range(0, width, LANES):
+        delta, start, end = load(work.sums, (span, lane)), START * width + lane, END * width + lane
+        add_to(slots, i * channels, start, delta * (1 + GAIN * load(tokens, (j, end))))
+        add_to(slots, j * channels, end, delta * (1 + GAIN * load(tokens, (i, start))))
+
+
+@step
+def _spread_to_bag(work: SpanWork, span: int, tokens: Floats2, channels: int, slots: Floats2) -> None:
+    """The maximum's delta goes to the first token that attains it."""
+    i, j, width = work.bounds[span, 0], work.bounds[span, 1], work.sums.shape[1]
+    for lane in range(0, width, LANES):
+        delta, bag = load(work.sums, (span, lane)), BAG * width + lane
+        top, even, unclaimed = load(tokens, (i, bag)), delta * (1 / math.sqrt(j - i + 1)), GAIN * delta
+        for k in range(i + 1, j + 1):
+            top = maximum(top, load(tokens, (k, bag)))
+        for k in range(i, j + 1):
+            claimed = unclaimed * (1 - sign(top - load(tokens, (k, bag))))
+            add_to(slots, k * channels, bag, even + claimed)
+            unclaimed -= claimed
+
+
+@step
+def _spread_to_letters(work: SpanWork, span: int, letters: Letters, channels: int, slots: Floats2) -> None:
+    i, j = work.bounds[span, 0], work.bounds[span, 1]
     for line in range(letters.decays.shape[1]):
         forwards, backwards, channel = 1.0, 1.0, letters.first_channel + 2 * line
         for n in range(j - i + 1):
-            add_lanes(work.sums, span, forwards, slots, (j - n) * channels + channel, 0)
-            add_lanes(work.sums, span, backwards, slots, (i + n) * channels + channel + 1, 0)
+            add_scaled(work.sums, span, forwards, slots, (j - n) * channels + channel)
+            add_scaled(work.sums, span, backwards, slots, (i + n) * channels + channel + 1)
             forwards *= letters.decays[j - n, line]
             backwards *= letters.decays[i + n, line]
+
+
+@step
+def spread_delta(
+    work: SpanWork, span: int, tokens: Floats2, letters: Letters, channels: int, slots: Floats2, lengths: Floats2
+) -> None:
+    """Backward: add work.sums[span], now a delta, to the deltas of all that the span was made from."""
+    add_row(work.sums, span, lengths, work.bounds[span, 1] - work.bounds[span, 0])
+    _spread_to_edges(work, span, tokens, channels, slots)
+    _spread_to_bag(work, span, tokens, channels, slots)
+    _spread_to_letters(work, span, letters, channels, slots)

@@ -7,7 +7,7 @@ import numpy as np
 from cnf.native.arrays import Floats, Floats2, zeros
 from cnf.native.kernel import step
 from cnf.network.batch import Features
-from cnf.network.linear import add_lanes
+from cnf.network.linear import add_scaled
 from cnf.training.shard import MATRICES, SLOTS, Learner, Shard
 
 
@@ -52,7 +52,7 @@ def scatter(features: Features, slots: int, deltas: Floats2, scale: float, table
     """Add `scale` times the gradient of each entry's row to that row of `table`, or else to its last."""
     for slot in range(slots):
         for entry in range(features.starts[slot], features.starts[slot + 1]):
-            add_lanes(deltas, slot, scale * features.values[entry], table, min(features.rows[entry], len(table) - 1), 0)
+            add_scaled(deltas, slot, scale * features.values[entry], table, min(features.rows[entry], len(table) - 1))
 
 
 @step
@@ -60,4 +60,4 @@ def add_gradient(shard: Shard, scale: float, tables: Tables) -> None:
     scatter(shard.unigrams, shard.sizes[SLOTS], shard.deltas.slots, scale, tables.unigrams)
     scatter(shard.bigrams, shard.sizes[MATRICES], shard.deltas.pairs, scale, tables.bigrams)
     for row in range(len(tables.dense)):
-        add_lanes(shard.deltas.dense, row, scale, tables.dense, row, 0)
+        add_scaled(shard.deltas.dense, row, scale, tables.dense, row)

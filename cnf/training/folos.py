@@ -62,6 +62,11 @@ def brace(parameter: Parameter, counts: Longs, share: float) -> None:
     parameter.ledger[:, SQUARES] += (counts * share) ** 2
 
 
+def forget(parameter: Parameter, remembered: float) -> None:
+    """Keep only a share of the squared gradients so far."""
+    parameter.ledger[:, SQUARES] = 1 + remembered * (parameter.ledger[:, SQUARES] - 1)
+
+
 @step
 def settle_row(parameter: Parameter, row: int, penalty: Penalty) -> None:
     weights, ledger, clock = parameter.weights, parameter.ledger, single(penalty.clock)

@@ -13,7 +13,7 @@ from cnf.native.primitives import scramble
 from cnf.native.team import ALONE, Team
 from cnf.network.batch import Batch
 from cnf.options import Options
-from cnf.training.folos import Penalty, settle_all
+from cnf.training.folos import Penalty, forget, settle_all
 from cnf.training.shard import LOSS, Learner
 from cnf.training.step import Pace, Shards
 
@@ -22,12 +22,16 @@ LONGEST_SENTENCE, PIECE = 1000, 100
 MOST_STEP_SENTENCES = 8
 NEGLIGIBLE_DELTA = 1e-4  # of ‖delta‖²
 GATE_RATE, DENSE_RATE = 0.25, 0.4  # as shares of the rows' rate
-VECTOR_RATE = 1.6  # the dense share where there are word vectors, up to a rate of 1
+HIGH_DENSE_RATE = 1.6  # the dense share with word vectors or mentions, up to a rate of 1
 # A pass runs in rounds, one kernel call each. The rate falls, penalties fall due and Ctrl-C is seen
 # between rounds.
 ROUND_TOKENS = 8192
 FEWEST_ROUNDS = 8
 FLAT_PASSES = 3
+# A detector begins wrong about nearly every span, so its first gradients are huge. Full steps would kill hidden
+# units, and AdaGrad would stay slow ever after. So the rate climbs during this share of the first pass, and
+# then only this share of that pass's squared gradients is remembered.
+WARM_UP, REMEMBERED = 0.5, 0.1
 
 
 @kernel
@@ -42,12 +46,14 @@ def default_passes(tokens: int, options: Options) -> int:
     """Small corpora need more passes to take enough steps, and can afford them. So do hidden units."""
     passes = round(min(50, max(4, 2000 / math.sqrt(tokens))))
     if options.mentions:
-        return max(18, 2 * passes)
+        return 2 * passes
     return max(12, 2 * passes) if options.hidden or options.dropout else passes
 
 
-def default_rate(learner: Learner) -> float:
+def default_rate(learner: Learner, options: Options) -> float:
     """Gates start half shut, and close further on the lines that a high rate overshoots."""
+    if options.mentions:
+        return 0.25
     if len(learner.output.weights):
         return 1.0 if len(learner.thetas) > 1 else 0.6
     return 2.0 if len(learner.thetas) > 1 else 0.8
@@ -83,9 +89,9 @@ class OnlineTrainer:
         rounds = max(FEWEST_ROUNDS, tokens // ROUND_TOKENS)
         self._round_size = round_up(-(-len(self._order) // rounds), self.step_size)
         self._penalty = Penalty(options.l1, options.l2, clock=0.0)
-        self._rate = options.rate or default_rate(learner)
-        has_vectors = len(learner.network.vectors) > 0
-        self._dense_share = max(DENSE_RATE, min(VECTOR_RATE, 1 / self._rate) * has_vectors)
+        self._rate = options.rate or default_rate(learner, options)
+        is_high = options.mentions or len(learner.network.vectors) > 0
+        self._dense_share = max(DENSE_RATE, min(HIGH_DENSE_RATE, 1 / self._rate) * is_high)
         self.passes = default_passes(tokens, options) if options.maxiter is None else options.maxiter
         self.losses: list[float] = []
 
@@ -104,10 +110,17 @@ class OnlineTrainer:
         for shard in self._shards:
             shard.totals[:] = 0
         fall = self._rate / (self.passes - len(self.losses))
+        is_warming = self._options.mentions and not self.losses
         for at in range(0, len(order), self._round_size):
-            self._take_round(order[at : at + self._round_size], self._rate - fall * at / len(order), seed, team)
-            advance(min(1, (at + self._round_size) / len(order)))
+            rate, done = self._rate - fall * at / len(order), min(1, (at + self._round_size) / len(order))
+            warmth = min(1, done / WARM_UP) if is_warming else 1
+            self._take_round(order[at : at + self._round_size], rate * warmth, seed, team)
+            advance(done)
         self._rate -= fall
+        if is_warming:
+            self.settle()  # what a row owes depends on its step size
+            for parameter in self._learner.parameters:
+                forget(parameter, REMEMBERED)
         totals = self._shards.first.totals + self._shards.second.totals
         self.losses.append(max(totals[LOSS], 0.0))
         if self._is_flat():
@@ -129,13 +142,6 @@ class OnlineTrainer:
 
     def settle(self) -> None:
         """Pay every penalty that is still owed."""
-        learner = self._learner
-        for parameter in (
-            learner.unigrams.parameter,
-            learner.bigrams.parameter,
-            learner.dense,
-            learner.output,
-            learner.head,
-        ):
+        for parameter in self._learner.parameters:
             if self._penalty.clock:
                 settle_all(parameter, self._penalty, ALONE)

@@ -37,6 +37,10 @@ class Learner(NamedTuple):
     input_noise: Floats
     unit_noise: Floats
 
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [self.unigrams.parameter, self.bigrams.parameter, self.dense, self.output, self.head]
+
 
 class Deltas(NamedTuple):
     slots: Floats2

@@ -108,7 +108,7 @@ def _span_deltas(data: Batch, gold: Mentions, learner: Learner, shard: Shard, wo
             count = _keep_unsure(gold, learner, shard, spans, count, pace.margin)
             layer_backward(network.layer, spans.scores[:count], spans.units, spans.sums, deltas.layer)
             for span in range(count):
-                spread_delta(spans, span, work.letters, channels, deltas.slots, deltas.head)
+                spread_delta(spans, span, shard.activity.sums, work.letters, channels, deltas.slots, deltas.head)
     encoder_backward(learner, shard, pace.negligible)
 
 
