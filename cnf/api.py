@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cnf.corpus.column import read_words
-from cnf.corpus.memory import Sentence, as_sentences, tables_of, with_labels
+from cnf.corpus.memory import Sentence, as_sentences, cut, tables_of, with_labels
 from cnf.corpus.reader import Dialect, read_tables
 from cnf.corpus.table import Table
 from cnf.errors import OptionError
@@ -43,8 +43,13 @@ class Candidate(NamedTuple):
     probability: float
 
 
-def _by_sentence(table: Table, items: list[Any]) -> list[list[Any]]:
-    return [items[first:last] for first, last in itertools.pairwise(table.cells.sentence_starts.tolist())]
+def as_dicts(keys: list[Any], rows: np.ndarray) -> list[dict[Any, float]]:
+    """Copies of one dict never have to grow, and one flat list gives the garbage collector nothing to do."""
+    blank, values = dict.fromkeys(keys, 0.0), iter(rows.reshape(-1).tolist())
+    dicts = [blank.copy() for _ in range(len(rows))]
+    for own in dicts:
+        own.update(zip(keys, values))  # noqa: B905 (each takes only its own values)
+    return dicts
 
 
 class Model:
@@ -87,18 +92,23 @@ class Model:
 
         def answer(table: Table) -> list[list[Any]]:
             labels = self._names.take(self.tagger.label(table, forced))
-            return _by_sentence(table, labels[:, 0].tolist() if labels.shape[1] == 1 else list(map(tuple, labels)))
+            by_token = labels[:, 0].tolist() if labels.shape[1] == 1 else list(map(tuple, labels.tolist()))
+            return cut(by_token, table.cells.sentence_starts)
 
         return self._answers(sentences, answer)
 
-    def marginals(self, sentences: Data, forced: bool = False) -> list[list[dict[str, float]]]:
-        """For each token, the probability of every label."""
+    def marginals(self, sentences: Data, forced: bool = False, arrays: bool = False) -> list[Any]:
+        """For each token, a dict from every label to its probability.
 
-        def answer(table: Table) -> list[list[Any]]:
-            rows = self.tagger.rank(table, forced, paths=1, marginals=True).marginals.tolist()
-            return _by_sentence(table, [dict(zip(self.tagger.labels, row, strict=True)) for row in rows])
+        With `arrays`, each sentence gets one array [token, label] instead, in the order of `labels`.
+        """
 
-        return self._answers(sentences, answer)
+        def answer(table: Table) -> list[Any]:
+            rows = self.tagger.rank(table, forced, paths=1, marginals=True).marginals
+            return cut(rows if arrays else as_dicts(self.tagger.labels, rows), table.cells.sentence_starts)
+
+        answers = self._answers(sentences, answer)
+        return [rows if len(rows) or not arrays else zeros(0, len(self._names)) for rows in answers]
 
     def nbest(self, sentences: Data, n: int, forced: bool = False) -> list[list[Candidate]]:
         """For each sentence, its `n` likeliest label sequences, or as many as there are."""
@@ -126,9 +136,8 @@ class Model:
         from cnf.tagging.output import span_records
 
         def answer(table: Table) -> list[list[Span]]:
-            return [
-                list(map(Span._make, spans)) for spans in span_records(self.tagger, table, read_words(table), forced)
-            ]
+            records, starts = span_records(self.tagger, table, read_words(table), forced)
+            return cut(list(map(Span._make, records)), starts)
 
         return self._answers(sentences, answer)
 

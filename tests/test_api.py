@@ -242,3 +242,12 @@ def test_partial_dev_sets_count_only_known_labels():
 def test_the_estimator_takes_large_numbers(algorithm):
     features = [[token | {"count": 1e6 + len(token["word"])} for token in sentence] for sentence in dicts(WORDS)]
     assert cnf.CRF(algorithm).fit(features, LABELS).score(features, LABELS) > 0.95
+
+
+def test_marginals_as_arrays(sample_model):
+    model, sentences = cnf.load(sample_model), [[("The", "DT"), ("river", "NN")], [], [("ran", "VBD")]]
+    arrays = model.marginals(sentences, arrays=True)
+    assert [rows.shape for rows in arrays] == [(size, len(model.labels)) for size in (2, 0, 1)]
+    dicts = [[dict(zip(model.labels, row, strict=True)) for row in rows.tolist()] for rows in arrays]
+    assert dicts == model.marginals(sentences)
+    assert [[model.labels[at] for at in rows.argmax(axis=1)] for rows in arrays] == model.tag(sentences)

@@ -1,8 +1,11 @@
+import random
 import unicodedata
 from pathlib import Path
 
 import pytest
 from helpers import failure, figure, output, run, write, write_sentences
+
+from cnf.features.views import Views
 
 
 def seen(view, *words):
@@ -33,6 +36,17 @@ def seen(view, *words):
 )
 def test_filters(view, expected):
     assert seen(view, *expected) == list(expected.values())
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 40])
+def test_affixes_and_lengths_equal_slices(size):
+    rng = random.Random(size)
+    for count in range(20):
+        words = ["".join(rng.choices("aé東😀%", k=rng.randrange(8))) for _ in range(count)]
+        views = Views("".join(f"{word}\n" for word in words).encode())
+        assert views[f"prefix:{size}",] == "".join(f"{word[:size]}\n" for word in words)
+        assert views[f"suffix:{size}",] == "".join(f"{word[-size:]}\n" for word in words)
+        assert views["length",] == "".join(f"{len(word)}\n" for word in words)
 
 
 def test_padding_passes_through_no_filter():

@@ -35,6 +35,11 @@ def as_sentences(data: Iterable[Any], what: str = "sentence") -> list[Sentence]:
     return sentences
 
 
+def cut(items: Any, starts: np.ndarray) -> list[Any]:
+    """A list or an array, as a piece for each sentence."""
+    return [items[first:last] for first, last in itertools.pairwise(starts.tolist())]
+
+
 def require_same_lengths(sentences: Sequence[Sentence], labels: Sequence[Sentence]) -> None:
     if len(sentences) != len(labels):
         raise DataError(f"there are {count(len(sentences), 'sentence')} but labels for {len(labels):,}")

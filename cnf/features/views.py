@@ -68,8 +68,21 @@ def _chartype(text: str) -> str:
     return _without_repeats(text.translate(_TO_STAND_INS)).translate(_TO_TYPES).replace("+\n", "\n")
 
 
-def _lines(words: list[str]) -> str:
-    return "\n".join(words[:-1]) + "\n"
+def _lengths(text: str) -> str:
+    ends = np.flatnonzero(code_points(text) == ord("\n"))
+    return "%d\n" * len(ends) % tuple((np.diff(ends, prepend=-1) - 1).tolist())
+
+
+def _affixes(text: str, size: int, is_suffix: bool) -> str:
+    codes = code_points(text)
+    ends = np.flatnonzero(codes == ord("\n"))
+    lengths = np.diff(ends, prepend=-1) - 1
+    kept = np.minimum(lengths, size)
+    # Copy one character more of each word, and write the line feed over it.
+    firsts, new_ends = ends - (kept if is_suffix else lengths), np.cumsum(kept + 1) - 1
+    affixes = codes.take(np.arange(new_ends[-1] + 1) + np.repeat(firsts + kept - new_ends, kept + 1))
+    affixes[new_ends] = ord("\n")
+    return from_code_points(affixes)
 
 
 _PLAIN: dict[str, Callable[[str], str]] = {
@@ -77,11 +90,11 @@ _PLAIN: dict[str, Callable[[str], str]] = {
     "digits": lambda text: re.sub(r"\d", "0", text),
     "shape": lambda text: _without_repeats(text.translate(_SHAPES)),
     "chartype": _chartype,
-    "length": lambda text: _lines([str(len(word)) for word in text.split("\n")]),
+    "length": _lengths,
 }
 _SIZED: dict[str, Callable[[str, int], str]] = {
-    "prefix": lambda text, size: _lines([word[:size] for word in text.split("\n")]),
-    "suffix": lambda text, size: _lines([word[-size:] for word in text.split("\n")]),
+    "prefix": lambda text, size: _affixes(text, size, is_suffix=False),
+    "suffix": lambda text, size: _affixes(text, size, is_suffix=True),
 }
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from cnf.api import compact_model
+from cnf.api import as_dicts, compact_model
 from cnf.corpus.hashing import keys_of_lines
 from cnf.corpus.index import find_keys
-from cnf.corpus.memory import as_sentences, as_text, require_same_lengths
+from cnf.corpus.memory import as_sentences, as_text, cut, require_same_lengths
 from cnf.corpus.text import to_str
 from cnf.errors import DataError, OptionError, notify
 from cnf.features.dicts import read_entries
@@ -122,7 +122,7 @@ class CRF(BaseEstimator):
             entries = read_entries(sentences)
             rows = find_keys(tagger.indexes[0], keys_of_lines(entries.names))
             items = answer(dict_batch(entries, rows, len(tagger.model.bigrams.keys)))
-        return [items[first:last] for first, last in itertools.pairwise(offsets(list(map(len, sentences))).tolist())]
+        return cut(items, offsets(list(map(len, sentences))))
 
     def predict(self, X: Iterable[Any]) -> list[list[Any]]:
         def answer(batch: Batch) -> list[Any]:
@@ -134,8 +134,8 @@ class CRF(BaseEstimator):
 
     def predict_marginals(self, X: Iterable[Any]) -> list[list[dict[Any, float]]]:
         def answer(batch: Batch) -> list[Any]:
-            rows = self.model_.tagger.rank_batch(batch, NO_CHOICES, 1, 1.0, marginals=True).marginals.tolist()
-            return [dict(zip(self.classes_, row, strict=True)) for row in rows]
+            rows = self.model_.tagger.rank_batch(batch, NO_CHOICES, 1, 1.0, marginals=True).marginals
+            return as_dicts(self.classes_, rows)
 
         return self._answers(X, answer)
 

@@ -1,17 +1,19 @@
 """What cnftagger prints for a table."""
 
 import json
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from cnf.corpus.column import read_words
+from cnf.corpus.memory import cut
 from cnf.corpus.reader import MARK, Dialect, quoted, read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import BLOCK_BYTES, Pace
 from cnf.corpus.writer import append_columns, ranking_text, replace_last_column
 from cnf.errors import OptionError
+from cnf.native.arrays import Longs
 from cnf.options import MOST_PATHS
 from cnf.parallel import OrderedPool
 from cnf.tagging.tagger import Tagger
@@ -40,33 +42,26 @@ class Request(NamedTuple):
 
 def span_records(
     tagger: Tagger, table: Table, words: list[str], forced: bool = False, factor: float = 1.0
-) -> list[list[tuple]]:
-    """For each sentence, its spans as (start, end, type, text, probability)."""
+) -> tuple[Iterator[tuple[int, int, str, str, float]], Longs]:
+    """Each span as (start, end, type, text, probability), and where each sentence's spans begin."""
     (starts, ends, types), probabilities = tagger.spans(table, forced, factor)
-    firsts = table.cells.sentence_starts
-    owners = np.searchsorted(firsts, starts, "right") - 1
-    records: list[list[tuple]] = [[] for _ in range(table.sentences)]
-    columns = owners, firsts[owners], starts, ends, types, probabilities.astype(float).round(6)
-    for owner, first, start, end, kind, probability in zip(*(column.tolist() for column in columns), strict=True):
-        records[owner].append(
-            (start - first, end - first, tagger.type_names[kind], " ".join(words[start:end]), probability)
-        )
-    return records
+    bounds = np.searchsorted(starts, table.cells.sentence_starts)
+    firsts = np.repeat(table.cells.sentence_starts[:-1], np.diff(bounds))
+    texts = map(" ".join, map(words.__getitem__, map(slice, starts.tolist(), ends.tolist())))
+    names, chances = map(tagger.type_names.__getitem__, types.tolist()), probabilities.astype(float).round(6).tolist()
+    return zip((starts - firsts).tolist(), (ends - firsts).tolist(), names, texts, chances, strict=True), bounds
 
 
 def _json_lines(tagger: Tagger, table: Table, request: Request) -> bytes:
-    words, starts = read_words(table), table.cells.sentence_starts.tolist()
-    keys, encode = (("start", "end", "type", "text", "probability"), json.JSONEncoder(ensure_ascii=False).encode)
-    lines = []
-    for first, last, spans in zip(
-        starts, starts[1:], span_records(tagger, table, words, request.forced, request.factor), strict=False
-    ):
-        sentence: dict[str, Any] = {
-            "tokens": words[first:last],
-            "spans": [dict(zip(keys, span, strict=True)) for span in spans],
-        }
-        lines.append(encode(sentence) + "\n")
-    return "".join(lines).encode(errors="backslashreplace")  # bytes that are not UTF-8 become \udcXX
+    words, encode = read_words(table), json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+    records, bounds = span_records(tagger, table, words, request.forced, request.factor)
+    spans = [
+        {"start": start, "end": end, "type": kind, "text": text, "probability": probability}
+        for start, end, kind, text, probability in records
+    ]
+    sentences = zip(cut(words, table.cells.sentence_starts), cut(spans, bounds), strict=True)
+    lines = "".join(encode({"tokens": tokens, "spans": own}) + "\n" for tokens, own in sentences)
+    return lines.encode(errors="backslashreplace")  # bytes that are not UTF-8 become \udcXX
 
 
 def _ranking(tagger: Tagger, table: Table, request: Request, joiner: bytes) -> bytes:

@@ -13,10 +13,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from measure import Command, call, peer, print_heading, print_row, repeated, run, score
+from measure import Command, call, peer, print_heading, print_row, repeated, run, score, summary
 
 STANDARD = (Path(__file__).parents[2] / "templates/conll2000.template").read_text()
 ONE, USUAL, LARGE = SIZES = "one", "usual", "large"
+QUICK = 2  # seconds; a quicker run of ours is timed three times
 PERCEPTRON = "ap max_iterations=10"
 
 
@@ -128,7 +129,8 @@ def other_rows(files: Files) -> Iterator[Row]:
     )
     perceptron = files.train("cnf", theirs=PERCEPTRON).theirs
     yield Row("cnf.train", lambda size: call("train", template, files.data(size)), perceptron, trains="cnf")
-    for method, verbose in [("tag", 0), ("one-by-one", 0), ("marginals", 2), ("nbest", None), ("spans", None)]:
+    methods = {"tag": 0, "one-by-one": 0, "marginals": 2, "marginals(arrays=True)": 2, "nbest": None, "spans": None}
+    for method, verbose in methods.items():
         yield Row(
             "model.tag, a sentence a call" if method == "one-by-one" else f"model.{method}",
             lambda size, method=method: call("on_model", method, model, files.data(size, 1)),
@@ -144,7 +146,9 @@ def measure(files: Files, row: Row, full: bool, peer_seconds: dict[tuple, float]
             yield ""
             continue
         command = row.ours(size)
-        seconds = run(command).seconds
+        costs = [run(command)]
+        costs += [run(command) for _ in range(2 if costs[0].seconds < QUICK else 0)]
+        seconds = summary(costs).seconds
         if row.theirs and size != ONE and (full or size == USUAL or not row.trains):
             if (theirs := tuple(row.theirs(size))) not in peer_seconds:
                 peer_seconds[theirs] = run(theirs).seconds
