@@ -15,7 +15,7 @@ from cnf.errors import OptionError
 from cnf.features.template import Template, parse_template, read_template
 from cnf.model.data import ModelData
 from cnf.model.file import load_model, model_parts, parse_model
-from cnf.native.arrays import zeros
+from cnf.native.arrays import Floats2, zeros
 from cnf.options import MOST_PATHS, share_of
 from cnf.parallel import ordered_map
 from cnf.progress import Progress
@@ -44,7 +44,7 @@ class Candidate(NamedTuple):
 
 
 def as_dicts(keys: list[Any], rows: np.ndarray) -> list[dict[Any, float]]:
-    """Copies of one dict never have to grow, and one flat list gives the garbage collector nothing to do."""
+    """A dict for each row, from the keys to its numbers. Copies of one dict are quick, as they never grow."""
     blank, values = dict.fromkeys(keys, 0.0), iter(rows.reshape(-1).tolist())
     dicts = [blank.copy() for _ in range(len(rows))]
     for own in dicts:
@@ -97,18 +97,18 @@ class Model:
 
         return self._answers(sentences, answer)
 
-    def marginals(self, sentences: Data, forced: bool = False, arrays: bool = False) -> list[Any]:
-        """For each token, a dict from every label to its probability.
+    def marginals(self, sentences: Data, forced: bool = False) -> list[list[dict[str, float]]]:
+        """For each token, the probability of every label."""
+        return [as_dicts(self.tagger.labels, rows) for rows in self.marginal_arrays(sentences, forced)]
 
-        With `arrays`, each sentence gets one array [token, label] instead, in the order of `labels`.
-        """
+    def marginal_arrays(self, sentences: Data, forced: bool = False) -> list[Floats2]:
+        """For each sentence, the probabilities [token, label], in the order of `labels`."""
 
-        def answer(table: Table) -> list[Any]:
-            rows = self.tagger.rank(table, forced, paths=1, marginals=True).marginals
-            return cut(rows if arrays else as_dicts(self.tagger.labels, rows), table.cells.sentence_starts)
+        def answer(table: Table) -> list[Floats2]:
+            marginals = self.tagger.rank(table, forced, paths=1, marginals=True).marginals
+            return [rows.copy() for rows in cut(marginals, table.cells.sentence_starts)]  # or one would keep all alive
 
-        answers = self._answers(sentences, answer)
-        return [rows if len(rows) or not arrays else zeros(0, len(self._names)) for rows in answers]
+        return [rows if len(rows) else zeros(0, len(self._names)) for rows in self._answers(sentences, answer)]
 
     def nbest(self, sentences: Data, n: int, forced: bool = False) -> list[list[Candidate]]:
         """For each sentence, its `n` likeliest label sequences, or as many as there are."""
@@ -136,8 +136,8 @@ class Model:
         from cnf.tagging.output import span_records
 
         def answer(table: Table) -> list[list[Span]]:
-            records, starts = span_records(self.tagger, table, read_words(table), forced)
-            return cut(list(map(Span._make, records)), starts)
+            records, bounds = span_records(self.tagger, table, read_words(table), forced)
+            return cut(list(map(Span._make, records)), bounds)
 
         return self._answers(sentences, answer)
 

@@ -71,7 +71,7 @@ def codec(value: Any) -> str:
 POSITIVE = real("above 0", lambda number: number > 0)
 COST = real("from 1e-9 to 1e9", lambda number: 1e-9 <= number <= 1e9)
 NOT_NEGATIVE = real("from 0 to 1e9", lambda number: 0 <= number <= 1e9)
-RATE = real("above 0 and at most 100", lambda number: 0 < number <= 100)
+RATE = real("above 0 and at most 10", lambda number: 0 < number <= 10)
 MARGIN = real("from 0 to 20", lambda number: 0 <= number <= 20)
 CHANCE = real("between 0 and 1", lambda number: 0 < number < 1)
 SHARE = real("of at least 0 and below 1", lambda number: 0 <= number < 1)

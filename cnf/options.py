@@ -130,7 +130,7 @@ def parse_setting(words: list[str]) -> dict[str, Any]:
     return {name: parse_option(name, words[1])}
 
 
-MENTION_DEFAULTS: dict[str, Any] = {"hidden": 64}
+MENTION_DEFAULTS: dict[str, Any] = {"hidden": 64, "dropout": 0.3, "margin": 2.0}
 _ONLINE_ONLY = ("rate", "margin", "dropout", "hidden", "activation", "hidden_dropout", "direct", "scheme", "mentions")
 _MENTIONS_ONLY = ("layers", "max_span", "threshold", "overlap")
 
@@ -176,5 +176,5 @@ def choose_options(given: Mapping[str, Any], settings: Mapping[str, Any]) -> Opt
     else:
         options = _without(options, _MENTIONS_ONLY, chosen, "belongs to the mention detector; add --mentions")
     if not options.direct and not options.hidden:
-        raise OptionError("--no-direct leaves features no way to the labels; add --hidden N")
+        raise OptionError("no-direct is set, so features cannot reach the labels; add --hidden N or --direct")
     return options

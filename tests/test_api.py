@@ -246,7 +246,7 @@ def test_the_estimator_takes_large_numbers(algorithm):
 
 def test_marginals_as_arrays(sample_model):
     model, sentences = cnf.load(sample_model), [[("The", "DT"), ("river", "NN")], [], [("ran", "VBD")]]
-    arrays = model.marginals(sentences, arrays=True)
+    arrays = model.marginal_arrays(sentences)
     assert [rows.shape for rows in arrays] == [(size, len(model.labels)) for size in (2, 0, 1)]
     dicts = [[dict(zip(model.labels, row, strict=True)) for row in rows.tolist()] for rows in arrays]
     assert dicts == model.marginals(sentences)

@@ -126,3 +126,10 @@ def test_many_labels_many_lines_and_one_huge_sentence():
         "m",
     )
     assert figure("FB1", output("cnftagger", "-v1", "-m", "m", "d")) == 100
+
+
+@pytest.mark.parametrize("template", ["conll2000", "chunking", "mentions"])
+def test_the_highest_rate_still_learns_and_a_higher_one_is_refused(template):
+    run("cnflearn", "--rate", 10, template, DATA / "train.txt", "m")
+    assert figure("FB1", output("cnftagger", "-m", "m", DATA / "test.txt")) > 65
+    assert "at most 10" in failure("cnflearn", "--rate", 11, template, DATA / "train.txt", "m", status=2)

@@ -27,7 +27,7 @@ def check_step(template, labels, loss_of, extra_labels=(), **options):
     rows = [(word, rng.random(), rng.random(), *label.split()) for word, label in zip(WORDS, labels, strict=True)]
     sentences = [rows[:3], rows[3:], *([("z", 0.1, 0.9, label)] for label in extra_labels)]
     vectors = write("vectors", "a 1 2 3\nab 0 -1 1\nq 1 1 0\n") if "%v" in template else None
-    data, options = dataset(template, sentences, vectors, margin=0.5, hidden_dropout=0, **options)
+    data, options = dataset(template, sentences, vectors, margin=0.5, dropout=0, hidden_dropout=0, **options)
     session = Session(data, options, Progress(quiet=True), 1, [], None)
     learner = session.learner
     parameters = learner.parameters

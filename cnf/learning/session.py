@@ -41,7 +41,8 @@ class Session:
         self.learner = new_learner(self.data, states, self.options, old.thetas if old else {})
         if old:
             copy_weights(old, self.data, states, self.options, self.learner)
-            self.options = self.options._replace(rate=options.rate or RATE_SHARE * default_rate(self.learner, options))
+            usual_rate = default_rate(self.data.batch, self.learner, options)
+            self.options = self.options._replace(rate=options.rate or RATE_SHARE * usual_rate)
         self._best: tuple[float, ModelData] | None = None
         self._since_best = 0
 

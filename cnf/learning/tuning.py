@@ -30,6 +30,7 @@ _ONLINE: Grid = {
 _MENTIONS: Grid = {
     "threshold": [0.25, 0.4, 0.55],
     **{name: _ONLINE[name] for name in ("dropout", "margin", "freq", "maxiter")},
+    "rate": [0.2, 0.4, 0.8],
 }
 _BATCH: Grid = {"cost": [0.25, 1, 4, 16], "freq": [1, 2, 3]}
 

@@ -28,7 +28,7 @@ from cnf.network.linear import add_row, add_scaled, add_to, row_max
 START, END, BAG = range(3)
 PARTS = 3
 NO_MENTION = 0  # the first class; type k is class k + 1
-GAIN = 2.0  # both its terms would otherwise learn slowly beside the sums
+GAIN = 2.0  # its two terms would otherwise learn slowly; saved models depend on it
 _SPANS_AT_ONCE = 128
 
 

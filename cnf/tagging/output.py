@@ -47,8 +47,9 @@ def span_records(
     (starts, ends, types), probabilities = tagger.spans(table, forced, factor)
     bounds = np.searchsorted(starts, table.cells.sentence_starts)
     firsts = np.repeat(table.cells.sentence_starts[:-1], np.diff(bounds))
-    texts = map(" ".join, map(words.__getitem__, map(slice, starts.tolist(), ends.tolist())))
-    names, chances = map(tagger.type_names.__getitem__, types.tolist()), probabilities.astype(float).round(6).tolist()
+    texts = [" ".join(words[start:end]) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    names = np.array(tagger.type_names, object).take(types).tolist()
+    chances = probabilities.astype(float).round(6).tolist()
     return zip((starts - firsts).tolist(), (ends - firsts).tolist(), names, texts, chances, strict=True), bounds
 
 

@@ -50,10 +50,10 @@ def default_passes(tokens: int, options: Options) -> int:
     return max(12, 2 * passes) if options.hidden or options.dropout else passes
 
 
-def default_rate(learner: Learner, options: Options) -> float:
+def default_rate(data: Batch, learner: Learner, options: Options) -> float:
     """Gates start half shut, and close further on the lines that a high rate overshoots."""
-    if options.mentions:
-        return 0.25
+    if options.mentions:  # the more rows move together, the less each may
+        return min(0.8, 1.7 * math.sqrt(data.sentence_starts[-1] / max(1, len(data.unigrams.rows))))
     if len(learner.output.weights):
         return 1.0 if len(learner.thetas) > 1 else 0.6
     return 2.0 if len(learner.thetas) > 1 else 0.8
@@ -89,7 +89,7 @@ class OnlineTrainer:
         rounds = max(FEWEST_ROUNDS, tokens // ROUND_TOKENS)
         self._round_size = round_up(-(-len(self._order) // rounds), self.step_size)
         self._penalty = Penalty(options.l1, options.l2, clock=0.0)
-        self._rate = options.rate or default_rate(learner, options)
+        self._rate = options.rate or default_rate(data, learner, options)
         is_high = options.mentions or len(learner.network.vectors) > 0
         self._dense_share = max(DENSE_RATE, min(HIGH_DENSE_RATE, 1 / self._rate) * is_high)
         self.passes = default_passes(tokens, options) if options.maxiter is None else options.maxiter

@@ -30,7 +30,7 @@ def on_model(method: str, model_path: str, file: str) -> float:
         "tag": model.tag,
         "one-by-one": lambda some: [model.tag([sentence]) for sentence in some],
         "marginals": model.marginals,
-        "marginals(arrays=True)": lambda some: model.marginals(some, arrays=True),
+        "marginal_arrays": model.marginal_arrays,
         "nbest": lambda some: model.nbest(some, 10),
         "spans": model.spans,
     }

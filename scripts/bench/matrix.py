@@ -129,7 +129,7 @@ def other_rows(files: Files) -> Iterator[Row]:
     )
     perceptron = files.train("cnf", theirs=PERCEPTRON).theirs
     yield Row("cnf.train", lambda size: call("train", template, files.data(size)), perceptron, trains="cnf")
-    methods = {"tag": 0, "one-by-one": 0, "marginals": 2, "marginals(arrays=True)": 2, "nbest": None, "spans": None}
+    methods = {"tag": 0, "one-by-one": 0, "marginals": 2, "marginal_arrays": 2, "nbest": None, "spans": None}
     for method, verbose in methods.items():
         yield Row(
             "model.tag, a sentence a call" if method == "one-by-one" else f"model.{method}",
