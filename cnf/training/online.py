@@ -45,9 +45,7 @@ def shuffle(order: Longs, seed: int) -> None:
 def default_passes(tokens: int, options: Options) -> int:
     """Small corpora need more passes to take enough steps, and can afford them. So do hidden units."""
     passes = round(min(50, max(4, 2000 / math.sqrt(tokens))))
-    if options.mentions:
-        return 2 * passes
-    return max(12, 2 * passes) if options.hidden or options.dropout else passes
+    return max(12, 2 * passes) if options.hidden or options.dropout or options.mentions else passes
 
 
 def default_rate(data: Batch, learner: Learner, options: Options) -> float:
