@@ -154,6 +154,18 @@ def test_init_keeps_the_old_and_learns_the_new(template):
         cnf.train(template, new, init=old, hidden=7)
 
 
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+def test_init_does_not_penalise_what_the_new_data_lacks(penalty):
+    template = "U:%x[0,0]\nB:%x[0,0]\n"
+    old = cnf.train(template, [["a", "b"], ["c", "d"]], [["X", "Y"], ["Y", "X"]], algorithm="CRF-SGD")
+    grown = cnf.train(template, [["a", "b"]], [["X", "Y"]], init=old, algorithm="CRF-SGD", **{penalty: 10})
+    (known, unseen), (known_now, unseen_now) = (
+        model.marginal_arrays([["a", "b"], ["c", "d"]]) for model in (old, grown)
+    )
+    assert known_now[0, 0] < known[0, 0] - 0.1
+    assert unseen_now == pytest.approx(unseen, abs=1e-3)
+
+
 @pytest.mark.parametrize("algorithm", ["CNF", "CRF"])
 def test_partial_labels(algorithm):
     rng = random.Random(0)

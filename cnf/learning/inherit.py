@@ -12,14 +12,18 @@ from cnf.features.dataset import Dataset
 from cnf.features.template import Template
 from cnf.model.data import FeatureTable, ModelData, States
 from cnf.native.arrays import round_up, to_floats
+from cnf.network.batch import Batch
 from cnf.network.gates import openings
 from cnf.network.lattice import pair_shape
 from cnf.options import Options, long_name
+from cnf.training.folos import freeze
+from cnf.training.online import default_passes, default_rate
 from cnf.training.rows import Rows
 from cnf.training.shard import Learner
 
 _SHAPE = ("hidden", "activation", "direct", "scheme", "mentions", "max_span")
 RATE_SHARE = 0.25  # of the usual rate, or the first steps would undo what the model knows
+MOST_PASSES = 12  # the many that a small file usually gets would undo it too
 
 
 def inherited_settings(old: ModelData, given: dict[str, Any]) -> dict[str, Any]:
@@ -29,6 +33,12 @@ def inherited_settings(old: ModelData, given: dict[str, Any]) -> dict[str, Any]:
         if given.get(name) is not None and str(given[name]).lower() != str(value).lower():
             raise OptionError(f"{long_name(name)} is {value} in the --init model, and cannot change")
     return kept | {name: old.options[name] for name in ("predict", "layers") if old.options.get(name)}
+
+
+def with_gentle_defaults(options: Options, data: Batch, learner: Learner) -> Options:
+    if options.is_online and options.maxiter is None:
+        options = options._replace(maxiter=min(MOST_PASSES, default_passes(int(data.sentence_starts[-1]), options)))
+    return options._replace(rate=options.rate or RATE_SHARE * default_rate(data, learner, options))
 
 
 def require_same_inputs(template: Template, old: Template) -> None:
@@ -53,6 +63,12 @@ def with_old_features(data: Dataset, old: ModelData) -> Dataset:
         bigrams=_with_unseen(data.bigrams, old.bigrams),
         charset=widest_charset(data.charset, old.charset),
     )
+
+
+def keep_unseen(data: Dataset, learner: Learner) -> None:
+    """No gradient holds up the features that the new data lacks, so a penalty would erase them."""
+    freeze(learner.unigrams.parameter, data.unigrams.counts == 0)
+    freeze(learner.bigrams.parameter, data.bigrams.counts == 0)
 
 
 def copy_weights(old: ModelData, data: Dataset, states: States, options: Options, learner: Learner) -> None:

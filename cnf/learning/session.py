@@ -7,14 +7,14 @@ from cnf.corpus.table import Table
 from cnf.features.dataset import Dataset
 from cnf.learning.chain import ChainTask
 from cnf.learning.export import to_model
-from cnf.learning.inherit import RATE_SHARE, copy_weights, with_old_features
+from cnf.learning.inherit import copy_weights, keep_unseen, with_gentle_defaults, with_old_features
 from cnf.learning.learner import new_learner
 from cnf.learning.memory import require_memory
 from cnf.model.data import ModelData
 from cnf.network.batch import Batch
 from cnf.options import Options
 from cnf.progress import Progress
-from cnf.training.online import default_rate, in_pieces
+from cnf.training.online import in_pieces
 
 if TYPE_CHECKING:
     from cnf.learning.mentions import MentionTask
@@ -41,8 +41,8 @@ class Session:
         self.learner = new_learner(self.data, states, self.options, old.thetas if old else {})
         if old:
             copy_weights(old, self.data, states, self.options, self.learner)
-            usual_rate = default_rate(self.data.batch, self.learner, options)
-            self.options = self.options._replace(rate=options.rate or RATE_SHARE * usual_rate)
+            keep_unseen(self.data, self.learner)
+            self.options = with_gentle_defaults(self.options, self.data.batch, self.learner)
         self._best: tuple[float, ModelData] | None = None
         self._since_best = 0
 

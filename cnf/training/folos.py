@@ -62,6 +62,11 @@ def brace(parameter: Parameter, counts: Longs, share: float) -> None:
     parameter.ledger[:, SQUARES] += (counts * share) ** 2
 
 
+def freeze(parameter: Parameter, rows: np.ndarray) -> None:
+    """Give these rows a step size of zero, so that no penalty shrinks them."""
+    parameter.ledger[rows, SQUARES] = np.inf
+
+
 def forget(parameter: Parameter, remembered: float) -> None:
     """Keep only a share of the squared gradients so far."""
     parameter.ledger[:, SQUARES] = 1 + remembered * (parameter.ledger[:, SQUARES] - 1)
