@@ -117,16 +117,10 @@ class Model:
 
         def answer(table: Table) -> list[list[Candidate]]:
             ranking = self.tagger.rank(table, forced, paths=int(n), marginals=False)
-            bounds = itertools.pairwise(table.cells.sentence_starts.tolist())
+            by_sentence = cut(ranking.labels.T, table.cells.sentence_starts)  # each [token, path]
             return [
-                list(
-                    map(
-                        Candidate, self._names.take(ranking.labels[:count, first:last]).tolist(), probabilities.tolist()
-                    )
-                )
-                for (first, last), count, probabilities in zip(
-                    bounds, ranking.counts, ranking.probabilities, strict=True
-                )
+                list(map(Candidate, self._names.take(paths.T[:count]).tolist(), probabilities.tolist()))
+                for paths, count, probabilities in zip(by_sentence, ranking.counts, ranking.probabilities, strict=True)
             ]
 
         return self._answers(sentences, answer)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.features.views import code_points
-from cnf.native.arrays import Ints, Ints2, Longs
+from cnf.features.views import code_points, ends_and_lengths
+from cnf.native.arrays import Ints, Ints2, Longs, offsets
 from cnf.network.batch import Features
 
 FORWARDS, BACKWARDS = ">", "<"
@@ -22,11 +22,9 @@ class Spelling(NamedTuple):
 
 def spelling_of(words: str) -> Spelling:
     codes = code_points(words)
-    is_end = codes == ord("\n")
-    alphabet, letters = np.unique(codes[~is_end], return_inverse=True)
-    ends = np.flatnonzero(is_end)
-    starts = np.append(0, ends - np.arange(len(ends)))
-    return Spelling("".join(f"{chr(code)}\n" for code in alphabet.tolist()).encode(), letters, starts)
+    ends, lengths = ends_and_lengths(codes)
+    alphabet, letters = np.unique(np.delete(codes, ends), return_inverse=True)
+    return Spelling("".join(f"{chr(code)}\n" for code in alphabet.tolist()).encode(), letters, offsets(lengths))
 
 
 def character_features(spelling: Spelling, rows: Ints2, direction: str, alpha: float) -> Features:

@@ -36,6 +36,12 @@ def from_code_points(codes: np.ndarray) -> str:
     return codes.astype(np.uint32).tobytes().decode("utf-32-le")
 
 
+def ends_and_lengths(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each word, the place of its line feed and the number of its characters."""
+    ends = np.flatnonzero(codes == ord("\n"))
+    return ends, np.diff(ends, prepend=-1) - 1
+
+
 def _without_repeats(text: str) -> str:
     codes = code_points(text)
     return from_code_points(codes[(codes != np.roll(codes, 1)) | (codes == ord("\n"))])
@@ -69,14 +75,13 @@ def _chartype(text: str) -> str:
 
 
 def _lengths(text: str) -> str:
-    ends = np.flatnonzero(code_points(text) == ord("\n"))
-    return "%d\n" * len(ends) % tuple((np.diff(ends, prepend=-1) - 1).tolist())
+    _, lengths = ends_and_lengths(code_points(text))
+    return "%d\n" * len(lengths) % tuple(lengths.tolist())
 
 
 def _affixes(text: str, size: int, is_suffix: bool) -> str:
     codes = code_points(text)
-    ends = np.flatnonzero(codes == ord("\n"))
-    lengths = np.diff(ends, prepend=-1) - 1
+    ends, lengths = ends_and_lengths(codes)
     kept = np.minimum(lengths, size)
     # Copy one character more of each word, and write the line feed over it.
     firsts, new_ends = ends - (kept if is_suffix else lengths), np.cumsum(kept + 1) - 1
