@@ -46,11 +46,12 @@ def check_step(template, labels, loss_of, extra_labels=(), **options):
     pace = Pace(2, 1e4, 1e4, 1e4, negligible=0, margin=options.margin, seed=0, penalty=Penalty(0, 0, 0))
     bind_steps(session, data.batch, shards)(np.arange(2), pace, ALONE)
     assert sum(shard.totals[LOSS] for shard in shards) == pytest.approx(loss(), rel=1e-5)
+    relative = 2e-5 if options.mentions else 0  # its gradients pass 30, where float32 errs by more than 5e-5
     for old, new in zip(before, trained, strict=True):
         cells = [tuple(index) for index in np.argwhere(np.isfinite(old))]
         moved = sorted(cells, key=lambda index: -abs(old[index] - new[index]))[:12]
         for index in moved + rng.sample(cells, min(len(cells), 20)):
-            assert old[index] - new[index] == pytest.approx(slope(loss, old, index, 1e-6), rel=2e-5, abs=5e-5)
+            assert old[index] - new[index] == pytest.approx(slope(loss, old, index, 1e-6), rel=relative, abs=5e-5)
 
 
 @pytest.mark.parametrize(
