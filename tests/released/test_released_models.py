@@ -1,0 +1,64 @@
+"""A model that a release saved opens, whole, and gives the answers that it gave then."""
+
+import codecs
+import json
+import pickle
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import output
+
+import cnf
+
+FOLDERS = sorted(Path(__file__).parent.glob("format*/"))
+CASES = [
+    pytest.param(folder, case, id=f"{folder.name}/{case['model']}")
+    for folder in FOLDERS
+    for case in json.loads((folder / "cases.json").read_text())
+]
+DECIMAL = re.compile(rb"-?\d+(?:\.\d+)?e-\d+|-?\d+\.\d+")
+
+
+def assert_alike(found, expected):
+    """The last digits of a probability or a weight may depend on the processor."""
+    if expected.startswith(codecs.BOM_UTF16):
+        found, expected = found.decode("utf-16").encode(), expected.decode("utf-16").encode()
+    assert DECIMAL.sub(b"", found) == DECIMAL.sub(b"", expected)
+    found_numbers = [float(number) for number in DECIMAL.findall(found)]
+    assert found_numbers == pytest.approx([float(number) for number in DECIMAL.findall(expected)], abs=2e-5)
+
+
+@pytest.mark.parametrize(("folder", "case"), CASES)
+def test_it_prints_the_same(folder, case):
+    for command, expected in case["outputs"].items():
+        assert_alike(output(*command.split(), cwd=folder), (folder / expected).read_bytes())
+
+
+@pytest.mark.parametrize(("folder", "case"), CASES)
+def test_saving_it_again_loses_nothing(folder, case):
+    cnf.load(folder / case["model"]).save("again")
+    assert Path("again").read_bytes() == (folder / case["model"]).read_bytes()
+
+
+def unpickled(folder, name):
+    return pickle.loads((folder / f"{name}.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+class TestPickles:
+    def test_a_model(self, folder):
+        model, sentences, expected = unpickled(folder, "model")
+        for found, spans in zip(model.spans(sentences), expected, strict=True):
+            assert [span[:4] for span in found] == [span[:4] for span in spans]
+            assert [span.probability for span in found] == pytest.approx([span.probability for span in spans], abs=2e-5)
+
+    def test_an_estimator(self, folder):
+        estimator, sentences, expected = unpickled(folder, "estimator")
+        for found, tokens in zip(estimator.predict_marginals(sentences), expected, strict=True):
+            assert found == [pytest.approx(token, abs=2e-5) for token in tokens]
+
+    def test_a_vectorizer(self, folder):
+        vectorizer, texts, expected = unpickled(folder, "vectorizer")
+        np.testing.assert_allclose(vectorizer.transform(texts).toarray(), expected)
