@@ -187,8 +187,12 @@ def minimise(v: Vectors, loss: Callable[[], float], spread: Spread) -> Iterator[
         length, is_first = 1.0, False
         for _ in range(_MOST_TRIALS):
             penalty, slope, active = sweep(move_point, length, 3)
-            if not slope < -1e-9 * abs(objective):  # nothing left that float32 could show
-                return
+            if not slope < -1e-9 * abs(objective):
+                if not v.l1:  # nothing is left that float32 could show
+                    return
+                # Weights that stopped at zero can turn a downhill direction uphill. A shorter move stops fewer.
+                length /= 2
+                continue
             tried = loss() + penalty
             if tried <= objective + _SUFFICIENT_DECREASE * slope:
                 break
