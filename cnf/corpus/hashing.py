@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Bytes, Ints, Longs, Longs2, as_array
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import multiply_add_mod
 
 BASE = 0x1B3A5C7E9F2D4861
@@ -24,7 +24,7 @@ class Strings(NamedTuple):
     hashes: Longs2  # [string, (H(string), BASE^length)]
 
 
-@step
+@inline
 def hash_of(text: Bytes, start: int, end: int) -> int:
     key = 0
     for at in range(start, end):
@@ -32,13 +32,13 @@ def hash_of(text: Bytes, start: int, end: int) -> int:
     return key
 
 
-@step
+@inline
 def extend(key: int, strings: Strings, string: int) -> int:
     """The key of a text after `string` is appended to it."""
     return multiply_add_mod(key, strings.hashes[string, 1], strings.hashes[string, 0])
 
 
-@step
+@inline
 def hash_string(strings: Strings, string: int) -> None:
     start, end = strings.starts[string], strings.starts[string + 1] - 1
     key, power = 0, 1
@@ -67,7 +67,7 @@ def keys_of_lines(lines: bytes) -> Longs:
     return hash_lines(lines).hashes[:, 0].copy()
 
 
-@step
+@inline
 def copy_bytes(text: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
     """Copy text[start:end] to out[at:], and return where it ends there."""
     for offset in range(end - start):

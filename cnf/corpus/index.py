@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Ints, Longs, Longs2
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import prefetch
 
 ABSENT = -1
@@ -18,13 +18,13 @@ class Index(NamedTuple):
     size: Longs  # [1]
 
 
-@step
+@inline
 def _home(index: Index, key: int) -> int:
     # Keys of texts that differ only in their last byte are neighbours; the multiplication parts them.
     return ((key & 0xFFFFFFFF) * 0x61C88647 >> 16) & (len(index.slots) - 1)
 
 
-@step
+@inline
 def number_of(index: Index, key: int, learning: bool) -> int:
     """The key's number. A new key gets the next one if `learning`, for which there must be room."""
     slot = _home(index, key)
@@ -37,14 +37,14 @@ def number_of(index: Index, key: int, learning: bool) -> int:
     return index.slots[slot, 1] - 1
 
 
-@step
+@inline
 def look_up(index: Index, keys: Longs, count: int, learning: bool, numbers: Ints) -> None:
     for at in range(count):
         prefetch(index.slots, (_home(index, keys[min(at + _LOOKAHEAD, count - 1)]), 0))
         numbers[at] = number_of(index, keys[at], learning)
 
 
-@step
+@inline
 def room(index: Index) -> int:
     return len(index.keys) - index.size[0]
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from cnf.corpus.spans import Spans
 from cnf.native.arrays import Bytes, Ints2, Longs
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 
 # What is known at each token about the spans accepted so far
 _DEPTH, _FARTHEST_END, _EARLIEST_START = range(3)
 
 
-@step
+@inline
 def _fits(notes: Ints2, start: int, end: int, layers: int) -> bool:
     """_FARTHEST_END belongs to spans that start at a token, and _EARLIEST_START to those that end there."""
     for token in range(start, end):

@@ -10,7 +10,7 @@ import numpy as np
 from cnf.corpus.text import Block
 from cnf.errors import DataError
 from cnf.native.arrays import Bytes, Ints, Ints2, as_array
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 
 LINE_FEED, SPACE, TAB = b"\n \t"
 BLANKS = -1  # as a separator: any run of spaces and tabs
@@ -26,12 +26,12 @@ class Cells(NamedTuple):
     sentence_starts: Ints  # [sentences + 1] first row of each sentence
 
 
-@step
+@inline
 def _is_blank(byte: int) -> bool:
     return (byte == SPACE) | (byte == TAB)
 
 
-@step
+@inline
 def _split_line_on_blanks(text: Bytes, at: int, fields: Ints2, field: int) -> tuple[int, int]:
     while text[at] != LINE_FEED:
         if _is_blank(text[at]):
@@ -45,7 +45,7 @@ def _split_line_on_blanks(text: Bytes, at: int, fields: Ints2, field: int) -> tu
     return at + 1, field
 
 
-@step
+@inline
 def _split_line_on_byte(text: Bytes, at: int, fields: Ints2, field: int, separator: int) -> tuple[int, int]:
     """Fields lose the blanks around them and may be empty, but not at the end of the line."""
     filled = field
@@ -86,7 +86,7 @@ def split_block(cells: Cells, separator: int) -> int:
     return sentence
 
 
-@step
+@inline
 def field_of(cells: Cells, row: int, column: int) -> int:
     """A negative column counts from the right. A short -DOCSTART- row repeats its outermost field."""
     first, last = cells.row_starts[row], cells.row_starts[row + 1] - 1

@@ -7,7 +7,7 @@ import numpy as np
 from cnf.corpus.hashing import Strings, copy_bytes
 from cnf.corpus.table import LINE_FEED, Cells, Table, field_of
 from cnf.native.arrays import Bytes, Doubles2, Floats2, Ints, Ints2
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 
 HASH, SPACE, SLASH, POINT, ZERO = b"# /.0"
 _NUMBER_BYTES, _HEADING_BYTES = len(b"/0.000000"), len(b"# 4294967295 0.000000\n")
@@ -22,7 +22,7 @@ class Ranking(NamedTuple):
     marginals: Floats2  # [token, label]
 
 
-@step
+@inline
 def _write_fields(cells: Cells, row: int, separator: int, out: Bytes, at: int) -> int:
     for field in range(cells.row_starts[row], cells.row_starts[row + 1]):
         at = copy_bytes(cells.text, cells.fields[field, 0], cells.fields[field, 1], out, at) + 1
@@ -30,7 +30,7 @@ def _write_fields(cells: Cells, row: int, separator: int, out: Bytes, at: int) -
     return at
 
 
-@step
+@inline
 def _write_name(names: Strings, label: int, after: int, out: Bytes, at: int) -> int:
     at = copy_bytes(names.text, names.starts[label], names.starts[label + 1], out, at)
     out[at - 1] = after
@@ -80,7 +80,7 @@ def replace_last_column(table: Table, labels: Ints, names: Strings) -> bytes:
     return out[: write_in_place(table.cells, labels, names, out)].tobytes()
 
 
-@step
+@inline
 def _write_digits(number: int, digits: int, out: Bytes, at: int) -> int:
     rest = np.uint32(number)
     for place in range(at + digits - 1, at - 1, -1):
@@ -90,7 +90,7 @@ def _write_digits(number: int, digits: int, out: Bytes, at: int) -> int:
     return at + digits
 
 
-@step
+@inline
 def _write_probability(probability: float, after: int, out: Bytes, at: int) -> int:
     millionths = int(min(probability, 1.0) * 1e6 + 0.5) if probability > 0 else 0
     _write_digits(millionths, 7, out, at + 1)
@@ -98,7 +98,7 @@ def _write_probability(probability: float, after: int, out: Bytes, at: int) -> i
     return at + _NUMBER_BYTES
 
 
-@step
+@inline
 def _write_heading(rank: int, probability: float, out: Bytes, at: int) -> int:
     """A negative rank is left out."""
     out[at], out[at + 1] = HASH, SPACE
@@ -109,7 +109,7 @@ def _write_heading(rank: int, probability: float, out: Bytes, at: int) -> int:
     return _write_probability(probability, LINE_FEED, out, at)
 
 
-@step
+@inline
 def _write_marginal(names: Strings, marginals: Floats2, row: int, label: int, after: int, out: Bytes, at: int) -> int:
     return _write_probability(marginals[row, label], after, out, _write_name(names, label, SLASH, out, at))
 

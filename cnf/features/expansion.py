@@ -17,7 +17,7 @@ from cnf.features.macros import Macro
 from cnf.features.sources import Sources
 from cnf.features.views import phrase_file
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, offsets
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import row_of
 
 # The columns of Expansion.pieces
@@ -41,7 +41,7 @@ class Origins(NamedTuple):
     tokens: Ints
 
 
-@step
+@inline
 def fill_track(words: Ints, sentence_starts: Ints, row: int, is_absolute: int, reach: int, track: Ints) -> None:
     """Number the padding _B-1.._B-reach from 0, then _B+1.._B+reach, then the words."""
     for sentence in range(len(sentence_starts) - 1):
@@ -61,13 +61,13 @@ def shift_track(words: Ints, sentence_starts: Ints, row: int, is_absolute: int, 
     fill_track(words, sentence_starts, row, is_absolute, reach, track)
 
 
-@step
+@inline
 def _string_at(expansion: Expansion, piece: int, token: int) -> int:
     string, track = expansion.pieces[piece, STRING], expansion.pieces[piece, TRACK]
     return string if track == LITERAL else string + expansion.tracks[track, token]
 
 
-@step
+@inline
 def _sole_macro(expansion: Expansion, line: int) -> int:
     """The line's macro if it has just one, else -1."""
     macros = sole = 0
@@ -77,7 +77,7 @@ def _sole_macro(expansion: Expansion, line: int) -> int:
     return sole if macros == 1 else -1
 
 
-@step
+@inline
 def _line_keys(expansion: Expansion, line: int, count: int, by_word: bool, keys: Longs) -> None:
     """The line's key at each token or, `by_word`, for each word that its one macro can see."""
     strings, first = expansion.strings, expansion.line_starts[line]
@@ -94,7 +94,7 @@ def _line_keys(expansion: Expansion, line: int, count: int, by_word: bool, keys:
                 keys[at] = extend(keys[at], strings, string + (at if by_word else expansion.tracks[track, at]))
 
 
-@step
+@inline
 def number_line(
     expansion: Expansion, line: int, index: Index, learning: bool, keys: Longs, scratch: Ints, numbers: Ints
 ) -> None:

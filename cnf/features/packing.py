@@ -4,7 +4,7 @@ import numpy as np
 
 from cnf.corpus.index import ABSENT
 from cnf.native.arrays import Ints, Ints2, Longs
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Features, value_of
 
 
@@ -18,7 +18,7 @@ def trimmed(features: Features) -> Features:
     return Features(features.starts, features.rows[:entries], features.values[:entries])
 
 
-@step
+@inline
 def pack_tokens(numbers: Ints2, tokens: int, channel_ends: Longs, features: Features) -> None:
     entry = slot = 0
     for token in range(tokens):
@@ -45,7 +45,7 @@ def packed(numbers: Ints2, channel_sizes: list[int]) -> Features:
     return trimmed(features)
 
 
-@step
+@inline
 def _append_slot(source: Features, slot: int, target: Features, entry: int) -> int:
     for at in range(source.starts[slot], source.starts[slot + 1]):
         target.rows[entry], target.values[entry] = source.rows[at], value_of(source, at)

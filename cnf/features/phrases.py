@@ -10,7 +10,7 @@ from cnf.corpus.hashing import Strings, extend, hash_lines, keys_of_lines
 from cnf.corpus.index import ABSENT, Index, find_keys, new_index, number_of
 from cnf.features.views import View, Views
 from cnf.native.arrays import Bytes, Ints
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 
 MARKS = b"O\nB\nI\nE\nS\n"
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
@@ -24,7 +24,7 @@ def _spaced(lines: str) -> str:
     return re.sub(r"(?m)^ ", "", re.sub("  +", " ", apart))
 
 
-@step
+@inline
 def _longest_match(index: Index, is_whole: Bytes, words: Strings, ids: Ints, first: int, last: int) -> int:
     """Where the longest phrase that starts at `first` ends; `first` if there is none."""
     key, end = 0, first

@@ -5,7 +5,7 @@ import numpy as np
 from cnf.corpus.table import Cells, Table, field_of
 from cnf.corpus.text import to_str
 from cnf.native.arrays import Bytes, Doubles, Doubles2, Floats2, Longs
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 
 PLUS, MINUS, POINT, ZERO, NINE, SMALL_E, CAPITAL_E = b"+-.09eE"
 _LARGEST_POWER = 150  # so that squares stay finite
@@ -13,12 +13,12 @@ _POWERS = 10.0 ** np.arange(-2 * _LARGEST_POWER, 2 * _LARGEST_POWER + 1)
 _LINEAR_RANGE = 4.0  # in standard deviations; beyond it, values grow by their logarithm
 
 
-@step
+@inline
 def _read_sign(text: Bytes, at: int) -> tuple[int, int]:
     return -1 if text[at] == MINUS else 1, at + (text[at] == MINUS or text[at] == PLUS)
 
 
-@step
+@inline
 def _read_digits(text: Bytes, at: int, end: int, value: float) -> tuple[float, int]:
     while at < end and ZERO <= text[at] <= NINE:
         value = value * 10 + (text[at] - ZERO)
@@ -26,7 +26,7 @@ def _read_digits(text: Bytes, at: int, end: int, value: float) -> tuple[float, i
     return value, at
 
 
-@step
+@inline
 def _read_number(text: Bytes, start: int, end: int, powers: Doubles) -> float:
     """A decimal number such as -1.5e3, or NaN for anything else."""
     sign, first = _read_sign(text, start)

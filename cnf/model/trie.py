@@ -7,7 +7,7 @@ next state. A string ends in state b if cell b has the check b and a negative ba
 import numpy as np
 
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, as_array, offsets
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 
 BASE, CHECK = 0, 1
 LINE_FEED = 10
@@ -16,7 +16,7 @@ _LONGEST_STRING = 1 << 16
 _SEARCH_WINDOW = 1024
 
 
-@step
+@inline
 def _spell_backwards(cells: Ints2, entries: Ints, state: int, out: Bytes, end: int) -> int:
     """Walk from `state` up to the root, writing before out[end] unless it is empty. The length, or -1."""
     length = 0
@@ -59,13 +59,13 @@ def read_trie(cells: Ints2) -> tuple[Bytes, Ints]:
     return text, -1 - bases[ends]
 
 
-@step
+@inline
 def _code(text: Bytes, starts: Longs, string: int, depth: int) -> int:
     """0 where the string ends, else its byte plus one."""
     return 0 if starts[string] + depth == starts[string + 1] else text[starts[string] + depth] + 1
 
 
-@step
+@inline
 def _is_free(cells: Ints2, text: Bytes, starts: Longs, state: int, first: int, last: int, depth: int) -> bool:
     for string in range(first, last):  # noqa: SIM110 (no generators in kernels)
         if cells[state + _code(text, starts, string, depth), CHECK]:

@@ -1,6 +1,6 @@
 """The two decorators for compiled code. Neither imports numba.
 
-A `@kernel` is called from Python and a `@step` only from compiled code. Kernels never allocate or raise.
+A `@kernel` is called from Python and a `@inline` function only from compiled code. Kernels never allocate or raise.
 They take ints, floats, the arrays of arrays.py and named tuples of these, as their annotations say, and
 return an int or nothing. An index names every axis and is never negative; a slice cuts the first axis.
 """
@@ -19,7 +19,7 @@ STEPS: list[Callable[..., Any]] = []
 KERNELS: list[Callable[..., Any]] = []
 
 
-def step(function: Function) -> Function:
+def inline(function: Function) -> Function:
     STEPS.append(function)
     return function
 

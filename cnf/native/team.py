@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Longs2, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import read_shared, write_shared, yield_core
 
 _ARRIVALS, _GONE = 0, 1 << 62
@@ -26,7 +26,7 @@ class Member(NamedTuple):
 ALONE = Member(0, 1, zeros(2, 16, dtype=np.int64))
 
 
-@step
+@inline
 def meet(member: Member) -> None:
     """Wait for the other thread, and see all that it has written."""
     if member.team_size > 1:
@@ -38,12 +38,12 @@ def meet(member: Member) -> None:
                 yield_core()
 
 
-@step
+@inline
 def is_abandoned(member: Member) -> bool:
     return member.team_size > 1 and read_shared(member.board, (1 - member.number, _ARRIVALS)) == _GONE
 
 
-@step
+@inline
 def owns(member: Member, row: int) -> bool:
     """Rows are dealt out in eights, so that no cache line of a ledger has two writers."""
     return (row >> 3) & (member.team_size - 1) == member.number

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Floats, Floats2, Ints, Ints2, Longs, offsets
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import single
 
 
@@ -26,12 +26,12 @@ class Batch(NamedTuple):
     decays: Floats2  # [token, %chars line] α^(its characters); only in a mention model
 
 
-@step
+@inline
 def shares_transitions(batch: Batch) -> bool:
     return len(batch.bigrams.starts) == 2
 
 
-@step
+@inline
 def value_of(features: Features, entry: int) -> float:
     return features.values[entry] if len(features.values) else single(1)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Floats2, Ints, round_up, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import flatten
 from cnf.network.batch import Features
 from cnf.network.encoder import sum_rows
@@ -55,13 +55,13 @@ def new_mask(allowed: np.ndarray) -> Mask:
     return Mask(label_masks(np.ones((1, labels))), pairs, label_masks(np.array([allowed[-1, :-1], allowed[:-1, -1]])))
 
 
-@step
+@inline
 def restrict(picks: Ints, masks: Floats2, lattice: Lattice, first: int) -> None:
     for t in range(len(picks)):
         add_row(masks, picks[t], lattice.scores, first + t)
 
 
-@step
+@inline
 def score_pairs(weights: Floats2, bigrams: Features, first: int, last: int, mask: Mask, lattice: Lattice) -> int:
     """Fill the transitions into the batch's tokens first..last, and return how many matrices that took."""
     if is_shared(lattice):
@@ -72,7 +72,7 @@ def score_pairs(weights: Floats2, bigrams: Features, first: int, last: int, mask
     return last - first
 
 
-@step
+@inline
 def finish_scores(ends: Floats2, mask: Mask, first: int, last: int, lattice: Lattice) -> None:
     """Add the start and end terms and the mask to the label scores of one sentence."""
     for t in range(first, last):
@@ -83,7 +83,7 @@ def finish_scores(ends: Floats2, mask: Mask, first: int, last: int, lattice: Lat
         add_row(mask.ends, side, lattice.scores, t)
 
 
-@step
+@inline
 def count_path(lattice: Lattice, first: int, last: int, path: Ints, sign: float, marginals: Marginals) -> None:
     for t in range(first, last):
         marginals.labels[t, path[t]] += sign
@@ -91,7 +91,7 @@ def count_path(lattice: Lattice, first: int, last: int, path: Ints, sign: float,
             marginals.pairs[pair_at(lattice, t), path[t - 1], path[t]] += sign
 
 
-@step
+@inline
 def _subtract_choices(
     lattice: Lattice, first: int, last: int, gold: Ints, masks: Floats2, marginals: Marginals, spare: Floats2
 ) -> float:
@@ -106,7 +106,7 @@ def _subtract_choices(
     return log_z
 
 
-@step
+@inline
 def _loses(marginals: Floats2, t: int, label: int, handicap: float) -> bool:
     """As in decoding, a tie goes to the lowest label."""
     own, top = marginals[t, label] * handicap, row_max(marginals, t)
@@ -116,7 +116,7 @@ def _loses(marginals: Floats2, t: int, label: int, handicap: float) -> bool:
     return loses
 
 
-@step
+@inline
 def sentence_deltas(
     lattice: Lattice,
     first: int,

@@ -3,20 +3,20 @@
 import numpy as np
 
 from cnf.native.arrays import CACHE_LINE, LANES, Floats2
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import broadcast, load, prefetch, store
 from cnf.network.batch import Features, value_of
 
 _TOKENS_AHEAD = 3
 
 
-@step
+@inline
 def prefetch_row(weights: np.ndarray, row: int) -> None:
     for lane in range(0, weights.shape[1], CACHE_LINE // weights.itemsize):
         prefetch(weights, (row, lane))
 
 
-@step
+@inline
 def sum_slot(weights: np.ndarray, features: Features, slot: int, sums: Floats2, at: int) -> None:
     """Two vectors at a time; an odd last one is simply summed twice."""
     width = sums.shape[1]
@@ -31,7 +31,7 @@ def sum_slot(weights: np.ndarray, features: Features, slot: int, sums: Floats2, 
         store(sums, (at, next_lane), right)
 
 
-@step
+@inline
 def sum_rows(weights: np.ndarray, features: Features, first: int, last: int, stride: int, sums: Floats2) -> None:
     """sums[t - first] = Σ value·weights[row] over the entries of slot t·stride.
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import LANES, Floats, Floats2, Ints2
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import broadcast, load, store
 from cnf.network.batch import Features, value_of
 from cnf.network.linear import add_to
@@ -26,7 +26,7 @@ class Contexts(NamedTuple):
     alphas: Floats  # one for each scan
 
 
-@step
+@inline
 def add_contexts(
     weights: np.ndarray, features: Features, contexts: Contexts, first: int, last: int, sums: Floats2, at: int
 ) -> None:
@@ -44,7 +44,7 @@ def add_contexts(
                 before, t = code, t + direction
 
 
-@step
+@inline
 def context_deltas(contexts: Contexts, first: int, last: int, deltas: Floats2) -> None:
     """From the delta of each token's own slot, fill those of its context slots."""
     scans = contexts.scans

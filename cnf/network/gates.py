@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import LANES, Doubles, Floats, Floats2, Ints, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import broadcast, lane_sum, load, store
 from cnf.network.batch import Features
 from cnf.network.linear import add_to, row_products
@@ -30,14 +30,14 @@ def openings(thetas: Doubles) -> Floats:
     return np.exp(-np.logaddexp(0, -thetas)).astype(np.float32)
 
 
-@step
+@inline
 def open_gates(thetas: Doubles, gates: Gates) -> None:
     for gate in range(len(thetas)):
         gates.openings[gate] = 1 / (1 + math.exp(-thetas[gate]))
         store(gates.deltas, (gate, 0), broadcast(0))
 
 
-@step
+@inline
 def add_gate_deltas(weights: Floats2, gate_of: Ints, gated: Features, slot: int, deltas: Floats2, gates: Gates) -> None:
     """Each entry adds value·(row · delta). The values of `gated` include the gate."""
     for entry in range(gated.starts[slot], gated.starts[slot + 1]):
@@ -46,7 +46,7 @@ def add_gate_deltas(weights: Floats2, gate_of: Ints, gated: Features, slot: int,
         add_to(gates.deltas, gate_of[row], 0, products)
 
 
-@step
+@inline
 def theta_gradient(gates: Gates, gate: int) -> float:
     """d log σ(θ) / dθ = 1 - σ(θ)"""
     return lane_sum(load(gates.deltas, (gate, 0))) * (1 - gates.openings[gate])

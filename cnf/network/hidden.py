@@ -8,7 +8,7 @@ A sum holds `direct` lanes of label scores, then the inputs z of the hidden unit
 from typing import NamedTuple
 
 from cnf.native.arrays import LANES, Floats, Floats2, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import broadcast, exp, load, maximum, sign, store
 from cnf.network.linear import add_product, clear_rows
 
@@ -31,7 +31,7 @@ def new_layer_deltas(layer: Layer, labels: int, unit_lanes: int) -> LayerDeltas:
     return LayerDeltas(zeros(*layer.output.shape), zeros(labels, unit_lanes))
 
 
-@step
+@inline
 def activate(layer: Layer, sums: Floats2, count: int, units: Floats2) -> None:
     """Fill `units`, and replace each z in `sums` by the slope act'(z)."""
     for t in range(count):
@@ -48,14 +48,14 @@ def activate(layer: Layer, sums: Floats2, count: int, units: Floats2) -> None:
             store(sums, (t, layer.direct + lane), slope)
 
 
-@step
+@inline
 def mask_row(rows: Floats2, row: int, first_lane: int, noise: Floats, offset: int) -> None:
     """Dropout: multiply the row, from `first_lane` on, by a stretch of `noise`."""
     for lane in range(first_lane, rows.shape[1], LANES):
         store(rows, (row, lane), load(rows, (row, lane)) * load(noise, offset + lane - first_lane))
 
 
-@step
+@inline
 def score_labels(layer: Layer, sums: Floats2, units: Floats2, count: int, scores: Floats2) -> None:
     for t in range(count):
         for lane in range(0, scores.shape[1], LANES):
@@ -64,7 +64,7 @@ def score_labels(layer: Layer, sums: Floats2, units: Floats2, count: int, scores
         add_product(units, layer.output, scores[:count])
 
 
-@step
+@inline
 def start_backward(layer: Layer, deltas: LayerDeltas) -> None:
     clear_rows(deltas.output, 0, len(deltas.output))
     for label in range(len(deltas.transposed)):
@@ -72,7 +72,7 @@ def start_backward(layer: Layer, deltas: LayerDeltas) -> None:
             deltas.transposed[label, unit] = layer.output[unit, label]
 
 
-@step
+@inline
 def layer_backward(layer: Layer, label_deltas: Floats2, units: Floats2, sums: Floats2, deltas: LayerDeltas) -> None:
     """Add to the gradient of `output`, and turn `sums` into their own deltas. `units` is used up."""
     count = len(label_deltas)

@@ -8,7 +8,7 @@ A mask rules out a label or a transition by adding a hugely negative score. The 
 from typing import NamedTuple
 
 from cnf.native.arrays import Floats2, Floats3, Ints, round_up, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.network.linear import UNROLL
 
 
@@ -27,17 +27,17 @@ def new_lattice(labels: int, tokens: int, shared_transitions: bool) -> Lattice:
     return Lattice(labels, zeros(tokens, round_up(labels)), zeros(matrices, *pair_shape(labels)))
 
 
-@step
+@inline
 def is_shared(lattice: Lattice) -> bool:
     return len(lattice.pairs) == 1
 
 
-@step
+@inline
 def pair_at(lattice: Lattice, token: int) -> int:
     return 0 if is_shared(lattice) else token
 
 
-@step
+@inline
 def path_score(lattice: Lattice, first: int, last: int, path: Ints) -> float:
     total = 0.0 + lattice.scores[first, path[first]]
     for t in range(first + 1, last):

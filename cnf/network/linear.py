@@ -3,44 +3,44 @@
 import numpy as np
 
 from cnf.native.arrays import LANES, Floats2, Floats3
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import Vector, broadcast, lane_max, lane_sum, load, maximum, store
 
 # Four sums run side by side, because each multiply-add waits about four cycles for the one before it.
 UNROLL = 4
 
 
-@step
+@inline
 def clear_rows(array: Floats2, first: int, last: int) -> None:
     for row in range(first, last):
         for lane in range(0, array.shape[1], LANES):
             store(array, (row, lane), broadcast(0))
 
 
-@step
+@inline
 def copy_row(source: Floats2, source_row: int, target: Floats2, row: int) -> None:
     for lane in range(0, source.shape[1], LANES):
         store(target, (row, lane), load(source, (source_row, lane)))
 
 
-@step
+@inline
 def add_to(target: Floats2, row: int, lane: int, vector: Vector) -> None:
     store(target, (row, lane), load(target, (row, lane)) + vector)
 
 
-@step
+@inline
 def add_scaled(source: Floats2, source_row: int, scale: float, target: Floats2, row: int) -> None:
     """Add scale·source[source_row] to the first lanes of target[row]."""
     for lane in range(0, source.shape[1], LANES):
         add_to(target, row, lane, scale * load(source, (source_row, lane)))
 
 
-@step
+@inline
 def add_row(source: Floats2, source_row: int, target: Floats2, row: int) -> None:
     add_scaled(source, source_row, 1.0, target, row)
 
 
-@step
+@inline
 def row_max(array: Floats2, row: int) -> float:
     top = load(array, (row, 0))
     for lane in range(LANES, array.shape[1], LANES):
@@ -48,7 +48,7 @@ def row_max(array: Floats2, row: int) -> float:
     return lane_max(top)
 
 
-@step
+@inline
 def row_products(left: Floats2, left_row: int, right: Floats2, right_row: int) -> Vector:
     """A vector whose lanes add up to the dot product of two rows."""
     total = load(left, (left_row, 0)) * load(right, (right_row, 0))
@@ -57,12 +57,12 @@ def row_products(left: Floats2, left_row: int, right: Floats2, right_row: int) -
     return total
 
 
-@step
+@inline
 def squared_norm(rows: Floats2, row: int) -> float:
     return lane_sum(row_products(rows, row, rows, row))
 
 
-@step
+@inline
 def row_times_matrix(rows: Floats2, row: int, matrices: Floats3, matrix: int, lane: int) -> Vector:
     """One vector of rows[row] @ matrices[matrix]. The matrix's height is a multiple of UNROLL."""
     a = b = c = d = broadcast(0)
@@ -74,7 +74,7 @@ def row_times_matrix(rows: Floats2, row: int, matrices: Floats3, matrix: int, la
     return (a + b) + (c + d)
 
 
-@step
+@inline
 def add_product(left: np.ndarray, right: Floats2, out: Floats2) -> None:
     """out += left @ right, over the rows of `out` and those of `right`. `left` may be a transposed view."""
     last = len(out) - 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Doubles, Doubles2, Floats2, Floats3
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import row_of
 from cnf.network.lattice import Lattice, pair_at
 
@@ -21,7 +21,7 @@ class LogSpace(NamedTuple):
     notes: Doubles  # whether the last sentence came here, and its log Z
 
 
-@step
+@inline
 def _log_sum(terms: Doubles, count: int) -> float:
     top, total = -np.inf, 0.0
     for at in range(count):
@@ -32,7 +32,7 @@ def _log_sum(terms: Doubles, count: int) -> float:
     return top + math.log(total)
 
 
-@step
+@inline
 def _forward(lattice: Lattice, first: int, last: int, work: LogSpace) -> float:
     for t in range(first, last):
         for j in range(lattice.labels):
@@ -44,7 +44,7 @@ def _forward(lattice: Lattice, first: int, last: int, work: LogSpace) -> float:
     return _log_sum(row_of(work.alpha, last - 1), lattice.labels)
 
 
-@step
+@inline
 def _backward(lattice: Lattice, first: int, last: int, work: LogSpace) -> None:
     for i in range(lattice.labels):
         work.beta[last - 1, i] = 0
@@ -55,14 +55,14 @@ def _backward(lattice: Lattice, first: int, last: int, work: LogSpace) -> None:
             work.beta[t - 1, i] = _log_sum(work.terms, lattice.labels)
 
 
-@step
+@inline
 def log_space_pair(lattice: Lattice, work: LogSpace, t: int, i: int, j: int) -> float:
     """P(y_{t-1} = i, y_t = j)"""
     way = work.alpha[t - 1, i] + lattice.pairs[pair_at(lattice, t), i, j] + lattice.scores[t, j] + work.beta[t, j]
     return math.exp(way - work.notes[LOG_Z]) if way - work.notes[LOG_Z] > _NEGLIGIBLE else 0.0
 
 
-@step
+@inline
 def log_space_marginals(
     lattice: Lattice, first: int, last: int, sign: float, work: LogSpace, labels: Floats2, pairs: Floats3
 ) -> float:

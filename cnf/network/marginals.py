@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import LANES, Floats, Floats2, Floats3, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import broadcast, exp, flatten, lane_max, lane_sum, load, maximum, single, store
 from cnf.network.lattice import Lattice, is_shared, pair_at
 from cnf.network.linear import add_product, clear_rows, row_max, row_times_matrix
@@ -57,7 +57,7 @@ def new_marginals(lattice: Lattice) -> Marginals:
     )
 
 
-@step
+@inline
 def _exponentiate_row(scores: Floats2, row: int, out: Floats2) -> float:
     top = row_max(scores, row)
     for lane in range(0, scores.shape[1], LANES):
@@ -65,7 +65,7 @@ def _exponentiate_row(scores: Floats2, row: int, out: Floats2) -> float:
     return top
 
 
-@step
+@inline
 def exponentiate_pairs(lattice: Lattice, count: int, work: Marginals) -> None:
     """Prepare the first `count` transition matrices for `forward_backward`."""
     for matrix in range(count):
@@ -75,7 +75,7 @@ def exponentiate_pairs(lattice: Lattice, count: int, work: Marginals) -> None:
                 work.transposed[matrix, j, i] = work.factors[matrix, i, j]
 
 
-@step
+@inline
 def _forward(lattice: Lattice, first: int, last: int, work: Marginals) -> float:
     """Fill alpha, leave e_t in `ahead`, and return log Z."""
     alpha, width = work.alpha, lattice.scores.shape[1]
@@ -101,7 +101,7 @@ def _forward(lattice: Lattice, first: int, last: int, work: Marginals) -> float:
     return log_z + math.log(product)
 
 
-@step
+@inline
 def _backward(lattice: Lattice, first: int, last: int, work: Marginals) -> float:
     """Fill `labels` and `ahead`, and return the largest beta / c."""
     largest = broadcast(0)
@@ -117,7 +117,7 @@ def _backward(lattice: Lattice, first: int, last: int, work: Marginals) -> float
     return lane_max(largest)
 
 
-@step
+@inline
 def _add_pair_marginals(lattice: Lattice, first: int, last: int, sign: float, work: Marginals) -> None:
     """Tokens that share a matrix are summed in one product."""
     run = last - first if is_shared(lattice) else 1
@@ -131,7 +131,7 @@ def _add_pair_marginals(lattice: Lattice, first: int, last: int, sign: float, wo
                 store(work.pairs, (matrix, i, lane), load(work.pairs, (matrix, i, lane)) + sign * expected)
 
 
-@step
+@inline
 def forward_backward(lattice: Lattice, first: int, last: int, sign: float, work: Marginals) -> float:
     """Find the marginals of the sentence first..last, and return log Z. `sign` multiplies those of pairs."""
     log_z = _forward(lattice, first, last, work)
@@ -143,7 +143,7 @@ def forward_backward(lattice: Lattice, first: int, last: int, sign: float, work:
     return log_z
 
 
-@step
+@inline
 def pair_marginal(lattice: Lattice, work: Marginals, t: int, previous: int, label: int) -> float:
     """For the sentence that `forward_backward` saw last."""
     if work.log_space.notes[IN_USE]:

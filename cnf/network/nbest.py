@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Doubles, Ints2
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import row_of, single
 from cnf.network.chain import FORBIDDEN
 from cnf.network.lattice import Lattice, pair_at
@@ -30,7 +30,7 @@ def new_deviations(most: int) -> Deviations:
     return Deviations(np.zeros(most), np.zeros((most, 3), np.int32))
 
 
-@step
+@inline
 def _insert(queue: Deviations, known: int, cost: float, parent: int, token: int, label: int) -> int:
     at = min(known, len(queue.costs) - 1)
     while at > parent + 1 and queue.costs[at - 1] > cost:
@@ -43,7 +43,7 @@ def _insert(queue: Deviations, known: int, cost: float, parent: int, token: int,
     return min(known + 1, len(queue.costs))
 
 
-@step
+@inline
 def _offer_deviations(
     lattice: Lattice, trellis: Trellis, paths: Ints2, start: int, size: int, rank: int, queue: Deviations, known: int
 ) -> int:
@@ -61,7 +61,7 @@ def _offer_deviations(
     return known
 
 
-@step
+@inline
 def next_best_paths(lattice: Lattice, trellis: Trellis, paths: Ints2, start: int, size: int, queue: Deviations) -> int:
     """Given the best path in paths[0, start:], fill the rows below it. Returns how many paths there are."""
     queue.costs[0], queue.places[0, TOKEN], known = 0, size, 1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import LANES, Floats2, Halves2, Longs, round_up, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import broadcast, load, store
 from cnf.network.batch import Batch, Features
 from cnf.network.encoder import sum_rows
@@ -35,7 +35,7 @@ def new_activity(network: Network, tokens: int) -> Activity:
     return Activity(zeros(tokens, round_up(inputs)), zeros(tokens, width))
 
 
-@step
+@inline
 def fill_inputs(network: Network, batch: Batch, token: int, inputs: Floats2, row: int) -> None:
     size, at = network.vectors.shape[1], 0
     for line in range(batch.words.shape[1]):
@@ -47,7 +47,7 @@ def fill_inputs(network: Network, batch: Batch, token: int, inputs: Floats2, row
         inputs[row, at + column] = batch.reals[token, column]
 
 
-@step
+@inline
 def encode(rows: np.ndarray, network: Network, features: Features, starts: Longs, work: Activity) -> None:
     """Fill the sums of the sentences between `starts`, whose dense inputs are in place."""
     first, last = starts[0], starts[len(starts) - 1]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cnf.native.arrays import Bytes2, Doubles2, Floats, Ints
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.network.lattice import Lattice
 from cnf.network.marginals import Marginals, pair_marginal
 
@@ -14,7 +14,7 @@ class SpanRules(NamedTuple):
     masses: Doubles2  # [2, state] working space
 
 
-@step
+@inline
 def _opening(lattice: Lattice, work: Marginals, rules: SpanRules, t: int, state: int) -> float:
     """P(a span opens at t with `state`)"""
     mass = 0.0 + work.labels[t, state]
@@ -24,7 +24,7 @@ def _opening(lattice: Lattice, work: Marginals, rules: SpanRules, t: int, state:
     return mass
 
 
-@step
+@inline
 def _span_probability(
     lattice: Lattice, work: Marginals, rules: SpanRules, start: int, end: int, size: int, kind: int
 ) -> float:
@@ -47,7 +47,7 @@ def _span_probability(
     return min(max(reached - going_on, 0.0), 1.0)
 
 
-@step
+@inline
 def weigh_spans(lattice: Lattice, work: Marginals, rules: SpanRules, path: Ints, out: Floats) -> None:
     """Put the probability of each of the path's spans at its first token."""
     start = 0

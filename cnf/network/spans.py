@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import LANES, Floats2, Ints2, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import broadcast, exp, lane_sum, load, maximum, sign, single, store
 from cnf.network.batch import Features
 from cnf.network.encoder import sum_slot
@@ -59,7 +59,7 @@ def new_span_work(layer: Layer, lengths: Floats2) -> SpanWork:
     return SpanWork(np.zeros((spans, 2), np.int32), zeros(spans, width), units, scores)
 
 
-@step
+@inline
 def code_letters(
     weights: np.ndarray, features: Features, channels: int, first: int, last: int, letters: Letters
 ) -> None:
@@ -75,7 +75,7 @@ def code_letters(
             )
 
 
-@step
+@inline
 def _sum_spans_from(tokens: Floats2, lengths: Floats2, i: int, count: int, sums: Floats2, at: int) -> None:
     width = lengths.shape[1]
     for lane in range(0, width, LANES):
@@ -87,7 +87,7 @@ def _sum_spans_from(tokens: Floats2, lengths: Floats2, i: int, count: int, sums:
             store(sums, (at + n, lane), plain + GAIN * (start * end + top))
 
 
-@step
+@inline
 def _add_letters_from(letters: Letters, i: int, count: int, sums: Floats2, at: int) -> None:
     lines = letters.decays.shape[1]
     for line in range(lines):
@@ -102,7 +102,7 @@ def _add_letters_from(letters: Letters, i: int, count: int, sums: Floats2, at: i
                 add_to(sums, at + n, lane, forwards + backwards)
 
 
-@step
+@inline
 def sum_spans(
     tokens: Floats2, letters: Letters, lengths: Floats2, i: int, last: int, work: SpanWork
 ) -> tuple[int, int]:
@@ -121,7 +121,7 @@ def sum_spans(
     return spans, i
 
 
-@step
+@inline
 def softmax(scores: Floats2, row: int, mask: Floats2) -> None:
     add_row(mask, 0, scores, row)
     top, totals = row_max(scores, row), broadcast(0)
@@ -134,7 +134,7 @@ def softmax(scores: Floats2, row: int, mask: Floats2) -> None:
         store(scores, (row, lane), load(scores, (row, lane)) * scale)
 
 
-@step
+@inline
 def _spread_to_edges(work: SpanWork, span: int, tokens: Floats2, channels: int, slots: Floats2) -> None:
     i, j, width = work.bounds[span, 0], work.bounds[span, 1], work.sums.shape[1]
     for lane in range(0, width, LANES):
@@ -143,7 +143,7 @@ def _spread_to_edges(work: SpanWork, span: int, tokens: Floats2, channels: int, 
         add_to(slots, j * channels, end, delta * (1 + GAIN * load(tokens, (i, start))))
 
 
-@step
+@inline
 def _spread_to_bag(work: SpanWork, span: int, tokens: Floats2, channels: int, slots: Floats2) -> None:
     """The maximum's delta goes to the first token that attains it."""
     i, j, width = work.bounds[span, 0], work.bounds[span, 1], work.sums.shape[1]
@@ -158,7 +158,7 @@ def _spread_to_bag(work: SpanWork, span: int, tokens: Floats2, channels: int, sl
             unclaimed -= claimed
 
 
-@step
+@inline
 def _spread_to_letters(work: SpanWork, span: int, letters: Letters, channels: int, slots: Floats2) -> None:
     i, j = work.bounds[span, 0], work.bounds[span, 1]
     for line in range(letters.decays.shape[1]):
@@ -170,7 +170,7 @@ def _spread_to_letters(work: SpanWork, span: int, letters: Letters, channels: in
             backwards *= letters.decays[i + n, line]
 
 
-@step
+@inline
 def spread_delta(
     work: SpanWork, span: int, tokens: Floats2, letters: Letters, channels: int, slots: Floats2, lengths: Floats2
 ) -> None:

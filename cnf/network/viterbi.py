@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import LANES, Floats2, Ints, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import Vector, broadcast, lane_max, load, maximum, store
 from cnf.network.lattice import Lattice, pair_at
 from cnf.network.linear import UNROLL
@@ -27,7 +27,7 @@ def new_trellis(lattice: Lattice) -> Trellis:
     return Trellis(zeros(*lattice.scores.shape), zeros(*lattice.scores.shape))
 
 
-@step
+@inline
 def _best_arrival(lattice: Lattice, best: Floats2, t: int, lane: int) -> Vector:
     pairs, matrix = lattice.pairs, pair_at(lattice, t)
     a = b = c = d = broadcast(-np.inf)
@@ -39,7 +39,7 @@ def _best_arrival(lattice: Lattice, best: Floats2, t: int, lane: int) -> Vector:
     return maximum(maximum(a, b), maximum(c, d))
 
 
-@step
+@inline
 def fill_trellis(lattice: Lattice, size: int, trellis: Trellis) -> None:
     best, width = trellis.best, lattice.scores.shape[1]
     for t in range(size):
@@ -55,7 +55,7 @@ def fill_trellis(lattice: Lattice, size: int, trellis: Trellis) -> None:
             store(best, (t, lane), load(best, (t, lane)) - top)
 
 
-@step
+@inline
 def trace_back(lattice: Lattice, trellis: Trellis, token: int, label: int, path: Ints) -> None:
     """Fill path[: token + 1] with the best way to `label` at `token`."""
     path[token] = label
@@ -66,7 +66,7 @@ def trace_back(lattice: Lattice, trellis: Trellis, token: int, label: int, path:
         path[t - 1] = previous
 
 
-@step
+@inline
 def best_path(lattice: Lattice, trellis: Trellis, path: Ints) -> None:
     """Ties go to the lowest label, at the last token and at each step back."""
     fill_trellis(lattice, len(path), trellis)

@@ -10,7 +10,7 @@ from cnf.corpus.text import to_bytes
 from cnf.corpus.writer import Ranking
 from cnf.model.data import States
 from cnf.native.arrays import LANES, Floats, Floats2, Ints
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import flatten, load, maximum, row_of, sign, store
 from cnf.network.batch import Batch
 from cnf.network.chain import FORBIDDEN, Choices
@@ -37,7 +37,7 @@ class AnalysisWork(NamedTuple):
     factor: float  # multiplies every score
 
 
-@step
+@inline
 def _scale_rows(rows: Floats2, count: int, factor: float) -> None:
     for row in range(count if factor != 1 else 0):
         for lane in range(0, rows.shape[1], LANES):
@@ -46,7 +46,7 @@ def _scale_rows(rows: Floats2, count: int, factor: float) -> None:
             store(rows, (row, lane), scores * (factor + is_forbidden * max(0.0, 1 - factor)))
 
 
-@step
+@inline
 def _find_marginals(work: AnalysisWork, size: int, has_new_pairs: bool, by_label: Floats2) -> float:
     lattice = work.decoding.lattice
     if has_new_pairs:

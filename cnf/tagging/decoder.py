@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Floats2, Ints, round_up, zeros
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Batch, shares_transitions
 from cnf.network.chain import Choices, finish_scores, restrict, score_pairs
 from cnf.network.hidden import activate, score_labels
@@ -34,7 +34,7 @@ def work_for(weights: Weights, batch: Batch) -> DecodingWork:
     return new_decoding_work(weights, int(np.diff(batch.sentence_starts).max()), shares_transitions(batch))
 
 
-@step
+@inline
 def fill_lattice(weights: Weights, batch: Batch, choices: Choices, sentence: int, work: DecodingWork) -> None:
     first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
     layer, lattice = weights.network.layer, work.lattice
@@ -48,7 +48,7 @@ def fill_lattice(weights: Weights, batch: Batch, choices: Choices, sentence: int
         restrict(choices.picks[first:last], choices.masks, lattice, 0)
 
 
-@step
+@inline
 def decode_sentences(weights: Weights, batch: Batch, choices: Choices, work: DecodingWork, path: Ints) -> None:
     for sentence in range(len(batch.sentence_starts) - 1):
         fill_lattice(weights, batch, choices, sentence, work)

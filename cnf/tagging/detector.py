@@ -5,7 +5,7 @@ import numpy as np
 from cnf.corpus.layers import accepted_spans
 from cnf.corpus.spans import Found, Spans
 from cnf.native.arrays import Longs
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Batch
 from cnf.network.hidden import activate, score_labels
 from cnf.network.network import Activity, new_activity
@@ -23,7 +23,7 @@ from cnf.options import Options
 from cnf.tagging.weights import Weights, encode_sentence
 
 
-@step
+@inline
 def _note_likely(work: SpanWork, spans: int, first: int, threshold: float, found: Found, count: int) -> int:
     """Past the room in `found`, spans are only counted."""
     for span in range(spans):

@@ -18,7 +18,7 @@ from cnf.features.extractor import Extractor
 from cnf.features.packing import new_features, pack_tokens
 from cnf.features.views import Views, phrase_file
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, as_array
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import row_of
 from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES, Choices
@@ -44,7 +44,7 @@ class Plan(NamedTuple):
     numbers: Ints2
 
 
-@step
+@inline
 def _expand(plan: Plan, text: Bytes, tokens: int) -> None:
     expansion, strings, count = plan.expansion, plan.expansion.strings, 0
     for at in range(len(text)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from cnf.model.data import ModelData
 from cnf.native.arrays import Floats2, Halves2
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.network.batch import Batch
 from cnf.network.chain import Mask
 from cnf.network.network import Activity, Network, encode, fill_inputs
@@ -30,7 +30,7 @@ def new_weights(model: ModelData, network: Network, mask: Mask) -> Weights:
     return Weights(len(model.states.names), halves, floats, network, model.bigrams.weights, model.head, mask)
 
 
-@step
+@inline
 def encode_sentence(weights: Weights, batch: Batch, sentence: int, activity: Activity) -> None:
     starts = batch.sentence_starts[sentence : sentence + 2]
     for token in range(starts[0], starts[1]):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Floats2, Ints, round_up, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.primitives import flatten
 from cnf.network.chain import END, START, Choices, finish_scores, score_pairs, sentence_deltas
 from cnf.network.hidden import layer_backward
@@ -43,7 +43,7 @@ def new_chain_work(learner: Learner, shard: Shard, states: int) -> ChainWork:
     return ChainWork(np.zeros(tokens, np.int32), units, lattice, marginals, zeros(*lattice.scores.shape))
 
 
-@step
+@inline
 def score_shard(gold: Choices, learner: Learner, shard: Shard, work: ChainWork, seed: int) -> None:
     tokens = shard.sizes[TOKENS]
     encode_shard(learner, shard)
@@ -58,7 +58,7 @@ def score_shard(gold: Choices, learner: Learner, shard: Shard, work: ChainWork, 
     clear_rows(flatten(work.marginals.pairs), 0, shard.sizes[MATRICES])
 
 
-@step
+@inline
 def chain_backward(learner: Learner, shard: Shard, work: ChainWork, negligible: float) -> None:
     """From the deltas of the lattice's scores, which stand in `work.marginals`."""
     labels, sums = work.marginals.labels, shard.activity.sums
@@ -71,7 +71,7 @@ def chain_backward(learner: Learner, shard: Shard, work: ChainWork, negligible: 
     encoder_backward(learner, shard, negligible)
 
 
-@step
+@inline
 def chain_deltas(
     gold: Choices, learner: Learner, shard: Shard, work: ChainWork, seed: int, margin: float, negligible: float
 ) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cnf.native.arrays import Floats
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import scramble
 
 OFFSETS = 1 << 13
@@ -27,6 +27,6 @@ def new_noise(share: float, longest: int, seed: int, stream: int) -> Floats:
     return (uniform(OFFSETS + longest if share else 0, seed, stream) >= share) / np.float32(1 - share)
 
 
-@step
+@inline
 def noise_offset(seed: int, place: int) -> int:
     return scramble(scramble(seed) ^ place) & (OFFSETS - 1)

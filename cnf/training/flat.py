@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Floats, Floats2, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.network.batch import Features
 from cnf.network.linear import add_scaled
 from cnf.training.shard import MATRICES, SLOTS, Learner, Shard
@@ -47,7 +47,7 @@ def flattened(learner: Learner) -> tuple[Learner, Tables]:
     return moved, tables
 
 
-@step
+@inline
 def scatter(features: Features, slots: int, deltas: Floats2, scale: float, table: Floats2) -> None:
     """Add `scale` times the gradient of each entry's row to that row of `table`, or else to its last."""
     for slot in range(slots):
@@ -55,7 +55,7 @@ def scatter(features: Features, slots: int, deltas: Floats2, scale: float, table
             add_scaled(deltas, slot, scale * features.values[entry], table, min(features.rows[entry], len(table) - 1))
 
 
-@step
+@inline
 def add_gradient(shard: Shard, scale: float, tables: Tables) -> None:
     scatter(shard.unigrams, shard.sizes[SLOTS], shard.deltas.slots, scale, tables.unigrams)
     scatter(shard.bigrams, shard.sizes[MATRICES], shard.deltas.pairs, scale, tables.bigrams)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import LANES, Floats, Floats2, Ints, Longs, zeros
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import load, maximum, minimum, prefetch_to_write, single, store
 from cnf.native.team import Member, owns
 from cnf.network.batch import Features, value_of
@@ -72,7 +72,7 @@ def forget(parameter: Parameter, remembered: float) -> None:
     parameter.ledger[:, SQUARES] = 1 + remembered * (parameter.ledger[:, SQUARES] - 1)
 
 
-@step
+@inline
 def settle_row(parameter: Parameter, row: int, penalty: Penalty) -> None:
     weights, ledger, clock = parameter.weights, parameter.ledger, single(penalty.clock)
     if ledger[row, PAID] == clock:
@@ -86,7 +86,7 @@ def settle_row(parameter: Parameter, row: int, penalty: Penalty) -> None:
         store(weights, (row, lane), shrunk - maximum(minimum(shrunk, cut), -cut))
 
 
-@step
+@inline
 def settle_whole(parameter: Parameter, penalty: Penalty, member: Member) -> None:
     for row in range(len(parameter.weights)):
         if owns(member, row):
@@ -98,7 +98,7 @@ def settle_all(parameter: Parameter, penalty: Penalty, member: Member) -> None:
     settle_whole(parameter, penalty, member)
 
 
-@step
+@inline
 def descend_row(
     parameter: Parameter, row: int, deltas: Floats2, slot: int, norm: float, value: float, rate: float
 ) -> None:
@@ -111,7 +111,7 @@ def descend_row(
         store(weights, (row, lane), load(weights, (row, lane)) - size * load(deltas, (slot, lane)))
 
 
-@step
+@inline
 def _queue_updates(
     features: Features, slots: int, deltas: Floats2, negligible: float, member: Member, queue: Queue
 ) -> int:
@@ -125,7 +125,7 @@ def _queue_updates(
     return count
 
 
-@step
+@inline
 def descend(
     parameter: Parameter,
     features: Features,
@@ -148,7 +148,7 @@ def descend(
         descend_row(parameter, features.rows[entry], deltas, slot, queue.norms[slot], value_of(features, entry), rate)
 
 
-@step
+@inline
 def descend_whole(parameter: Parameter, gradient: Floats2, rate: float, member: Member) -> None:
     for row in range(len(gradient)):
         if owns(member, row):

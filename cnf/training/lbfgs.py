@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cnf.native.arrays import LANES, Doubles, Doubles2, Floats, Halves2, zeros
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import Vector, broadcast, lane_sum, load, maximum, minimum, sign, store
 
 MEMORY = 8
@@ -43,7 +43,7 @@ class Trial(NamedTuple):
     accepted: bool
 
 
-@step
+@inline
 def _steepest(v: Vectors, at: int) -> Vector:
     """The gradient of the whole objective at `base`; at a kink of the L1 term, its least subgradient."""
     smooth = load(v.smooth, at)

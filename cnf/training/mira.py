@@ -10,7 +10,7 @@ The mean of w over all n steps is w + Σ_k (k - 1)·τ_k·D_k / n, so only that 
 from typing import NamedTuple
 
 from cnf.native.arrays import Doubles, Floats2, Ints, Longs
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Batch, Features
 from cnf.network.chain import Choices, count_path
 from cnf.network.lattice import path_score
@@ -43,7 +43,7 @@ class Mira(NamedTuple):
     notes: Doubles
 
 
-@step
+@inline
 def _take_norm(features: Features, slots: int, gradient: Floats2) -> float:
     """‖gradient‖² over the rows of these features, which it leaves zero."""
     total = 0.0
@@ -53,7 +53,7 @@ def _take_norm(features: Features, slots: int, gradient: Floats2) -> float:
     return total
 
 
-@step
+@inline
 def _update(learner: Learner, shard: Shard, work: ChainWork, mira: Mira, violation: float) -> None:
     size, scratch = shard.sizes[TOKENS], mira.scratch
     clear_rows(work.marginals.labels, 0, size)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cnf.native.arrays import Floats, Floats2, Ints, Longs
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.team import Member, owns
 from cnf.network.batch import Features, value_of
 from cnf.network.gates import Gates, add_gate_deltas
@@ -19,7 +19,7 @@ class Rows(NamedTuple):
     limits: Longs  # a sentence keeps only the rows below one of these
 
 
-@step
+@inline
 def _copy_all(source: Features, first: int, last: int, target: Features, slot: int) -> None:
     shift = target.starts[slot] - source.starts[first]
     for at in range(first, last):
@@ -30,7 +30,7 @@ def _copy_all(source: Features, first: int, last: int, target: Features, slot: i
         target.values[entry + shift] = value_of(source, entry)
 
 
-@step
+@inline
 def copy_slots(rows: Rows, source: Features, first: int, last: int, target: Features, slot: int, offset: int) -> None:
     """Append the entries that survive dropout to `target`, from `slot` on."""
     if not len(rows.noise):
@@ -45,21 +45,21 @@ def copy_slots(rows: Rows, source: Features, first: int, last: int, target: Feat
         target.starts[slot + at - first + 1] = kept
 
 
-@step
+@inline
 def settle_rows(rows: Rows, features: Features, slots: int, penalty: Penalty, member: Member) -> None:
     for entry in range(features.starts[slots]):
         if owns(member, features.rows[entry]):
             settle_row(rows.parameter, features.rows[entry], penalty)
 
 
-@step
+@inline
 def apply_gates(rows: Rows, gates: Gates, features: Features, slots: int) -> None:
     if len(gates.openings) > 1:
         for entry in range(features.starts[slots]):
             features.values[entry] *= gates.openings[rows.gate_of[features.rows[entry]]]
 
 
-@step
+@inline
 def find_gate_deltas(
     rows: Rows, gates: Gates, features: Features, slots: int, deltas: Floats2, negligible: float
 ) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.native.arrays import Doubles, Floats, Floats2, Longs, round_up, zeros
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.network.batch import Batch, Features, shares_transitions
 from cnf.network.chain import Mask
 from cnf.network.fofe import context_deltas
@@ -93,7 +93,7 @@ def new_shard(data: Batch, learner: Learner, labels: int, sentences: int) -> Sha
     return Shard(sizes, own_starts, origins, unigrams, bigrams, gates, activity, deltas, totals, queue)
 
 
-@step
+@inline
 def empty_shard(data: Batch, learner: Learner, shard: Shard) -> None:
     for size in range(len(shard.sizes)):
         shard.sizes[size] = 0
@@ -102,7 +102,7 @@ def empty_shard(data: Batch, learner: Learner, shard: Shard) -> None:
         shard.sizes[MATRICES] = 1
 
 
-@step
+@inline
 def add_sentence(data: Batch, sentence: int, learner: Learner, seed: int, shard: Shard) -> None:
     first, last = data.sentence_starts[sentence], data.sentence_starts[sentence + 1]
     at, channels, offset = shard.sizes[TOKENS], learner.network.contexts.channels, noise_offset(seed, first)
@@ -122,7 +122,7 @@ def add_sentence(data: Batch, sentence: int, learner: Learner, seed: int, shard:
     shard.sizes[TOKENS], shard.sizes[SLOTS], shard.starts[shard.sizes[SENTENCES]] = at, at * channels, at
 
 
-@step
+@inline
 def encode_shard(learner: Learner, shard: Shard) -> None:
     open_gates(learner.thetas, shard.gates)
     apply_gates(learner.unigrams, shard.gates, shard.unigrams, shard.sizes[SLOTS])
@@ -133,7 +133,7 @@ def encode_shard(learner: Learner, shard: Shard) -> None:
     clear_rows(shard.deltas.head, 0, len(shard.deltas.head))
 
 
-@step
+@inline
 def score_with_dropout(learner: Learner, sums: Floats2, count: int, seed: int, units: Floats2, scores: Floats2) -> None:
     layer = learner.network.layer
     activate(layer, sums, count, units)
@@ -144,7 +144,7 @@ def score_with_dropout(learner: Learner, sums: Floats2, count: int, seed: int, u
     score_labels(layer, sums, units, count, scores)
 
 
-@step
+@inline
 def encoder_backward(learner: Learner, shard: Shard, negligible: float) -> None:
     """From the deltas of the tokens' own slots and of the transitions, find all the rest."""
     network, activity, deltas, tokens = learner.network, shard.activity, shard.deltas, shard.sizes[TOKENS]

@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 from cnf.native.arrays import Ints, Longs
-from cnf.native.kernel import kernel, step
+from cnf.native.kernel import inline, kernel
 from cnf.native.team import Member, is_abandoned
 from cnf.network.batch import Batch
 from cnf.network.hidden import layer_backward
@@ -59,7 +59,7 @@ def new_mention_work(data: Batch, learner: Learner, shard: Shard) -> MentionWork
     return MentionWork(letters, new_span_work(network.layer, lengths))
 
 
-@step
+@inline
 def _gold_class(gold: Mentions, token: int, length: int) -> int:
     for at in range(gold.starts[token], gold.starts[token + 1]):
         if gold.lengths[at] == length:
@@ -67,7 +67,7 @@ def _gold_class(gold: Mentions, token: int, length: int) -> int:
     return NO_MENTION
 
 
-@step
+@inline
 def _keep_unsure(gold: Mentions, learner: Learner, shard: Shard, work: SpanWork, spans: int, margin: float) -> int:
     """Move the spans with something to teach to the front, with deltas for scores. Returns their number."""
     kept, handicap = 0, math.exp(margin)
@@ -89,7 +89,7 @@ def _keep_unsure(gold: Mentions, learner: Learner, shard: Shard, work: SpanWork,
     return kept
 
 
-@step
+@inline
 def _span_deltas(data: Batch, gold: Mentions, learner: Learner, shard: Shard, work: MentionWork, pace: Pace) -> None:
     network, spans, deltas, tokens = learner.network, work.spans, shard.deltas, shard.sizes[TOKENS]
     channels = network.contexts.channels

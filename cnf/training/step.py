@@ -11,7 +11,7 @@ import math
 from typing import NamedTuple
 
 from cnf.native.arrays import Longs
-from cnf.native.kernel import step
+from cnf.native.kernel import inline
 from cnf.native.team import Member, meet
 from cnf.network.batch import Batch
 from cnf.network.gates import theta_gradient
@@ -38,12 +38,12 @@ class Pace(NamedTuple):
     penalty: Penalty
 
 
-@step
+@inline
 def shard_of(shards: Shards, number: int) -> Shard:
     return shards.second if number else shards.first
 
 
-@step
+@inline
 def _deal(data: Batch, sentences: Longs, learner: Learner, seed: int, number: int, shard: Shard) -> None:
     """Each sentence goes to the shard that has fewer tokens so far."""
     empty_shard(data, learner, shard)
@@ -56,7 +56,7 @@ def _deal(data: Batch, sentences: Longs, learner: Learner, seed: int, number: in
         lead += -size if lead > 0 else size
 
 
-@step
+@inline
 def begin_step(data: Batch, sentences: Longs, learner: Learner, shards: Shards, pace: Pace, member: Member) -> None:
     """Fill the shards, and make all that they will read pay what it owes."""
     for number in range(member.number, SHARDS, member.team_size):
@@ -72,7 +72,7 @@ def begin_step(data: Batch, sentences: Longs, learner: Learner, shards: Shards, 
         meet(member)
 
 
-@step
+@inline
 def _descend_gates(learner: Learner, shard: Shard, rate: float) -> None:
     for gate in range(len(learner.thetas) - 1):
         gradient = theta_gradient(shard.gates, gate)
@@ -80,7 +80,7 @@ def _descend_gates(learner: Learner, shard: Shard, rate: float) -> None:
         learner.thetas[gate] -= rate * gradient / math.sqrt(learner.theta_squares[gate])
 
 
-@step
+@inline
 def end_step(learner: Learner, shards: Shards, pace: Pace, member: Member) -> None:
     meet(member)
     queue = shard_of(shards, member.number).queue
