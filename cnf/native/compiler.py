@@ -1,4 +1,4 @@
-"""`python -m cnf.native.compiler MODULE:KERNEL[@FINGERPRINT]...` prints object code, or why there is none.
+"""`python -m cnf.native.compiler MODULE:KERNEL@FINGERPRINT...` prints object code, or why there is none.
 
 It is a process of its own so that numba's memory and settings stay out of the caller's, and so that a
 platform where the object code cannot be loaded crashes here and not there.
@@ -8,13 +8,13 @@ import gc
 import marshal
 import pkgutil
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding as llvm
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 
-from cnf.native import cache, entry, loader
+from cnf.native import cache, entry, linker, loader
+from cnf.native.dependencies import Function
 
 # Every Python process has these.
 _C_LIBRARY = {"exp", "expf", "log", "logf", "sqrt", "sqrtf", "sched_yield"}
@@ -27,13 +27,14 @@ def _optimise(module: Any, machine: Any) -> None:
     builder.getModulePassManager().run(module, builder)
 
 
-def object_code(function: Callable[..., Any]) -> bytes:
-    """Machine code that exports one symbol, with every step inlined."""
-    (compiled,) = entry.jit(function, inline=False).overloads.values()
+def object_code(function: Function) -> bytes:
+    """Machine code that exports one symbol, with every call inlined."""
+    (compiled,) = entry.jit(function, force_inline=False).overloads.values()
     module = llvm.parse_assembly(compiled.library.get_llvm_str())
     for part in [*module.functions, *module.global_variables]:
         if part.name == compiled.fndesc.llvm_func_name:
-            part.name, part.linkage = loader.symbol_of(function), "external"
+            part.name = linker.symbol_of(function)
+            part.linkage = "external"
         elif not part.is_declaration:
             part.linkage = "internal"
             if part.is_function:
@@ -50,7 +51,7 @@ def object_code(function: Callable[..., Any]) -> bytes:
 
 
 def _skip_wasted_work() -> None:
-    """numba optimises and emits every step again at each depth of calling, and none of that code would run.
+    """numba optimises and emits every inline function again at each depth of calling, and none of that code would run.
 
     Where a later numba renames these methods, compiling is only slower.
     """
@@ -64,17 +65,22 @@ def _skip_wasted_work() -> None:
     gc.disable()
 
 
-def main(names: list[str]) -> None:
+def _compile(request: str) -> bytes:
+    name, _, fingerprint = request.partition("@")
+    function = pkgutil.resolve_name(name).function
+    if fingerprint != cache.fingerprint(function):
+        raise RuntimeError("its source has changed since it was imported")
+    code = object_code(function)
+    linker.link(code, function)
+    return code
+
+
+def main(requests: list[str]) -> None:
     _skip_wasted_work()
     results: list[bytes | str] = []
-    for name in names:
+    for request in requests:
         try:
-            name, _, fingerprint = name.partition("@")
-            function = pkgutil.resolve_name(name).function
-            if fingerprint not in ("", cache.fingerprint(function.__module__).hex()):
-                raise RuntimeError("its source has changed since it was imported")
-            loader.link(code := object_code(function), loader.symbol_of(function))
-            results.append(code)
+            results.append(_compile(request))
         except Exception as error:
             results.append(str(error).strip() or repr(error))
     sys.stdout.flush()

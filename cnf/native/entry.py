@@ -1,7 +1,6 @@
 """Wrap a kernel as an `njit` function of one argument: the address of its packed arguments."""
 
 import platform
-from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -11,7 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 from cnf.native.arguments import unpacker
-from cnf.native.kernel import STEPS
+from cnf.native.dependencies import Function, call_tree
 from cnf.native.lowering.base import I32, I64
 
 # No reference counts, and no exception on division by zero: the code then needs no run-time library.
@@ -19,14 +18,14 @@ OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 # The x86 control bits that treat denormal numbers as zero. Arithmetic on them is slow on those processors.
 FLUSH_DENORMALS = 0x8040
 
-_registered: set[Callable[..., Any]] = set()
+_registered: set[Function] = set()
 
 
-def register(functions: list[Callable[..., Any]], inline: bool) -> None:
+def _register(functions: list[Function], force_inline: bool) -> None:
     """Make plain functions callable from compiled code."""
     for function in functions:
         if function not in _registered:
-            register_jitable(forceinline=inline, **OPTIONS)(function)
+            register_jitable(forceinline=force_inline, **OPTIONS)(function)
             _registered.add(function)
 
 
@@ -54,8 +53,8 @@ def _swap_float_mode(typing_context: Any, bits: Any) -> Any:
     return types.int64(types.int64), lower
 
 
-def jit(function: Callable[..., Any], inline: bool) -> Any:
-    register([*STEPS, function], inline)
+def jit(function: Function, force_inline: bool) -> Any:
+    _register(call_tree(function), force_inline)
     unpack = unpacker(function)
 
     def entry(address: int) -> int:

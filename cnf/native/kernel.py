@@ -1,6 +1,6 @@
 """The two decorators for compiled code. Neither imports numba.
 
-A `@kernel` is called from Python and a `@inline` function only from compiled code. Kernels never allocate or raise.
+A `@kernel` is called from Python and an `@inline` function only from compiled code. Neither allocates or raises.
 They take ints, floats, the arrays of arrays.py and named tuples of these, as their annotations say, and
 return an int or nothing. An index names every axis and is never negative; a slice cuts the first axis.
 """
@@ -9,18 +9,16 @@ import struct
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from cnf.native import cache, loader
+from cnf.native import loader
+from cnf.native.dependencies import INLINE_FUNCTIONS
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-STEPS: list[Callable[..., Any]] = []
-KERNELS: list[Callable[..., Any]] = []
-
 
 def inline(function: Function) -> Function:
-    STEPS.append(function)
+    INLINE_FUNCTIONS.add(function)
     return function
 
 
@@ -48,11 +46,10 @@ class Kernel(Generic[Parameters, Result]):
     def __init__(self, function: Callable[Parameters, Result]) -> None:
         self.function = function
         self._kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
-        cache.fingerprint(function.__module__)  # now, while the files are those that were imported
-        KERNELS.append(function)
+        loader.KERNELS.append(function)
 
     def __call__(self, *values: Parameters.args, **_: Parameters.kwargs) -> Result:
-        return loader.entry_point(self.function, KERNELS)(_pack(self._kinds, values))
+        return loader.entry_point(self.function)(_pack(self._kinds, values))
 
     def bind(self, *leading: Any) -> Callable[..., Result]:
         """Like `functools.partial`, but the leading arguments are checked and packed only once."""
@@ -60,7 +57,7 @@ class Kernel(Generic[Parameters, Result]):
 
         def call(*values: Any) -> Result:  # its closure keeps the leading arrays alive
             rest = _pack(self._kinds[len(leading) :], values)
-            return loader.entry_point(self.function, KERNELS)(words + rest)
+            return loader.entry_point(self.function)(words + rest)
 
         return call
 
