@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cnf.corpus.column import read_words
-from cnf.corpus.memory import Sentence, as_sentences, cut, tables_of, with_labels
+from cnf.corpus.lists import Sentence, as_sentences, cut, tables_of, with_labels
 from cnf.corpus.reader import Dialect, read_tables
 from cnf.corpus.table import Table
 from cnf.errors import OptionError
@@ -17,8 +17,8 @@ from cnf.model.data import ModelData
 from cnf.model.file import load_model, model_parts, parse_model
 from cnf.native.arrays import Floats2, zeros
 from cnf.options import MOST_PATHS, share_of
-from cnf.parallel import ordered_map
-from cnf.progress import Progress
+from cnf.system.progress import Progress
+from cnf.system.threads import ordered_map
 from cnf.tagging.tagger import Tagger
 
 if TYPE_CHECKING:

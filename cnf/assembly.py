@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnf.corpus.text import to_bytes
 from cnf.errors import CnfError
 from cnf.features.template import Template, parse_template, parse_verbatim
 from cnf.features.views import phrase_file
@@ -17,6 +16,7 @@ from cnf.network.lattice import pair_shape
 from cnf.network.network import Network
 from cnf.network.spans import BAG, END, PARTS, START
 from cnf.options import Options, parse_option
+from cnf.system.encoding import to_bytes
 
 
 class Sizes(NamedTuple):

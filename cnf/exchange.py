@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from cnf.assembly import validate
-from cnf.corpus.text import to_bytes, to_str
 from cnf.errors import ModelError, OptionError
 from cnf.features.template import Line, Template
 from cnf.model.crfpp_file import CrfppModel, binary_parts, text_parts
@@ -15,6 +14,7 @@ from cnf.native.arrays import as_array, offsets, to_floats
 from cnf.network.chain import new_mask
 from cnf.network.lattice import pair_shape
 from cnf.options import Options
+from cnf.system.encoding import to_bytes, to_str
 
 FORMATS = ("cnf", "crfpp", "crfpp-text")
 _FARTHEST_ROW = 8

@@ -8,7 +8,6 @@ import numpy as np
 
 from cnf.corpus.column import read_words
 from cnf.corpus.table import Table
-from cnf.corpus.text import to_str
 from cnf.errors import OptionError
 from cnf.model.data import FeatureTable
 from cnf.model.file import damaged, size_of
@@ -18,6 +17,7 @@ from cnf.network.chain import NO_CHOICES
 from cnf.network.gates import openings
 from cnf.network.lattice import pair_shape
 from cnf.network.spans import BAG, GAIN, PARTS
+from cnf.system.encoding import to_str
 from cnf.tagging.decoder import decode
 from cnf.tagging.tagger import Tagger
 

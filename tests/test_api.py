@@ -202,7 +202,7 @@ def test_inspect_explains_the_whole_score(options):
 
 def best_score(model, sentence):
     """From the lattice that the decoder itself fills."""
-    from cnf.corpus.memory import tables_of
+    from cnf.corpus.lists import tables_of
     from cnf.network.chain import NO_CHOICES
     from cnf.tagging.decoder import decode_batch, work_for
 

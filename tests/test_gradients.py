@@ -11,7 +11,7 @@ from oracles import slope
 from cnf.learning.online_run import bind_steps
 from cnf.learning.session import Session
 from cnf.native.team import ALONE
-from cnf.progress import Progress
+from cnf.system.progress import Progress
 from cnf.training.folos import SQUARES, Penalty
 from cnf.training.shard import LOSS, new_shard
 from cnf.training.step import Pace, Shards

@@ -11,9 +11,9 @@ import click
 
 from cnf.corpus.text import encoding_writer
 from cnf.errors import CnfError
-from cnf.files import replacing
 from cnf.option_values import switch
 from cnf.options import FLAGS, Options, long_name, parse_option
+from cnf.system.files import replacing
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

@@ -12,7 +12,7 @@ from cnf.model.data import ModelData
 from cnf.model.file import check_destination, load_model, save_model
 from cnf.native.loader import LIKELY_NEXT
 from cnf.options import share_of
-from cnf.progress import Progress
+from cnf.system.progress import Progress
 
 
 def _dev_source(dev: str | None) -> Source | float | None:

@@ -4,11 +4,11 @@ from typing import Any
 import click
 
 from cnf.cli.common import output_to, threads_option, training_options, vectors_option
-from cnf.corpus.text import to_bytes
 from cnf.features.template import read_template
 from cnf.learning.run import file_source, make_recipe
 from cnf.learning.tuning import Result, Validator, search, without_each_line
-from cnf.progress import Progress
+from cnf.system.encoding import to_bytes
+from cnf.system.progress import Progress
 
 
 def _summary(result: Result) -> str:

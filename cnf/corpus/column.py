@@ -7,9 +7,9 @@ import numpy as np
 from cnf.corpus.hashing import copy_bytes, hash_of
 from cnf.corpus.index import Index, new_index, number_of
 from cnf.corpus.table import DOCUMENT_START, LINE_FEED, Cells, Table, field_of
-from cnf.corpus.text import to_str
 from cnf.native.arrays import Bytes, Ints
 from cnf.native.kernel import kernel
+from cnf.system.encoding import to_str
 
 
 class Column(NamedTuple):

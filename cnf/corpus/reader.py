@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from cnf.corpus import conllu
 from cnf.corpus.table import BLANKS, Table
-from cnf.corpus.text import Block, Pace, read_blocks, to_bytes, to_str
+from cnf.corpus.text import Block, Pace, read_blocks
 from cnf.errors import count
+from cnf.system.encoding import to_bytes, to_str
 
 MARK = b"\x1f"  # stands between the fields of a row whose own separator is no single plain byte
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.spans import Role, Spans, find_spans, split_label
-from cnf.corpus.text import to_bytes
 from cnf.native.arrays import Ints, Longs
+from cnf.system.encoding import to_bytes
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = list(Role)[:5]
 # Corpora have slips. Labels still follow a scheme if this share of their spans, at most, break it.

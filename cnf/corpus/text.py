@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from cnf.errors import DataError
+from cnf.system.encoding import to_str
 
 BLOCK_BYTES = 1 << 18
 _TRICKLE_BYTES = 1 << 14
@@ -49,26 +50,6 @@ class Pace(NamedTuple):
 
 def name_of(path: str) -> str:
     return "standard input" if path == "-" else path
-
-
-def to_str(text: bytes) -> str:
-    """A string that `to_bytes` turns back into the same bytes, whatever their encoding."""
-    return text.decode("utf-8", "surrogateescape")
-
-
-def to_bytes(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
-
-
-def charset_of(text: bytes) -> str:
-    """ascii, utf-8 (and beyond ASCII), or other"""
-    return (
-        "ascii" if text.isascii() else "utf-8" if len(text.decode(errors="ignore").encode()) == len(text) else "other"
-    )
-
-
-def widest_charset(*charsets: str) -> str:
-    return max(charsets, key=["ascii", "utf-8", "other"].index)
 
 
 def open_bytes(path: str) -> contextlib.AbstractContextManager[IO[bytes]]:

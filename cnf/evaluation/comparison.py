@@ -12,9 +12,10 @@ from cnf.corpus.column import read_labels
 from cnf.corpus.reader import MARK, Dialect, split_blocks, split_dialect
 from cnf.corpus.spans import Role, Spans, distinct_spans, find_spans, split_label
 from cnf.corpus.table import Table
-from cnf.corpus.text import Block, read_blocks, to_bytes
+from cnf.corpus.text import Block, read_blocks
 from cnf.errors import DataError, OptionError, count
 from cnf.native.arrays import Ints2
+from cnf.system.encoding import to_bytes
 
 _PROBABILITY = rb"[01]\.\d{6}"
 _HEADING = re.compile(rb"\n# (?:0 )?" + _PROBABILITY + rb"(?=\n)")

@@ -2,8 +2,8 @@
 
 import re
 
-from cnf.corpus.text import to_bytes
 from cnf.evaluation.scores import Scores
+from cnf.system.encoding import to_bytes
 
 _MEASURES = b"precision: %6.2f%%; recall: %6.2f%%; FB1: %6.2f"
 _LATEX_HEADING = rb"        & Precision &  Recall  & F$_{\beta=1}$ \\\hline"

@@ -9,9 +9,9 @@ import numpy as np
 
 from cnf.corpus.spans import Spans
 from cnf.corpus.table import Table
-from cnf.corpus.text import to_str
 from cnf.evaluation.comparison import Comparison, Rules, Side, compare, with_strict_rules
-from cnf.parallel import ordered_map
+from cnf.system.encoding import to_str
+from cnf.system.threads import ordered_map
 
 
 class Measures(NamedTuple):

@@ -9,7 +9,6 @@ from cnf.corpus.column import read_labels
 from cnf.corpus.conllu import FIELDS
 from cnf.corpus.schemes import marks_spans
 from cnf.corpus.table import Table
-from cnf.corpus.text import charset_of, to_str, widest_charset
 from cnf.errors import DataError, count, notify
 from cnf.features.collector import Collector, Inventory
 from cnf.features.extractor import Extractor, Prepared
@@ -18,7 +17,8 @@ from cnf.features.template import Template
 from cnf.native.arrays import Doubles2, Ints, Ints2, Longs, offsets
 from cnf.network.batch import Batch, join_batches
 from cnf.options import Options
-from cnf.parallel import ordered_map
+from cnf.system.encoding import charset_of, to_str, widest_charset
+from cnf.system.threads import ordered_map
 
 MOST_LABELS = 2000
 _HEADINGS = set(

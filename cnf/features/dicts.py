@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnf.corpus.memory import Sentence, as_text
-from cnf.corpus.text import to_bytes
+from cnf.corpus.lists import Sentence, as_text
 from cnf.errors import DataError
 from cnf.native.arrays import Floats, Ints, Longs, offsets
+from cnf.system.encoding import to_bytes
 
 
 class Entries(NamedTuple):

@@ -12,13 +12,13 @@ from cnf.corpus.column import Column
 from cnf.corpus.hashing import Strings, copy_bytes, extend, hash_lines
 from cnf.corpus.index import Index, grown, look_up, room
 from cnf.corpus.table import LINE_FEED
-from cnf.corpus.text import to_bytes
 from cnf.features.macros import Macro
 from cnf.features.sources import Sources
 from cnf.features.views import phrase_file
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, offsets
 from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import row_of
+from cnf.system.encoding import to_bytes
 
 # The columns of Expansion.pieces
 STRING, TRACK, WORDS = range(3)

@@ -7,7 +7,6 @@ import numpy as np
 
 from cnf.corpus.index import ABSENT, Index
 from cnf.corpus.table import Table
-from cnf.corpus.text import to_bytes
 from cnf.features.expansion import (
     Expander,
     Expansion,
@@ -31,6 +30,7 @@ from cnf.features.views import phrase_file
 from cnf.model.data import Resources
 from cnf.native.arrays import Doubles2, Ints, Ints2
 from cnf.network.batch import Batch, Features
+from cnf.system.encoding import to_bytes
 
 # From an expansion to each line's feature number at each token
 Numbering = Callable[[Expansion], Ints2]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from cnf.corpus.table import Cells, Table, field_of
-from cnf.corpus.text import to_str
 from cnf.native.arrays import Bytes, Doubles, Doubles2, Floats2, Longs
 from cnf.native.kernel import inline, kernel
+from cnf.system.encoding import to_str
 
 PLUS, MINUS, POINT, ZERO, NINE, SMALL_E, CAPITAL_E = b"+-.09eE"
 _LARGEST_POWER = 150  # so that squares stay finite

@@ -4,9 +4,9 @@ import numpy as np
 
 from cnf.corpus.column import Column, read_column
 from cnf.corpus.table import Table
-from cnf.corpus.text import to_bytes
 from cnf.features.phrases import PhraseList
 from cnf.features.views import View, Views, phrase_file
+from cnf.system.encoding import to_bytes
 
 
 class Sources:

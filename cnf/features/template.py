@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cnf.corpus.table import Table
-from cnf.corpus.text import name_of, read_whole, to_str
+from cnf.corpus.text import name_of, read_whole
 from cnf.errors import OptionError, TemplateError, count, notify
 from cnf.features.macros import Macro, parse_macro
 from cnf.options import is_setting, parse_setting
+from cnf.system.encoding import to_str
 
 # What --vectors means for a template that has no %v line
 _VECTOR_LINES = ["Uv-1:%v[-1,0]", "Uv0:%v[0,0]", "Uv+1:%v[1,0]"]

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cnf.corpus.text import binary_cause, charset_of, clean_lines, name_of, raw_chunks, to_str
+from cnf.corpus.text import binary_cause, clean_lines, name_of, raw_chunks
 from cnf.errors import DataError, count
 from cnf.native.arrays import Floats2
+from cnf.system.encoding import charset_of, to_str
 
 Piece = tuple[list[bytes], Floats2]
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([0-9]+)[ \t]+([0-9]+)[ \t]*(?:\r*\n|\r)")

@@ -6,9 +6,9 @@ import numpy as np
 
 from cnf.corpus.hashing import keys_of_lines
 from cnf.corpus.index import ABSENT, find_keys, keys_of, new_index
-from cnf.corpus.text import to_bytes, to_str
 from cnf.model.data import WordVectors
 from cnf.native.arrays import Floats2, Ints, round_up, to_halves, zeros
+from cnf.system.encoding import to_bytes, to_str
 
 LENGTH = 4  # of every vector; it decides how fast their weights learn beside the other features
 _ROWS_AT_ONCE = 1 << 14

@@ -10,8 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cnf.corpus.text import to_str
 from cnf.features import wapiti
+from cnf.system.encoding import to_str
 
 View = tuple[str, ...]  # filters as the template writes them, applied from left to right
 PHRASES = "in:"

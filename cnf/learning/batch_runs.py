@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cnf.learning.session import Session
-from cnf.parallel import thread_count
+from cnf.system.threads import thread_count
 from cnf.training.flat import flattened
 from cnf.training.lbfgs import minimise, new_vectors
 from cnf.training.objective import Objective

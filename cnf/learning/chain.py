@@ -4,13 +4,13 @@ import numpy as np
 
 from cnf.corpus.partial import ANY, allowed_by, alternatives
 from cnf.corpus.schemes import marks_spans
-from cnf.corpus.text import to_bytes
 from cnf.errors import count
 from cnf.features.dataset import Dataset
 from cnf.learning.states import Labelling, choose_states, states_around
 from cnf.model.data import States
 from cnf.network.chain import Choices, label_masks
 from cnf.options import Options
+from cnf.system.encoding import to_bytes
 
 
 def _read_partial(data: Dataset, options: Options, inherited: States | None) -> tuple[Labelling, np.ndarray]:

@@ -9,12 +9,12 @@ from cnf.corpus.layers import layer_labels
 from cnf.corpus.partial import ANY, allowed_by
 from cnf.corpus.schemes import marks_spans
 from cnf.corpus.table import Table
-from cnf.corpus.text import to_bytes
 from cnf.evaluation.comparison import Rules, compare
 from cnf.evaluation.scores import Scores, count_scores
 from cnf.model.data import ModelData
 from cnf.native.arrays import Ints2
-from cnf.parallel import ordered_map
+from cnf.system.encoding import to_bytes
+from cnf.system.threads import ordered_map
 from cnf.tagging.tagger import Tagger
 
 _THRESHOLDS = [step / 20 for step in range(2, 15)]

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from cnf.corpus.index import ABSENT, find_keys, new_index
-from cnf.corpus.text import widest_charset
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
 from cnf.features.dataset import Dataset
@@ -16,6 +15,7 @@ from cnf.network.batch import Batch
 from cnf.network.gates import openings
 from cnf.network.lattice import pair_shape
 from cnf.options import Options, long_name
+from cnf.system.encoding import widest_charset
 from cnf.training.folos import freeze
 from cnf.training.online import default_passes, default_rate
 from cnf.training.rows import Rows

@@ -5,12 +5,12 @@ import numpy as np
 from cnf.corpus.layers import first_crossing
 from cnf.corpus.schemes import Reading, find_scheme
 from cnf.corpus.spans import Spans, distinct_spans
-from cnf.corpus.text import to_str
 from cnf.errors import count
 from cnf.features.dataset import Dataset
 from cnf.model.data import States, free_states
 from cnf.native.arrays import Ints, offsets
 from cnf.options import LONGEST_SPAN, Options
+from cnf.system.encoding import to_str
 from cnf.training.span_steps import Mentions
 
 _REACHED = 0.995  # the default span limit reaches this share of the mentions

@@ -7,7 +7,7 @@ from cnf.learning.chain import ChainTask
 from cnf.learning.session import Session
 from cnf.native.team import Team
 from cnf.network.batch import Batch
-from cnf.parallel import thread_count
+from cnf.system.threads import thread_count
 from cnf.training.folos import brace
 from cnf.training.online import OnlineTrainer, step_size
 from cnf.training.shard import WRONG, new_shard

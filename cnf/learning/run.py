@@ -20,7 +20,7 @@ from cnf.learning.inherit import inherited_settings, require_same_inputs
 from cnf.learning.session import Session
 from cnf.model.data import ModelData
 from cnf.options import Options, choose_options
-from cnf.progress import Progress
+from cnf.system.progress import Progress
 
 
 class Source(NamedTuple):

@@ -9,11 +9,11 @@ from cnf.learning.chain import ChainTask
 from cnf.learning.export import to_model
 from cnf.learning.inherit import copy_weights, keep_unseen, with_gentle_defaults, with_old_features
 from cnf.learning.learner import new_learner
-from cnf.learning.memory import require_memory
+from cnf.learning.memory_check import require_memory
 from cnf.model.data import ModelData
 from cnf.network.batch import Batch
 from cnf.options import Options
-from cnf.progress import Progress
+from cnf.system.progress import Progress
 from cnf.training.online import in_pieces
 
 if TYPE_CHECKING:

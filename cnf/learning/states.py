@@ -4,20 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.schemes import (
-    BIOES,
-    MOST_SLIPS,
-    SCHEMES,
-    Scheme,
-    find_scheme,
-    join_label,
-    may_follow,
-    write_prefixes,
-)
+from cnf.corpus.schemes import BIOES, MOST_SLIPS, SCHEMES, Scheme, find_scheme, join_label, may_follow, write_prefixes
 from cnf.corpus.spans import Role, continues, split_label
-from cnf.corpus.text import to_bytes, to_str
 from cnf.model.data import States, free_states
 from cnf.native.arrays import Ints, Longs
+from cnf.system.encoding import to_bytes, to_str
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = list(Role)[:5]
 State = tuple[bytes, Role]  # a label and its place in its span; OUTSIDE for all, unless states are refined

@@ -12,8 +12,8 @@ from cnf.features.template import Line
 from cnf.learning.dev import figure_of, score_model
 from cnf.learning.run import Recipe, fit
 from cnf.options import Options, choose_options
-from cnf.parallel import ordered_map
-from cnf.progress import Progress
+from cnf.system.progress import Progress
+from cnf.system.threads import ordered_map
 
 # The values to try, in the order of their usual effect
 Grid = dict[str, list[Any]]

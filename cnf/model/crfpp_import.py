@@ -4,12 +4,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cnf.corpus.hashing import hash_lines
-from cnf.corpus.text import charset_of, to_str
 from cnf.model.crfpp_file import CrfppModel
 from cnf.model.data import FeatureTable, ModelData, Resources, free_states, no_vectors
 from cnf.native.arrays import offsets, zeros
 from cnf.network.lattice import pair_shape
 from cnf.options import Options
+from cnf.system.encoding import charset_of, to_str
 
 
 def from_crfpp(model: CrfppModel) -> ModelData:

@@ -16,9 +16,9 @@ import numpy as np
 
 from cnf.corpus.text import open_bytes
 from cnf.errors import ModelError
-from cnf.files import check_folder, replacing
 from cnf.model.data import ModelData
 from cnf.native.arrays import CACHE_LINE, round_up
+from cnf.system.files import check_folder, replacing
 
 MAGIC = b"\x89CNF\r\n\x1a\n"
 VERSION = 1

@@ -11,8 +11,8 @@ from pathlib import Path
 import llvmlite
 import llvmlite.binding as llvm
 
-from cnf.files import replacing
 from cnf.native.dependencies import Function, digest_of
+from cnf.system.files import replacing
 
 _CHECKSUM_BYTES = 4
 

@@ -15,7 +15,7 @@ from cnf.native import cache
 from cnf.native.arrays import as_array
 from cnf.native.dependencies import Function, call_tree
 from cnf.native.linker import EntryPoint, link
-from cnf.parallel import core_count, ordered_map
+from cnf.system.threads import core_count, ordered_map
 
 _MOST_COMPILERS = 4
 RESULTS_MARK = b"\0kernels:"  # anything else may have printed before it

@@ -6,7 +6,6 @@ import numpy as np
 
 from cnf.corpus.hashing import keys_of_lines
 from cnf.corpus.index import ABSENT, find_keys, keys_of, new_index
-from cnf.corpus.text import to_bytes
 from cnf.errors import DataError
 from cnf.features.collector import Inventory, rank_features, renumbered
 from cnf.features.dataset import Dataset
@@ -18,7 +17,8 @@ from cnf.model.data import ModelData, Resources, no_vectors
 from cnf.native.arrays import Ints, as_array, offsets, to_floats
 from cnf.network.batch import Batch, Features
 from cnf.options import Options
-from cnf.progress import Progress
+from cnf.system.encoding import to_bytes
+from cnf.system.progress import Progress
 
 _MOST_GATES, _LARGEST_PLAIN_VALUE = 200, 30
 

@@ -12,8 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from cnf.api import as_dicts, compact_model
 from cnf.corpus.hashing import keys_of_lines
 from cnf.corpus.index import find_keys
-from cnf.corpus.memory import as_sentences, as_text, cut, require_same_lengths
-from cnf.corpus.text import to_str
+from cnf.corpus.lists import as_sentences, as_text, cut, require_same_lengths
 from cnf.errors import DataError, OptionError, notify
 from cnf.features.dicts import read_entries
 from cnf.model.file import size_of
@@ -22,8 +21,9 @@ from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES
 from cnf.network.lattice import pair_shape
 from cnf.options import Options, choose_options
-from cnf.progress import Progress
 from cnf.scikit.dict_data import dict_batch, dict_dataset, fit_in_range
+from cnf.system.encoding import to_str
+from cnf.system.progress import Progress
 from cnf.tagging.decoder import decode
 
 # sklearn-crfsuite's names for trainers, and our nearest

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.spans import Found, Role, Spans, continues, split_label
-from cnf.corpus.text import to_bytes
 from cnf.corpus.writer import Ranking
 from cnf.model.data import States
 from cnf.native.arrays import LANES, Floats, Floats2, Ints
@@ -19,6 +18,7 @@ from cnf.network.marginals import Marginals, exponentiate_pairs, forward_backwar
 from cnf.network.nbest import Deviations, new_deviations, next_best_paths
 from cnf.network.span_probability import SpanRules, weigh_spans
 from cnf.network.viterbi import best_path
+from cnf.system.encoding import to_bytes
 from cnf.tagging.decoder import DecodingWork, fill_lattice, work_for
 from cnf.tagging.weights import Weights
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from cnf.corpus.hashing import LINE_FEED, Strings, hash_string
 from cnf.corpus.index import Index
-from cnf.corpus.text import to_bytes
 from cnf.features.expansion import LITERAL, STRING, TRACK, WORDS, Expansion, fill_track, number_line
 from cnf.features.extractor import Extractor
 from cnf.features.packing import new_features, pack_tokens
@@ -22,6 +21,7 @@ from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import row_of
 from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES, Choices
+from cnf.system.encoding import to_bytes
 from cnf.tagging.decoder import DecodingWork, decode_sentences, new_decoding_work
 from cnf.tagging.weights import Weights
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.column import read_words
-from cnf.corpus.memory import cut
+from cnf.corpus.lists import cut
 from cnf.corpus.reader import MARK, Dialect, quoted, read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import BLOCK_BYTES, Pace
@@ -15,7 +15,7 @@ from cnf.corpus.writer import append_columns, ranking_text, replace_last_column
 from cnf.errors import OptionError
 from cnf.native.arrays import Longs
 from cnf.options import MOST_PATHS
-from cnf.parallel import OrderedPool
+from cnf.system.threads import OrderedPool
 from cnf.tagging.tagger import Tagger
 
 _SMALL_TABLE = 1000  # tokens

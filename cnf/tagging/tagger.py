@@ -13,7 +13,6 @@ from cnf.corpus.partial import ANY, allowed_by, alternatives
 from cnf.corpus.reader import Dialect
 from cnf.corpus.spans import Found
 from cnf.corpus.table import Table
-from cnf.corpus.text import to_bytes, to_str
 from cnf.corpus.writer import Ranking
 from cnf.errors import OptionError
 from cnf.features.extractor import Extractor, known_features
@@ -22,11 +21,12 @@ from cnf.native.arrays import Ints2
 from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES, Choices, label_masks, new_mask
 from cnf.options import long_name, parse_option
+from cnf.system.encoding import to_bytes, to_str
 from cnf.tagging.decoder import decode
 from cnf.tagging.weights import new_weights
 
 if TYPE_CHECKING:
-    from cnf.tagging.analyser import SpanRules
+    from cnf.network.span_probability import SpanRules
     from cnf.tagging.express import Express
 
 
@@ -138,7 +138,7 @@ class Tagger:
     @functools.cached_property
     def express(self) -> "Express | None":
         """For single sentences, if the template is plain enough."""
-        from cnf.corpus.memory import tables_of
+        from cnf.corpus.lists import tables_of
         from cnf.tagging.express import Express, suits
 
         if self.options.mentions or not suits(self.extractor):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from measure import CORPORA, Command, Cost, call, peer, print_heading, print_row, repeated, run, score, summary
 
-from cnf.parallel import core_count
+from cnf.system.threads import core_count
 
 TEMPLATE = Path(__file__).parents[2] / "templates/conll2000.template"
 TRAIN, TEST = CORPORA / "conll2000/train.txt", CORPORA / "conll2000/test.txt"

@@ -5,11 +5,7 @@ from typing import Any
 from numba import types
 
 from cnf.native import primitives
-from cnf.native.lowering.base import (
-    I64,
-    I128,
-    implements,
-)
+from cnf.native.lowering.base import I64, I128, implements
 
 
 def _as_longs(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:

@@ -10,17 +10,7 @@ from numba.extending import lower_builtin
 
 from cnf.native import primitives
 from cnf.native.arrays import LANES
-from cnf.native.lowering.base import (
-    FLOATS,
-    HALVES,
-    I32,
-    I64,
-    VECTOR,
-    WORDS,
-    PlainArray,
-    implements,
-    lanes,
-)
+from cnf.native.lowering.base import FLOATS, HALVES, I32, I64, VECTOR, WORDS, PlainArray, implements, lanes
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, reach: int = LANES) -> Any:

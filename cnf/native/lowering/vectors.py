@@ -11,15 +11,7 @@ from numba.extending import lower_builtin, type_callable
 
 from cnf.native import primitives
 from cnf.native.arrays import LANES
-from cnf.native.lowering.base import (
-    FLOATS,
-    I32,
-    VECTOR,
-    WORDS,
-    VectorType,
-    implements,
-    lanes,
-)
+from cnf.native.lowering.base import FLOATS, I32, VECTOR, WORDS, VectorType, implements, lanes
 
 # a·b + c may fuse. No other fast-math flag is set, so infinities and NaN keep their meaning.
 FUSE = ("contract",)

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from cnf.corpus.table import LINE_FEED, Cells, Table
-from cnf.corpus.text import Block, to_bytes, to_str
+from cnf.corpus.text import Block
 from cnf.errors import DataError, count
 from cnf.native.arrays import as_array, offsets
+from cnf.system.encoding import to_bytes, to_str
 
 Sentence = Sequence[Any]  # of words, or of tuples of columns
 _STRAY_SURROGATE = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")  # the others stand for bytes
