@@ -16,7 +16,7 @@ from cnf.features.template import Template, parse_template, read_template
 from cnf.model.data import ModelData
 from cnf.model.file import load_model, model_parts, parse_model
 from cnf.native.arrays import Floats2, zeros
-from cnf.options import MOST_PATHS, share_of
+from cnf.options.declarations import MOST_PATHS, share_of
 from cnf.system.progress import Progress
 from cnf.system.threads import ordered_map
 from cnf.tagging.tagger import Tagger

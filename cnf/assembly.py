@@ -15,7 +15,7 @@ from cnf.network.hidden import ACTIVATIONS, Layer
 from cnf.network.lattice import pair_shape
 from cnf.network.network import Network
 from cnf.network.spans import BAG, END, PARTS, START
-from cnf.options import Options, parse_option
+from cnf.options.declarations import Options, parse_option
 from cnf.system.encoding import to_bytes
 
 

@@ -13,7 +13,7 @@ from cnf.model.file import damaged, save_model, write_model_file
 from cnf.native.arrays import as_array, offsets, to_floats
 from cnf.network.chain import new_mask
 from cnf.network.lattice import pair_shape
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes, to_str
 
 FORMATS = ("cnf", "crfpp", "crfpp-text")

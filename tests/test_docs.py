@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from helpers import BIN, ROOT, write
 
-from cnf.options import FLAGS, long_name
+from cnf.options.declarations import FLAGS, long_name
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -12,7 +12,7 @@ from oracles import labels_of, spans_of
 import cnf
 from cnf.corpus.layers import layer_labels
 from cnf.corpus.spans import Found, Spans
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.tagging.detector import choose_mentions
 
 PLACES, TITLES = ["Peru", "Oslo", "Chad", "Lima"], ["king", "mayor", "son"]

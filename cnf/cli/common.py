@@ -11,8 +11,8 @@ import click
 
 from cnf.corpus.text import encoding_writer
 from cnf.errors import CnfError
-from cnf.option_values import switch
-from cnf.options import FLAGS, Options, long_name, parse_option
+from cnf.options.declarations import FLAGS, Options, long_name, parse_option
+from cnf.options.values import switch
 from cnf.system.files import replacing
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -28,7 +28,7 @@ def _checked(context: click.Context, parameter: click.Parameter, value: Any) -> 
 
 
 def borrowed_options(*names: str, show_defaults: bool = False) -> Decorator:
-    """Options declared in cnf.options. Each is None unless it is given."""
+    """Options declared in cnf.options_. Each is None unless it is given."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for name in reversed(names):

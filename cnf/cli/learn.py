@@ -11,7 +11,7 @@ from cnf.learning.run import Interrupted, Source, file_source, learn, make_recip
 from cnf.model.data import ModelData
 from cnf.model.file import check_destination, load_model, save_model
 from cnf.native.loader import LIKELY_NEXT
-from cnf.options import share_of
+from cnf.options.declarations import share_of
 from cnf.system.progress import Progress
 
 

@@ -16,7 +16,7 @@ from cnf.features.reals import fit_scales, scaled
 from cnf.features.template import Template
 from cnf.native.arrays import Doubles2, Ints, Ints2, Longs, offsets
 from cnf.network.batch import Batch, join_batches
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.system.encoding import charset_of, to_str, widest_charset
 from cnf.system.threads import ordered_map
 

@@ -10,7 +10,7 @@ from cnf.corpus.table import Table
 from cnf.corpus.text import name_of, read_whole
 from cnf.errors import OptionError, TemplateError, count, notify
 from cnf.features.macros import Macro, parse_macro
-from cnf.options import is_setting, parse_setting
+from cnf.options.declarations import is_setting, parse_setting
 from cnf.system.encoding import to_str
 
 # What --vectors means for a template that has no %v line

@@ -9,7 +9,7 @@ from cnf.features.dataset import Dataset
 from cnf.learning.states import Labelling, choose_states, states_around
 from cnf.model.data import States
 from cnf.network.chain import Choices, label_masks
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes
 
 

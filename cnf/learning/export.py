@@ -13,7 +13,7 @@ from cnf.native.kernel import kernel
 from cnf.native.primitives import load, store
 from cnf.network.gates import openings
 from cnf.network.linear import squared_norm
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.training.rows import Rows
 from cnf.training.shard import Learner
 

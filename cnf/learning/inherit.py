@@ -14,7 +14,7 @@ from cnf.native.arrays import round_up, to_floats
 from cnf.network.batch import Batch
 from cnf.network.gates import openings
 from cnf.network.lattice import pair_shape
-from cnf.options import Options, long_name
+from cnf.options.declarations import Options, long_name
 from cnf.system.encoding import widest_charset
 from cnf.training.folos import freeze
 from cnf.training.online import default_passes, default_rate

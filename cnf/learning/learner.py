@@ -11,7 +11,7 @@ from cnf.features.template import Template
 from cnf.model.data import States
 from cnf.native.arrays import Floats, round_up
 from cnf.network.chain import new_mask
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.training.dropout import new_noise, uniform
 from cnf.training.folos import new_parameter
 from cnf.training.rows import Rows

@@ -5,7 +5,7 @@ import numpy as np
 from cnf.assembly import Sizes
 from cnf.errors import TemplateError, count
 from cnf.features.dataset import Dataset
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.system.memory import available_bytes
 
 # Training, and the copy that is saved. L-BFGS also keeps its history; MIRA, its sums.

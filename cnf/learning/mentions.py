@@ -9,7 +9,7 @@ from cnf.errors import count
 from cnf.features.dataset import Dataset
 from cnf.model.data import States, free_states
 from cnf.native.arrays import Ints, offsets
-from cnf.options import LONGEST_SPAN, Options
+from cnf.options.declarations import LONGEST_SPAN, Options
 from cnf.system.encoding import to_str
 from cnf.training.span_steps import Mentions
 

@@ -18,8 +18,9 @@ from cnf.features.resources import read_resources
 from cnf.features.template import Template
 from cnf.learning.inherit import inherited_settings, require_same_inputs
 from cnf.learning.session import Session
+from cnf.learning.settings import choose_options
 from cnf.model.data import ModelData
-from cnf.options import Options, choose_options
+from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 
 

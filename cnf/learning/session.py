@@ -12,7 +12,7 @@ from cnf.learning.learner import new_learner
 from cnf.learning.memory_check import require_memory
 from cnf.model.data import ModelData
 from cnf.network.batch import Batch
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.training.online import in_pieces
 

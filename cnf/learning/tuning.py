@@ -11,7 +11,8 @@ from cnf.features.extractor import Extractor
 from cnf.features.template import Line
 from cnf.learning.dev import figure_of, score_model
 from cnf.learning.run import Recipe, fit
-from cnf.options import Options, choose_options
+from cnf.learning.settings import choose_options
+from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.system.threads import ordered_map
 

@@ -8,7 +8,7 @@ from cnf.model.crfpp_file import CrfppModel
 from cnf.model.data import FeatureTable, ModelData, Resources, free_states, no_vectors
 from cnf.native.arrays import offsets, zeros
 from cnf.network.lattice import pair_shape
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.system.encoding import charset_of, to_str
 
 

@@ -16,7 +16,7 @@ from cnf.learning.run import fit
 from cnf.model.data import ModelData, Resources, no_vectors
 from cnf.native.arrays import Ints, as_array, offsets, to_floats
 from cnf.network.batch import Batch, Features
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes
 from cnf.system.progress import Progress
 

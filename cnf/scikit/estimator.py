@@ -15,12 +15,13 @@ from cnf.corpus.index import find_keys
 from cnf.corpus.lists import as_sentences, as_text, cut, require_same_lengths
 from cnf.errors import DataError, OptionError, notify
 from cnf.features.dicts import read_entries
+from cnf.learning.settings import choose_options
 from cnf.model.file import size_of
 from cnf.native.arrays import offsets, to_floats
 from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES
 from cnf.network.lattice import pair_shape
-from cnf.options import Options, choose_options
+from cnf.options.declarations import Options
 from cnf.scikit.dict_data import dict_batch, dict_dataset, fit_in_range
 from cnf.system.encoding import to_str
 from cnf.system.progress import Progress

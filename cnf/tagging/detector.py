@@ -19,7 +19,7 @@ from cnf.network.spans import (
     softmax,
     sum_spans,
 )
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.tagging.weights import Weights, encode_sentence
 
 

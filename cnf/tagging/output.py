@@ -14,7 +14,7 @@ from cnf.corpus.text import BLOCK_BYTES, Pace
 from cnf.corpus.writer import append_columns, ranking_text, replace_last_column
 from cnf.errors import OptionError
 from cnf.native.arrays import Longs
-from cnf.options import MOST_PATHS
+from cnf.options.declarations import MOST_PATHS
 from cnf.system.threads import OrderedPool
 from cnf.tagging.tagger import Tagger
 

@@ -20,7 +20,7 @@ from cnf.model.data import ModelData
 from cnf.native.arrays import Ints2
 from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES, Choices, label_masks, new_mask
-from cnf.options import long_name, parse_option
+from cnf.options.declarations import long_name, parse_option
 from cnf.system.encoding import to_bytes, to_str
 from cnf.tagging.decoder import decode
 from cnf.tagging.weights import new_weights

@@ -12,7 +12,7 @@ from cnf.native.kernel import kernel
 from cnf.native.primitives import scramble
 from cnf.native.team import ALONE, Team
 from cnf.network.batch import Batch
-from cnf.options import Options
+from cnf.options.declarations import Options
 from cnf.training.folos import Penalty, forget, settle_all
 from cnf.training.shard import LOSS, Learner
 from cnf.training.step import Pace, Shards

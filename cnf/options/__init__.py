@@ -1,0 +1,1 @@
+"""The options that shape a model or its training."""
