@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.hashing import copy_bytes, hash_of
-from cnf.corpus.index import Index, new_index, number_of
 from cnf.corpus.table import DOCUMENT_START, LINE_FEED, Cells, Table, field_of
+from cnf.hashing.index import Index, new_index, number_of
+from cnf.hashing.keys import copy_bytes, hash_of
 from cnf.native.arrays import Bytes, Ints
 from cnf.native.kernel import kernel
 from cnf.system.encoding import to_str

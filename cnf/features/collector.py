@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.hashing import LINE_FEED, copy_bytes
-from cnf.corpus.index import ABSENT, keys_of, new_index
 from cnf.features.expansion import Expansion, Origins, number_features, spell
 from cnf.features.packing import trimmed
+from cnf.hashing.index import ABSENT, keys_of, new_index
+from cnf.hashing.keys import LINE_FEED, copy_bytes
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs
 from cnf.native.kernel import kernel
 from cnf.network.batch import Features

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.index import ABSENT, Index
 from cnf.corpus.table import Table
 from cnf.features.expansion import (
     Expander,
@@ -27,6 +26,7 @@ from cnf.features.spelling import BACKWARDS, FORWARDS, Spelling, character_featu
 from cnf.features.template import Line, Template
 from cnf.features.vectors import VectorFinder
 from cnf.features.views import phrase_file
+from cnf.hashing.index import ABSENT, Index
 from cnf.model.data import Resources
 from cnf.native.arrays import Doubles2, Ints, Ints2
 from cnf.network.batch import Batch, Features

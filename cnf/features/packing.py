@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cnf.corpus.index import ABSENT
+from cnf.hashing.index import ABSENT
 from cnf.native.arrays import Ints, Ints2, Longs
 from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Features, value_of

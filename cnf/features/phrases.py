@@ -6,9 +6,9 @@ import re
 import numpy as np
 
 from cnf.corpus.column import Column
-from cnf.corpus.hashing import Strings, extend, hash_lines, keys_of_lines
-from cnf.corpus.index import ABSENT, Index, find_keys, new_index, number_of
 from cnf.features.views import View, Views
+from cnf.hashing.index import ABSENT, Index, find_keys, new_index, number_of
+from cnf.hashing.keys import Strings, extend, hash_lines, keys_of_lines
 from cnf.native.arrays import Bytes, Ints
 from cnf.native.kernel import inline, kernel
 

@@ -4,8 +4,8 @@ import unicodedata
 
 import numpy as np
 
-from cnf.corpus.hashing import keys_of_lines
-from cnf.corpus.index import ABSENT, find_keys, keys_of, new_index
+from cnf.hashing.index import ABSENT, find_keys, keys_of, new_index
+from cnf.hashing.keys import keys_of_lines
 from cnf.model.data import WordVectors
 from cnf.native.arrays import Floats2, Ints, round_up, to_halves, zeros
 from cnf.system.encoding import to_bytes, to_str

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from cnf.corpus.index import ABSENT, find_keys, new_index
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
 from cnf.features.dataset import Dataset
 from cnf.features.template import Template
+from cnf.hashing.index import ABSENT, find_keys, new_index
 from cnf.model.data import FeatureTable, ModelData, States
 from cnf.native.arrays import round_up, to_floats
 from cnf.network.batch import Batch

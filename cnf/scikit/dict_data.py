@@ -4,14 +4,14 @@ import itertools
 
 import numpy as np
 
-from cnf.corpus.hashing import keys_of_lines
-from cnf.corpus.index import ABSENT, find_keys, keys_of, new_index
 from cnf.errors import DataError
 from cnf.features.collector import Inventory, rank_features, renumbered
 from cnf.features.dataset import Dataset
 from cnf.features.dicts import Entries
 from cnf.features.extractor import Extractor
 from cnf.features.template import parse_template
+from cnf.hashing.index import ABSENT, find_keys, keys_of, new_index
+from cnf.hashing.keys import keys_of_lines
 from cnf.learning.run import fit
 from cnf.model.data import ModelData, Resources, no_vectors
 from cnf.native.arrays import Ints, as_array, offsets, to_floats

@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from cnf.api import as_dicts, compact_model
-from cnf.corpus.hashing import keys_of_lines
-from cnf.corpus.index import find_keys
 from cnf.corpus.lists import as_sentences, as_text, cut, require_same_lengths
 from cnf.errors import DataError, OptionError, notify
 from cnf.features.dicts import read_entries
+from cnf.hashing.index import find_keys
+from cnf.hashing.keys import keys_of_lines
 from cnf.learning.settings import choose_options
 from cnf.model.file import size_of
 from cnf.native.arrays import offsets, to_floats

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnf.corpus.hashing import LINE_FEED, Strings, hash_string
-from cnf.corpus.index import Index
 from cnf.features.expansion import LITERAL, STRING, TRACK, WORDS, Expansion, fill_track, number_line
 from cnf.features.extractor import Extractor
 from cnf.features.packing import new_features, pack_tokens
 from cnf.features.views import Views, phrase_file
+from cnf.hashing.index import Index
+from cnf.hashing.keys import LINE_FEED, Strings, hash_string
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, as_array
 from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import row_of

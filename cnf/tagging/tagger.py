@@ -7,8 +7,6 @@ import numpy as np
 
 from cnf.assembly import assemble, validate
 from cnf.corpus.column import read_labels
-from cnf.corpus.hashing import hash_lines
-from cnf.corpus.index import new_index
 from cnf.corpus.partial import ANY, allowed_by, alternatives
 from cnf.corpus.reader import Dialect
 from cnf.corpus.spans import Found
@@ -16,6 +14,8 @@ from cnf.corpus.table import Table
 from cnf.corpus.writer import Ranking
 from cnf.errors import OptionError
 from cnf.features.extractor import Extractor, known_features
+from cnf.hashing.index import new_index
+from cnf.hashing.keys import hash_lines
 from cnf.model.data import ModelData
 from cnf.native.arrays import Ints2
 from cnf.network.batch import Batch

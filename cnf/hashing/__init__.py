@@ -1,0 +1,1 @@
+"""The keys of strings, and an index that numbers them."""
