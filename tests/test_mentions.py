@@ -10,8 +10,8 @@ from helpers import DATA, failure, figure, folder_from, output, read_sentences, 
 from oracles import labels_of, spans_of
 
 import cnf
-from cnf.corpus.layers import layer_labels
-from cnf.corpus.spans import Found, Spans
+from cnf.labels.layers import layer_labels
+from cnf.labels.spans import Found, Spans
 from cnf.options.declarations import Options
 from cnf.tagging.detector import choose_mentions
 

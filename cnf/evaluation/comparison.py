@@ -10,10 +10,10 @@ import numpy as np
 from cnf.corpus import conllu
 from cnf.corpus.column import read_labels
 from cnf.corpus.reader import MARK, Dialect, split_blocks, split_dialect
-from cnf.corpus.spans import Role, Spans, distinct_spans, find_spans, split_label
 from cnf.corpus.table import Table
 from cnf.corpus.text import Block, read_blocks
 from cnf.errors import DataError, OptionError, count
+from cnf.labels.spans import Role, Spans, distinct_spans, find_spans, split_label
 from cnf.native.arrays import Ints2
 from cnf.system.encoding import to_bytes
 
@@ -74,7 +74,7 @@ def compare(table: Table, rules: Rules, guesses: tuple[Ints2, list[bytes]] | Non
         labels, spans = zip(*(read_layer(*layer) for layer in layers), strict=True)
         if len(spans) == 1:
             return Side(np.array(labels), spans[0])
-        from cnf.corpus.layers import layer_labels
+        from cnf.labels.layers import layer_labels
 
         joined = distinct_spans(spans)
         names = [b"O", *(prefix + b"-" * bool(kind) + kind for kind in type_numbers for prefix in (b"B", b"I"))]

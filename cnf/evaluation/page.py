@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.column import read_words
-from cnf.corpus.spans import Spans
 from cnf.errors import CnfError
 from cnf.evaluation.comparison import Comparison
 from cnf.evaluation.report import confusion_labels
 from cnf.evaluation.scores import Scores, is_among
+from cnf.labels.spans import Spans
 from cnf.system.encoding import to_str
 
 MOST_SENTENCES = 5000

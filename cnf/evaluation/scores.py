@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnf.corpus.spans import Spans
 from cnf.corpus.table import Table
 from cnf.evaluation.comparison import Comparison, Rules, Side, compare, with_strict_rules
+from cnf.labels.spans import Spans
 from cnf.system.encoding import to_str
 from cnf.system.threads import ordered_map
 

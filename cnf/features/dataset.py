@@ -7,13 +7,13 @@ import numpy as np
 
 from cnf.corpus.column import read_labels
 from cnf.corpus.conllu import FIELDS
-from cnf.corpus.schemes import marks_spans
 from cnf.corpus.table import Table
 from cnf.errors import DataError, count, notify
 from cnf.features.collector import Collector, Inventory
 from cnf.features.extractor import Extractor, Prepared
 from cnf.features.reals import fit_scales, scaled
 from cnf.features.template import Template
+from cnf.labels.schemes import marks_spans
 from cnf.native.arrays import Doubles2, Ints, Ints2, Longs, offsets
 from cnf.network.batch import Batch, join_batches
 from cnf.options.declarations import Options

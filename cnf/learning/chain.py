@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cnf.corpus.partial import ANY, allowed_by, alternatives
-from cnf.corpus.schemes import marks_spans
 from cnf.errors import count
 from cnf.features.dataset import Dataset
+from cnf.labels.partial import ANY, allowed_by, alternatives
+from cnf.labels.schemes import marks_spans
 from cnf.learning.states import Labelling, choose_states, states_around
 from cnf.model.data import States
 from cnf.network.chain import Choices, label_masks

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from cnf.corpus.column import read_labels
-from cnf.corpus.layers import layer_labels
-from cnf.corpus.partial import ANY, allowed_by
-from cnf.corpus.schemes import marks_spans
 from cnf.corpus.table import Table
 from cnf.evaluation.comparison import Rules, compare
 from cnf.evaluation.scores import Scores, count_scores
+from cnf.labels.layers import layer_labels
+from cnf.labels.partial import ANY, allowed_by
+from cnf.labels.schemes import marks_spans
 from cnf.model.data import ModelData
 from cnf.native.arrays import Ints2
 from cnf.system.encoding import to_bytes

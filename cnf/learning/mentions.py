@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cnf.corpus.layers import first_crossing
-from cnf.corpus.schemes import Reading, find_scheme
-from cnf.corpus.spans import Spans, distinct_spans
 from cnf.errors import count
 from cnf.features.dataset import Dataset
+from cnf.labels.layers import first_crossing
+from cnf.labels.schemes import Reading, find_scheme
+from cnf.labels.spans import Spans, distinct_spans
 from cnf.model.data import States, free_states
 from cnf.native.arrays import Ints, offsets
 from cnf.options.declarations import LONGEST_SPAN, Options

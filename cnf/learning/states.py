@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.schemes import BIOES, MOST_SLIPS, SCHEMES, Scheme, find_scheme, join_label, may_follow, write_prefixes
-from cnf.corpus.spans import Role, continues, split_label
+from cnf.labels.schemes import BIOES, MOST_SLIPS, SCHEMES, Scheme, find_scheme, join_label, may_follow, write_prefixes
+from cnf.labels.spans import Role, continues, split_label
 from cnf.model.data import States, free_states
 from cnf.native.arrays import Ints, Longs
 from cnf.system.encoding import to_bytes, to_str

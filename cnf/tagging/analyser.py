@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.spans import Found, Role, Spans, continues, split_label
 from cnf.corpus.writer import Ranking
+from cnf.labels.spans import Found, Role, Spans, continues, split_label
 from cnf.model.data import States
 from cnf.native.arrays import LANES, Floats, Floats2, Ints
 from cnf.native.kernel import inline, kernel

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cnf.corpus.layers import accepted_spans
-from cnf.corpus.spans import Found, Spans
+from cnf.labels.layers import accepted_spans
+from cnf.labels.spans import Found, Spans
 from cnf.native.arrays import Longs
 from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Batch

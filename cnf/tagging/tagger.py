@@ -7,15 +7,15 @@ import numpy as np
 
 from cnf.assembly import assemble, validate
 from cnf.corpus.column import read_labels
-from cnf.corpus.partial import ANY, allowed_by, alternatives
 from cnf.corpus.reader import Dialect
-from cnf.corpus.spans import Found
 from cnf.corpus.table import Table
 from cnf.corpus.writer import Ranking
 from cnf.errors import OptionError
 from cnf.features.extractor import Extractor, known_features
 from cnf.hashing.index import new_index
 from cnf.hashing.keys import hash_lines
+from cnf.labels.partial import ANY, allowed_by, alternatives
+from cnf.labels.spans import Found
 from cnf.model.data import ModelData
 from cnf.native.arrays import Ints2
 from cnf.network.batch import Batch
@@ -109,7 +109,7 @@ class Tagger:
     def label(self, table: Table, forced: bool = False) -> Ints2:
         """[token, layer], as numbers in `labels`."""
         if self.options.mentions:
-            from cnf.corpus.layers import layer_labels
+            from cnf.labels.layers import layer_labels
 
             return layer_labels(self.spans(table, forced).spans, table.tokens, self.options.layers)
         batch = self.batch(table)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cnf.corpus.spans import Spans
+from cnf.labels.spans import Spans
 from cnf.native.arrays import Bytes, Ints2, Longs
 from cnf.native.kernel import inline, kernel
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.spans import Role, Spans, find_spans, split_label
+from cnf.labels.spans import Role, Spans, find_spans, split_label
 from cnf.native.arrays import Ints, Longs
 from cnf.system.encoding import to_bytes
 
