@@ -23,7 +23,7 @@ from cnf.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
     from cnf.evaluation.scores import Scores
-    from cnf.learning.run import Source
+    from cnf.training.run import Source
 
 PathLike = str | os.PathLike[str]
 Data = PathLike | Iterable[Sentence]
@@ -171,7 +171,7 @@ def _template(template: PathLike) -> Template:
 
 
 def _source(data: Data, labels: Iterable[Sentence] | None = None) -> "Source":
-    from cnf.learning.run import Source, file_source
+    from cnf.training.run import Source, file_source
 
     if isinstance(data, str | os.PathLike):
         if labels is not None:
@@ -201,7 +201,7 @@ def train(
     `template` is a path, the name of a shipped template, or a template's text. `data` is a path, or sentences
     whose tokens end in their label, unless `labels` has those. `dev` is data too, or a share to hold out.
     """
-    from cnf.learning.run import learn, make_recipe
+    from cnf.training.run import learn, make_recipe
 
     old = None if init is None else (init if isinstance(init, Model) else load(init)).tagger.model
     recipe = make_recipe(_template(template), options, None if vectors is None else os.fspath(vectors), old)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from cnf.features.dataset import read_dataset
 from cnf.features.template import parse_template
-from cnf.learning.run import file_source, make_recipe
+from cnf.training.dataset import read_dataset
+from cnf.training.run import file_source, make_recipe
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"

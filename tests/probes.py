@@ -6,7 +6,7 @@ from cnf.native.primitives import exp, load, store
 from cnf.network.lattice import Lattice
 from cnf.network.marginals import Marginals, exponentiate_pairs, forward_backward
 from cnf.network.viterbi import Trellis, best_path
-from cnf.training.folos import Parameter, Penalty, settle_row
+from cnf.optim.folos import Parameter, Penalty, settle_row
 
 
 @kernel

@@ -3,7 +3,7 @@ import pytest
 from probes import probe_settle
 
 from cnf.native.team import ALONE
-from cnf.training.folos import SQUARES, Penalty, new_parameter, settle_all
+from cnf.optim.folos import SQUARES, Penalty, new_parameter, settle_all
 
 PENALTIES = [(0.3, 0.0), (0.0, 0.7), (0.3, 0.7)]
 

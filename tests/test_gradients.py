@@ -8,13 +8,13 @@ from definitions import Definition
 from helpers import dataset, write
 from oracles import slope
 
-from cnf.learning.online_run import bind_steps
-from cnf.learning.session import Session
 from cnf.native.team import ALONE
+from cnf.optim.folos import SQUARES, Penalty
+from cnf.optim.shard import LOSS, new_shard
+from cnf.optim.step import Pace, Shards
 from cnf.system.progress import Progress
-from cnf.training.folos import SQUARES, Penalty
-from cnf.training.shard import LOSS, new_shard
-from cnf.training.step import Pace, Shards
+from cnf.training.online_run import bind_steps
+from cnf.training.session import Session
 
 LINEAR = "U\nU1:%x[0,0,0.4]\nU1:%x[1,0]\nU2:%x[-1,0,-1]/%x[0,0,0.2]\nB\n"
 CONDITIONED = LINEAR + "B1:%x[0,0,0.3]\nB2:%x[-1,0,-0.2]"

@@ -7,12 +7,12 @@ import click
 from cnf.cli.common import require_apart, threads_option, training_options, vectors_option
 from cnf.errors import notify
 from cnf.features.template import read_template
-from cnf.learning.run import Interrupted, Source, file_source, learn, make_recipe
 from cnf.model.data import ModelData
 from cnf.model.file import check_destination, load_model, save_model
 from cnf.native.loader import LIKELY_NEXT
 from cnf.options.declarations import share_of
 from cnf.system.progress import Progress
+from cnf.training.run import Interrupted, Source, file_source, learn, make_recipe
 
 
 def _dev_source(dev: str | None) -> Source | float | None:

@@ -5,10 +5,10 @@ import click
 
 from cnf.cli.common import output_to, threads_option, training_options, vectors_option
 from cnf.features.template import read_template
-from cnf.learning.run import file_source, make_recipe
-from cnf.learning.tuning import Result, Validator, search, without_each_line
 from cnf.system.encoding import to_bytes
 from cnf.system.progress import Progress
+from cnf.training.run import file_source, make_recipe
+from cnf.training.tuning import Result, Validator, search, without_each_line
 
 
 def _summary(result: Result) -> str:

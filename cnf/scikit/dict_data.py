@@ -6,19 +6,19 @@ import numpy as np
 
 from cnf.errors import DataError
 from cnf.features.collector import Inventory, rank_features, renumbered
-from cnf.features.dataset import Dataset
 from cnf.features.dicts import Entries
 from cnf.features.extractor import Extractor
 from cnf.features.template import parse_template
 from cnf.hashing.index import ABSENT, find_keys, keys_of, new_index
 from cnf.hashing.keys import keys_of_lines
-from cnf.learning.run import fit
 from cnf.model.data import ModelData, Resources, no_vectors
 from cnf.native.arrays import Ints, as_array, offsets, to_floats
 from cnf.network.batch import Batch, Features
 from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes
 from cnf.system.progress import Progress
+from cnf.training.dataset import Dataset
+from cnf.training.run import fit
 
 _MOST_GATES, _LARGEST_PLAIN_VALUE = 200, 30
 

@@ -15,7 +15,6 @@ from cnf.errors import DataError, OptionError, notify
 from cnf.features.dicts import read_entries
 from cnf.hashing.index import find_keys
 from cnf.hashing.keys import keys_of_lines
-from cnf.learning.settings import choose_options
 from cnf.model.file import size_of
 from cnf.native.arrays import offsets, to_floats
 from cnf.network.batch import Batch
@@ -26,6 +25,7 @@ from cnf.scikit.dict_data import dict_batch, dict_dataset, fit_in_range
 from cnf.system.encoding import to_str
 from cnf.system.progress import Progress
 from cnf.tagging.decoder import decode
+from cnf.training.settings import choose_options
 
 # sklearn-crfsuite's names for trainers, and our nearest
 _ALGORITHMS = {"lbfgs": "CRF-L2", "l2sgd": "CRF-SGD", "ap": "MIRA", "pa": "MIRA", "arow": "MIRA"}

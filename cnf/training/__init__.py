@@ -1,1 +1,1 @@
-"""Trainers. They see weights and gradients, never files."""
+"""One training run: from data and options to a model."""

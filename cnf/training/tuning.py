@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from cnf.corpus.folds import fold
 from cnf.corpus.table import Table
-from cnf.features.dataset import read_dataset
 from cnf.features.extractor import Extractor
 from cnf.features.template import Line
-from cnf.learning.dev import figure_of, score_model
-from cnf.learning.run import Recipe, fit
-from cnf.learning.settings import choose_options
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.system.threads import ordered_map
+from cnf.training.dataset import read_dataset
+from cnf.training.dev import figure_of, score_model
+from cnf.training.run import Recipe, fit
+from cnf.training.settings import choose_options
 
 # The values to try, in the order of their usual effect
 Grid = dict[str, list[Any]]

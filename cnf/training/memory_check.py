@@ -4,9 +4,9 @@ import numpy as np
 
 from cnf.assembly import Sizes
 from cnf.errors import TemplateError, count
-from cnf.features.dataset import Dataset
 from cnf.options.declarations import Options
 from cnf.system.memory import available_bytes
+from cnf.training.dataset import Dataset
 
 # Training, and the copy that is saved. L-BFGS also keeps its history; MIRA, its sums.
 _BYTES_PER_WEIGHT = {"CNF": 8, "CRF-SGD": 8, "MIRA": 28, "CRF-L2": 64, "CRF-L1": 64}

@@ -8,8 +8,8 @@ from cnf.native.team import Member, owns
 from cnf.network.batch import Features, value_of
 from cnf.network.gates import Gates, add_gate_deltas
 from cnf.network.linear import squared_norm
-from cnf.training.dropout import OFFSETS
-from cnf.training.folos import Parameter, Penalty, settle_row
+from cnf.optim.dropout import OFFSETS
+from cnf.optim.folos import Parameter, Penalty, settle_row
 
 
 class Rows(NamedTuple):

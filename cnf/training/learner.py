@@ -6,16 +6,16 @@ import numpy as np
 
 from cnf.assembly import assemble, sizes_of
 from cnf.features.collector import Inventory
-from cnf.features.dataset import Dataset
 from cnf.features.template import Template
 from cnf.model.data import States
 from cnf.native.arrays import Floats, round_up
 from cnf.network.chain import new_mask
+from cnf.optim.dropout import new_noise, uniform
+from cnf.optim.folos import new_parameter
+from cnf.optim.rows import Rows
+from cnf.optim.shard import Learner
 from cnf.options.declarations import Options
-from cnf.training.dropout import new_noise, uniform
-from cnf.training.folos import new_parameter
-from cnf.training.rows import Rows
-from cnf.training.shard import Learner
+from cnf.training.dataset import Dataset
 
 OUTPUT_SPREAD, DENSE_SPREAD, ROW_SPREAD, BIAS = 0.2, 0.2, 2.0, 0.1
 # With dropout and hidden units, a sentence also loses all features seen at most one of these numbers of times.

@@ -6,7 +6,6 @@ import numpy as np
 
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
-from cnf.features.dataset import Dataset
 from cnf.features.template import Template
 from cnf.hashing.index import ABSENT, find_keys, new_index
 from cnf.model.data import FeatureTable, ModelData, States
@@ -14,12 +13,13 @@ from cnf.native.arrays import round_up, to_floats
 from cnf.network.batch import Batch
 from cnf.network.gates import openings
 from cnf.network.lattice import pair_shape
+from cnf.optim.folos import freeze
+from cnf.optim.online import default_passes, default_rate
+from cnf.optim.rows import Rows
+from cnf.optim.shard import Learner
 from cnf.options.declarations import Options, long_name
 from cnf.system.encoding import widest_charset
-from cnf.training.folos import freeze
-from cnf.training.online import default_passes, default_rate
-from cnf.training.rows import Rows
-from cnf.training.shard import Learner
+from cnf.training.dataset import Dataset
 
 _SHAPE = ("hidden", "activation", "direct", "scheme", "mentions", "max_span")
 RATE_SHARE = 0.25  # of the usual rate, or the first steps would undo what the model knows

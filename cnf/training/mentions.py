@@ -3,15 +3,15 @@
 import numpy as np
 
 from cnf.errors import count
-from cnf.features.dataset import Dataset
 from cnf.labels.layers import first_crossing
 from cnf.labels.schemes import Reading, find_scheme
 from cnf.labels.spans import Spans, distinct_spans
 from cnf.model.data import States, free_states
 from cnf.native.arrays import Ints, offsets
+from cnf.optim.span_steps import Mentions
 from cnf.options.declarations import LONGEST_SPAN, Options
 from cnf.system.encoding import to_str
-from cnf.training.span_steps import Mentions
+from cnf.training.dataset import Dataset
 
 _REACHED = 0.995  # the default span limit reaches this share of the mentions
 

@@ -12,7 +12,7 @@ from cnf.network.hidden import layer_backward
 from cnf.network.lattice import Lattice, new_lattice
 from cnf.network.linear import add_row, clear_rows, copy_row
 from cnf.network.marginals import Marginals, exponentiate_pairs, new_marginals
-from cnf.training.shard import (
+from cnf.optim.shard import (
     LOSS,
     MATRICES,
     SENTENCES,

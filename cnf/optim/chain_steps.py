@@ -5,9 +5,9 @@ from cnf.native.kernel import kernel
 from cnf.native.team import Member, is_abandoned
 from cnf.network.batch import Batch
 from cnf.network.chain import Choices
-from cnf.training.chain_head import ChainWork, chain_deltas
-from cnf.training.shard import TOKENS, Learner
-from cnf.training.step import SHARDS, Pace, Shards, begin_step, end_step, shard_of
+from cnf.optim.chain_head import ChainWork, chain_deltas
+from cnf.optim.shard import TOKENS, Learner
+from cnf.optim.step import SHARDS, Pace, Shards, begin_step, end_step, shard_of
 
 
 @kernel

@@ -15,10 +15,10 @@ from cnf.network.batch import Batch, Features, value_of
 from cnf.network.chain import Choices
 from cnf.network.encoder import sum_rows
 from cnf.network.linear import copy_row
-from cnf.training.chain_head import ChainWork, chain_deltas, new_chain_work
-from cnf.training.flat import Tables, add_gradient, new_tables
-from cnf.training.lbfgs import Spread
-from cnf.training.shard import LOSS, SLOTS, Learner, Shard, add_sentence, empty_shard, new_shard
+from cnf.optim.chain_head import ChainWork, chain_deltas, new_chain_work
+from cnf.optim.flat import Tables, add_gradient, new_tables
+from cnf.optim.lbfgs import Spread
+from cnf.optim.shard import LOSS, SLOTS, Learner, Shard, add_sentence, empty_shard, new_shard
 
 _GROUP = 8  # sentences that pass through the network together
 _MOST_PARTS, _PART_TOKENS, _PART_BYTES = 16, 4000, 1 << 26

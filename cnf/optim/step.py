@@ -15,9 +15,9 @@ from cnf.native.kernel import inline
 from cnf.native.team import Member, meet
 from cnf.network.batch import Batch
 from cnf.network.gates import theta_gradient
-from cnf.training.folos import Penalty, descend, descend_whole, settle_whole
-from cnf.training.rows import settle_rows
-from cnf.training.shard import MATRICES, SLOTS, TOKENS, Learner, Shard, add_sentence, empty_shard
+from cnf.optim.folos import Penalty, descend, descend_whole, settle_whole
+from cnf.optim.rows import settle_rows
+from cnf.optim.shard import MATRICES, SLOTS, TOKENS, Learner, Shard, add_sentence, empty_shard
 
 SHARDS = 2
 

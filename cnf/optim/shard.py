@@ -16,9 +16,9 @@ from cnf.network.gates import Gates, new_gates, open_gates
 from cnf.network.hidden import LayerDeltas, activate, mask_row, new_layer_deltas, score_labels, start_backward
 from cnf.network.linear import add_product, clear_rows, copy_row
 from cnf.network.network import Activity, Network, encode, fill_inputs, new_activity
-from cnf.training.dropout import noise_offset
-from cnf.training.folos import Parameter, Queue, new_queue
-from cnf.training.rows import Rows, apply_gates, copy_slots, find_gate_deltas
+from cnf.optim.dropout import noise_offset
+from cnf.optim.folos import Parameter, Queue, new_queue
+from cnf.optim.rows import Rows, apply_gates, copy_slots, find_gate_deltas
 
 SENTENCES, TOKENS, SLOTS, MATRICES = range(4)  # the cells of Shard.sizes
 LOSS, WRONG, WRONG_SENTENCES = range(3)  # the cells of Shard.totals

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from cnf.learning.session import Session
+from cnf.optim.flat import flattened
+from cnf.optim.lbfgs import minimise, new_vectors
+from cnf.optim.objective import Objective
+from cnf.optim.shard import WRONG, WRONG_SENTENCES
 from cnf.system.threads import thread_count
-from cnf.training.flat import flattened
-from cnf.training.lbfgs import minimise, new_vectors
-from cnf.training.objective import Objective
-from cnf.training.shard import WRONG, WRONG_SENTENCES
+from cnf.training.session import Session
 
 _CALM_LINES = 3
 _DEV_EVERY = 10  # iterations

@@ -16,19 +16,9 @@ from cnf.network.chain import Choices, count_path
 from cnf.network.lattice import path_score
 from cnf.network.linear import clear_rows, squared_norm
 from cnf.network.viterbi import Trellis, best_path
-from cnf.training.chain_head import ChainWork, chain_backward, score_shard
-from cnf.training.flat import Tables, add_gradient
-from cnf.training.shard import (
-    MATRICES,
-    SLOTS,
-    TOKENS,
-    WRONG,
-    WRONG_SENTENCES,
-    Learner,
-    Shard,
-    add_sentence,
-    empty_shard,
-)
+from cnf.optim.chain_head import ChainWork, chain_backward, score_shard
+from cnf.optim.flat import Tables, add_gradient
+from cnf.optim.shard import MATRICES, SLOTS, TOKENS, WRONG, WRONG_SENTENCES, Learner, Shard, add_sentence, empty_shard
 
 STEPS, CAPPED, LARGEST_VIOLATION = range(3)  # the cells of Mira.notes
 

@@ -23,7 +23,7 @@ from cnf.network.spans import (
     spread_delta,
     sum_spans,
 )
-from cnf.training.shard import (
+from cnf.optim.shard import (
     LOSS,
     SENTENCES,
     SLOTS,
@@ -35,7 +35,7 @@ from cnf.training.shard import (
     encoder_backward,
     score_with_dropout,
 )
-from cnf.training.step import SHARDS, Pace, Shards, begin_step, end_step, shard_of
+from cnf.optim.step import SHARDS, Pace, Shards, begin_step, end_step, shard_of
 
 SURE = 0.998  # the probability of its gold class above which a span is left out
 

@@ -12,16 +12,16 @@ from cnf.corpus.reader import Dialect, read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import name_of
 from cnf.errors import OptionError, count
-from cnf.features.dataset import Dataset, checked_for_training, read_dataset
 from cnf.features.extractor import Extractor
 from cnf.features.resources import read_resources
 from cnf.features.template import Template
-from cnf.learning.inherit import inherited_settings, require_same_inputs
-from cnf.learning.session import Session
-from cnf.learning.settings import choose_options
 from cnf.model.data import ModelData
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
+from cnf.training.dataset import Dataset, checked_for_training, read_dataset
+from cnf.training.inherit import inherited_settings, require_same_inputs
+from cnf.training.session import Session
+from cnf.training.settings import choose_options
 
 
 class Source(NamedTuple):
@@ -85,11 +85,11 @@ def make_recipe(
 def _run(session: Session) -> None:
     """Only the trainer in use is imported, and so compiled."""
     if session.options.is_online:
-        from cnf.learning.online_run import run_online as run
+        from cnf.training.online_run import run_online as run
     elif session.options.algorithm == "MIRA":
-        from cnf.learning.mira_run import run_mira as run
+        from cnf.training.mira_run import run_mira as run
     else:
-        from cnf.learning.batch_runs import run_lbfgs as run
+        from cnf.training.batch_runs import run_lbfgs as run
     run(session)
 
 
@@ -137,7 +137,7 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
         options = options._replace(predict=FIELDS[data.predicted])
     model = fit(data, options, progress, threads, held_out, old)
     if options.mentions and held_out and not has_threshold:
-        from cnf.learning.dev import with_best_threshold
+        from cnf.training.dev import with_best_threshold
 
         model = with_best_threshold(model, held_out, threads)
         progress.line(f"threshold chosen on the dev set: {model.options['threshold']}")

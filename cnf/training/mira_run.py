@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from cnf.learning.batch_runs import error_rates, log_settings
-from cnf.learning.session import Session
 from cnf.network.viterbi import new_trellis
-from cnf.training.chain_head import new_chain_work
-from cnf.training.flat import flattened, new_tables
-from cnf.training.mira import CAPPED, LARGEST_VIOLATION, STEPS, Mira, take_mira_steps
-from cnf.training.online import ROUND_TOKENS, shuffle
-from cnf.training.shard import WRONG, new_shard
+from cnf.optim.chain_head import new_chain_work
+from cnf.optim.flat import flattened, new_tables
+from cnf.optim.mira import CAPPED, LARGEST_VIOLATION, STEPS, Mira, take_mira_steps
+from cnf.optim.online import ROUND_TOKENS, shuffle
+from cnf.optim.shard import WRONG, new_shard
+from cnf.training.batch_runs import error_rates, log_settings
+from cnf.training.session import Session
 
 DEFAULT_PASSES = 20
 _CLEAN_PASSES = 2

@@ -12,10 +12,10 @@ from cnf.native.kernel import kernel
 from cnf.native.primitives import scramble
 from cnf.native.team import ALONE, Team
 from cnf.network.batch import Batch
+from cnf.optim.folos import Penalty, forget, settle_all
+from cnf.optim.shard import LOSS, Learner
+from cnf.optim.step import Pace, Shards
 from cnf.options.declarations import Options
-from cnf.training.folos import Penalty, forget, settle_all
-from cnf.training.shard import LOSS, Learner
-from cnf.training.step import Pace, Shards
 
 # A longer sentence is trained in pieces, or the weights would move too seldom and too far.
 LONGEST_SENTENCE, PIECE = 1000, 100

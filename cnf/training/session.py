@@ -4,20 +4,20 @@ from typing import TYPE_CHECKING
 
 from cnf.assembly import sizes_of
 from cnf.corpus.table import Table
-from cnf.features.dataset import Dataset
-from cnf.learning.chain import ChainTask
-from cnf.learning.export import to_model
-from cnf.learning.inherit import copy_weights, keep_unseen, with_gentle_defaults, with_old_features
-from cnf.learning.learner import new_learner
-from cnf.learning.memory_check import require_memory
 from cnf.model.data import ModelData
 from cnf.network.batch import Batch
+from cnf.optim.online import in_pieces
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
-from cnf.training.online import in_pieces
+from cnf.training.chain import ChainTask
+from cnf.training.dataset import Dataset
+from cnf.training.export import to_model
+from cnf.training.inherit import copy_weights, keep_unseen, with_gentle_defaults, with_old_features
+from cnf.training.learner import new_learner
+from cnf.training.memory_check import require_memory
 
 if TYPE_CHECKING:
-    from cnf.learning.mentions import MentionTask
+    from cnf.training.mentions import MentionTask
 
 _PATIENCE = 3  # dev scores without a new best
 
@@ -29,7 +29,7 @@ class Session:
         self.progress, self.threads, self.dev = progress, threads, dev
         self.task: ChainTask | MentionTask
         if options.mentions:
-            from cnf.learning import mentions
+            from cnf.training import mentions
 
             self.task = mentions.MentionTask(data, options, old.states if old else None)
         else:
@@ -65,7 +65,7 @@ class Session:
         """Score the weights as they are, keep them if they are the best, and return words for the log."""
         if not self.dev:
             return ""
-        from cnf.learning.dev import figure_of, score_model
+        from cnf.training.dev import figure_of, score_model
 
         model = self.model()
         name, figure = figure_of(score_model(model, self.dev, self.threads), model)

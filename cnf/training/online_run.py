@@ -3,27 +3,27 @@
 from collections.abc import Callable
 from typing import Any
 
-from cnf.learning.chain import ChainTask
-from cnf.learning.session import Session
 from cnf.native.team import Team
 from cnf.network.batch import Batch
+from cnf.optim.folos import brace
+from cnf.optim.online import OnlineTrainer, step_size
+from cnf.optim.shard import WRONG, new_shard
+from cnf.optim.step import Shards
 from cnf.system.threads import thread_count
-from cnf.training.folos import brace
-from cnf.training.online import OnlineTrainer, step_size
-from cnf.training.shard import WRONG, new_shard
-from cnf.training.step import Shards
+from cnf.training.chain import ChainTask
+from cnf.training.session import Session
 
 
 def bind_steps(session: Session, batch: Batch, shards: Shards) -> Callable[..., Any]:
     """Only the head in use is imported, and so compiled."""
     learner, task = session.learner, session.task
     if isinstance(task, ChainTask):
-        from cnf.training.chain_head import new_chain_work
-        from cnf.training.chain_steps import take_chain_steps
+        from cnf.optim.chain_head import new_chain_work
+        from cnf.optim.chain_steps import take_chain_steps
 
         chains = (new_chain_work(learner, shard, len(task.states.names)) for shard in shards)
         return take_chain_steps.bind(batch, task.gold, learner, shards, *chains)
-    from cnf.training.span_steps import new_mention_work, take_span_steps
+    from cnf.optim.span_steps import new_mention_work, take_span_steps
 
     spans = (new_mention_work(batch, learner, shard) for shard in shards)
     return take_span_steps.bind(batch, task.gold, learner, shards, *spans)

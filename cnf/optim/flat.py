@@ -8,7 +8,7 @@ from cnf.native.arrays import Floats, Floats2, zeros
 from cnf.native.kernel import inline
 from cnf.network.batch import Features
 from cnf.network.linear import add_scaled
-from cnf.training.shard import MATRICES, SLOTS, Learner, Shard
+from cnf.optim.shard import MATRICES, SLOTS, Learner, Shard
 
 
 class Tables(NamedTuple):

@@ -4,8 +4,6 @@ import numpy as np
 
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
-from cnf.features.dataset import Dataset
-from cnf.learning.learner import gate_names
 from cnf.model.data import FeatureTable, ModelData, Resources, States, no_vectors
 from cnf.model.file import size_of
 from cnf.native.arrays import LANES, Floats, Floats2, Halves2, Ints, zeros
@@ -13,9 +11,11 @@ from cnf.native.kernel import kernel
 from cnf.native.primitives import load, store
 from cnf.network.gates import openings
 from cnf.network.linear import squared_norm
+from cnf.optim.rows import Rows
+from cnf.optim.shard import Learner
 from cnf.options.declarations import Options
-from cnf.training.rows import Rows
-from cnf.training.shard import Learner
+from cnf.training.dataset import Dataset
+from cnf.training.learner import gate_names
 
 _KEY_BYTES, _SPARE_BYTES = 8, 256
 COUNT_POWER = 1.0
