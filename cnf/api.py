@@ -137,7 +137,7 @@ class Model:
 
     def save(self, path: PathLike, format: str = "cnf") -> None:
         """`format` may also be crfpp or crfpp-text, for a model that CRF++ can express."""
-        from cnf.exchange import save_as
+        from cnf.crfpp.exporting import save_as
 
         save_as(self.tagger.model, os.fspath(path), format, self.name)
 

@@ -15,7 +15,7 @@ import zlib
 from pathlib import Path
 
 import cnf
-from cnf.exchange import to_crfpp
+from cnf.crfpp.exporting import to_crfpp
 from cnf.inspection import describe
 
 ROWS = b"Ann 1.5 B-X\nLee -2 I-X\nran 3e1 O\n\n-DOCSTART- 0 O\n\ncaf\xc3\xa9 0 B-Y\n"

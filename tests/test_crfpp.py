@@ -10,8 +10,8 @@ import pytest
 from helpers import BIN, DATA, failure, figure, output, run, write, write_sentences
 
 import cnf
-from cnf.model.crfpp_file import parse_binary, parse_text
-from cnf.model.trie import read_trie, write_trie
+from cnf.crfpp.file import parse_binary, parse_text
+from cnf.crfpp.trie import read_trie, write_trie
 
 MODELS = {
     "plain-c4": (["-c", 4], 38.12846),

@@ -1,7 +1,7 @@
 import click
 
 from cnf.cli.common import require_apart
-from cnf.exchange import FORMATS, save_as
+from cnf.crfpp.exporting import FORMATS, save_as
 from cnf.model.file import format_of, parse_model, read_content
 
 

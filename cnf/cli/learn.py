@@ -61,7 +61,7 @@ def command(
     require_apart(target, paths[:-1])
     textmodel = textmodel and not Path(target).is_char_device()
     if convert or textmodel:
-        from cnf.exchange import require_expressible, save_as
+        from cnf.crfpp.exporting import require_expressible, save_as
     if convert:
         save_as(load_model(paths[0]), target, "crfpp", paths[0])
         return

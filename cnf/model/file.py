@@ -158,8 +158,8 @@ def damaged(cause: object, path: str) -> ModelError:
 
 
 def _parse_crfpp(content: bytes, form: str) -> ModelData:
-    from cnf.model.crfpp_file import parse_binary, parse_text
-    from cnf.model.crfpp_import import from_crfpp
+    from cnf.crfpp.file import parse_binary, parse_text
+    from cnf.crfpp.importing import from_crfpp
 
     return from_crfpp((parse_binary if form == "crfpp" else parse_text)(content))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.model.trie import read_trie, write_trie
+from cnf.crfpp.trie import read_trie, write_trie
 from cnf.native.arrays import Bytes, Floats, Longs, as_array
 
 # version, type, cost factor, weights, columns, bytes of the trie, bytes of the labels

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from cnf.crfpp.file import CrfppModel
 from cnf.hashing.keys import hash_lines
-from cnf.model.crfpp_file import CrfppModel
 from cnf.model.data import FeatureTable, ModelData, Resources, free_states, no_vectors
 from cnf.native.arrays import offsets, zeros
 from cnf.network.lattice import pair_shape

@@ -1,0 +1,1 @@
+"""CRF++'s two model formats, in and out."""
