@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from cnf.api import Candidate, Model, Span, evaluate, load, train
     from cnf.errors import CnfError, DataError, ModelError, OptionError, TemplateError
     from cnf.evaluation.scores import Scores
-    from cnf.fofe import fofe_decode, fofe_encode
+    from cnf.features.fofe_code import fofe_decode, fofe_encode
     from cnf.scikit.estimator import CRF
     from cnf.scikit.vectorizer import FOFEVectorizer
 
@@ -20,7 +20,7 @@ _HOMES = {
     "cnf.api": ("Candidate", "Model", "Span", "evaluate", "load", "train"),
     "cnf.errors": ("CnfError", "DataError", "ModelError", "OptionError", "TemplateError"),
     "cnf.evaluation.scores": ("Scores",),
-    "cnf.fofe": ("fofe_decode", "fofe_encode"),
+    "cnf.features.fofe_code": ("fofe_decode", "fofe_encode"),
     "cnf.scikit.estimator": ("CRF",),
     "cnf.scikit.vectorizer": ("FOFEVectorizer",),
 }

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import cnf
 from cnf.crfpp.exporting import to_crfpp
-from cnf.inspection import describe
+from cnf.tagging.inspection import describe
 
 ROWS = b"Ann 1.5 B-X\nLee -2 I-X\nran 3e1 O\n\n-DOCSTART- 0 O\n\ncaf\xc3\xa9 0 B-Y\n"
 TEMPLATE = rb"""set hidden 3

@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
-from cnf.assembly import validate
 from cnf.crfpp.file import CrfppModel, binary_parts, text_parts
 from cnf.errors import ModelError, OptionError
 from cnf.features.template import Line, Template
 from cnf.model.data import FeatureTable, ModelData
 from cnf.model.file import damaged, save_model, write_model_file
+from cnf.model.shape import validate
 from cnf.native.arrays import as_array, offsets, to_floats
 from cnf.network.chain import new_mask
 from cnf.network.lattice import pair_shape

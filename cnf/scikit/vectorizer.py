@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
 from cnf.errors import DataError, OptionError
-from cnf.fofe import ages, check_alpha, fofe_decode
+from cnf.features.fofe_code import ages, check_alpha, fofe_decode
 
 _DIRECTIONS = {"forward": [False], "backward": [True], "both": [False, True]}
 _OWN_PARAMETERS = ("alpha", "direction", "floor")

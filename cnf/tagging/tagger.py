@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cnf.assembly import assemble, validate
 from cnf.corpus.column import read_labels
 from cnf.corpus.reader import Dialect
 from cnf.corpus.table import Table
@@ -17,6 +16,7 @@ from cnf.hashing.keys import hash_lines
 from cnf.labels.partial import ANY, allowed_by, alternatives
 from cnf.labels.spans import Found
 from cnf.model.data import ModelData
+from cnf.model.shape import assemble, validate
 from cnf.native.arrays import Ints2
 from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES, Choices, label_masks, new_mask

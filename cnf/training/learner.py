@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from cnf.assembly import assemble, sizes_of
 from cnf.features.collector import Inventory
 from cnf.features.template import Template
 from cnf.model.data import States
+from cnf.model.shape import assemble, sizes_of
 from cnf.native.arrays import Floats, round_up
 from cnf.network.chain import new_mask
 from cnf.optim.dropout import new_noise, uniform

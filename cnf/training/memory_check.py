@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cnf.assembly import Sizes
 from cnf.errors import TemplateError, count
+from cnf.model.shape import Sizes
 from cnf.options.declarations import Options
 from cnf.system.memory import available_bytes
 from cnf.training.dataset import Dataset

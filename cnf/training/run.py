@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from cnf.assembly import validate
 from cnf.corpus.column import read_labels
 from cnf.corpus.conllu import FIELDS
 from cnf.corpus.folds import split_off
@@ -16,6 +15,7 @@ from cnf.features.extractor import Extractor
 from cnf.features.resources import read_resources
 from cnf.features.template import Template
 from cnf.model.data import ModelData
+from cnf.model.shape import validate
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.training.dataset import Dataset, checked_for_training, read_dataset

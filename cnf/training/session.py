@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from cnf.assembly import sizes_of
 from cnf.corpus.table import Table
 from cnf.model.data import ModelData
+from cnf.model.shape import sizes_of
 from cnf.network.batch import Batch
 from cnf.optim.online import in_pieces
 from cnf.options.declarations import Options
