@@ -25,7 +25,7 @@ def test_lazy_equals_eager(l1, l2):
         np.testing.assert_allclose(lazy.weights[row], eager[row], atol=2e-4)
         for weights in (lazy.weights, eager):
             weights[row] -= gradient
-        lazy.ledger[row, SQUARES] = squares[row] = squares[row, 0] + rng.random()
+        lazy.accumulators[row, SQUARES] = squares[row] = squares[row, 0] + rng.random()
         clock += size
         eager = shrink(eager, size / np.sqrt(squares), l1, l2)
     settle_all(lazy, Penalty(l1, l2, clock), ALONE)

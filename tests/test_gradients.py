@@ -11,7 +11,7 @@ from oracles import slope
 from cnf.native.team import ALONE
 from cnf.optim.folos import SQUARES, Penalty
 from cnf.optim.shard import LOSS, new_shard
-from cnf.optim.step import Pace, Shards
+from cnf.optim.step import Shards, StepSettings
 from cnf.system.progress import Progress
 from cnf.training.online_run import bind_steps
 from cnf.training.session import Session
@@ -33,7 +33,7 @@ def check_step(template, labels, loss_of, extra_labels=(), **options):
     parameters = learner.parameters
     for seed, parameter in enumerate(parameters):
         parameter.weights[:] = np.random.default_rng(seed).normal(0, 0.2, parameter.weights.shape)
-        parameter.ledger[:, SQUARES] = 1e8  # AdaGrad then has the constant step size rate / 1e4
+        parameter.accumulators[:, SQUARES] = 1e8  # AdaGrad then has the constant step size rate / 1e4
     learner.theta_squares[:] = 1e8
     trained = [parameter.weights for parameter in parameters] + [learner.thetas]
     before = [array.astype(float) for array in trained]
@@ -43,8 +43,8 @@ def check_step(template, labels, loss_of, extra_labels=(), **options):
         return loss_of(definition, 0, 3) + loss_of(definition, 3, 5)
 
     shards = Shards(*(new_shard(data.batch, learner, definition.states, 2) for _ in range(2)))
-    pace = Pace(2, 1e4, 1e4, 1e4, negligible=0, margin=options.margin, seed=0, penalty=Penalty(0, 0, 0))
-    bind_steps(session, data.batch, shards)(np.arange(2), pace, ALONE)
+    settings = StepSettings(2, 1e4, 1e4, 1e4, negligible=0, margin=options.margin, seed=0, penalty=Penalty(0, 0, 0))
+    bind_steps(session, data.batch, shards)(np.arange(2), settings, ALONE)
     assert sum(shard.totals[LOSS] for shard in shards) == pytest.approx(loss(), rel=1e-5)
     relative = 2e-5 if options.mentions else 0  # its gradients pass 30, where float32 errs by more than 5e-5
     for old, new in zip(before, trained, strict=True):

@@ -11,7 +11,7 @@ from oracles import labels_of, spans_of
 
 import cnf
 from cnf.labels.layers import layer_labels
-from cnf.labels.spans import Found, Spans
+from cnf.labels.spans import ScoredSpans, Spans
 from cnf.options.declarations import Options
 from cnf.tagging.detector import choose_mentions
 
@@ -87,7 +87,7 @@ def test_decoded_spans_never_cross(layers, overlap):
             for bounds in rng.sample(list(itertools.combinations(range(11), 2)), 20)
         ]
         starts, ends, types, chances = map(np.array, zip(*candidates, strict=True))
-        found = Found(Spans(starts, ends, types.astype(np.int32)), chances.astype(np.float32))
+        found = ScoredSpans(Spans(starts, ends, types.astype(np.int32)), chances.astype(np.float32))
         spans = choose_mentions(found, 10, Options(layers=layers, overlap=overlap)).spans
         chosen = list(zip(*(array.tolist() for array in spans), strict=True))
         assert not any(clash(a, b, layers == 1) for a, b in itertools.combinations(chosen, 2))

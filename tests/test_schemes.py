@@ -42,7 +42,7 @@ def test_output_is_well_formed_in_the_files_own_scheme(scheme, inside):
         assert labels == labels_of(spans_of(labels), len(labels), scheme)
 
 
-def test_a_slip_is_mended_and_reported():
+def test_a_violation_is_mended_and_reported():
     data = write_sentences("d", [*random_sentences("IOB2"), [("S-X", "I-X")]])
     assert b"1 label broke IOB2" in run("cnflearn", write("t", "U:%x[0,0]"), data, "m").stderr
     assert output("cnftagger", "t", "m", stdin=b"E-X\n") != b"E-X I-X\n\n"
@@ -71,7 +71,7 @@ def test_spans_may_have_lengths_that_training_never_saw():
         model.tag([[("in", "O"), ("York", "I-X")]], forced=True)
 
 
-def test_many_slips_are_reported_too():
+def test_many_violations_are_reported_too():
     data = write("d", "a B-X\nb I-X\n\n" * 10 + "c O\nb I-X\n\n" * 2)
     assert (
         b"d:32: warning: 2 labels broke IOB2, from here on; no scheme is kept"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cnf.corpus import conllu
 from cnf.corpus.table import BLANKS, Table
-from cnf.corpus.text import Block, Pace, read_blocks
+from cnf.corpus.text import Block, Streaming, read_blocks
 from cnf.errors import count
 from cnf.system.encoding import to_bytes, to_str
 
@@ -107,8 +107,8 @@ def split_dialect(blocks: Iterable[Block], dialect: Dialect, is_scored: bool = F
     return split_blocks(map(checked, blocks), separator)
 
 
-def read_tables(path: str, dialect: Dialect, pace: Pace | None = None) -> Iterator[Table]:
-    blocks = read_blocks(path, dialect.encoding, pace)
+def read_tables(path: str, dialect: Dialect, streaming: Streaming | None = None) -> Iterator[Table]:
+    blocks = read_blocks(path, dialect.encoding, streaming)
     first = next(blocks, None)
     whole = itertools.chain([first] if first else [], blocks)
     if first and (conllu.has_suffix(path) or (dialect.predict and not dialect.separator and conllu.looks_like(first))):

@@ -41,7 +41,7 @@ class Block(NamedTuple):
         return DataError(cause, self.file, self.first_line + self.text.count(b"\n", 0, offset))
 
 
-class Pace(NamedTuple):
+class Streaming(NamedTuple):
     """For a reader that answers as it goes."""
 
     block_bytes: int
@@ -68,15 +68,15 @@ def _is_ready(file: Any, seconds: float) -> bool:
     return bool(select.select([file], [], [], seconds)[0])
 
 
-def _stream_chunks(file: Any, pace: Pace) -> Iterator[bytes]:
+def _stream_chunks(file: Any, streaming: Streaming) -> Iterator[bytes]:
     """From a pipe or a terminal: as much as has come, without waiting for more."""
     while True:
         parts, size = list[bytes](), 0
         # A writer in full flow only needs a moment to refill the pipe.
-        while size < pace.block_bytes and (_is_ready(file, 0.002 if size > _TRICKLE_BYTES else 0) or not parts):
+        while size < streaming.block_bytes and (_is_ready(file, 0.002 if size > _TRICKLE_BYTES else 0) or not parts):
             if not parts and not _is_ready(file, 0):
-                pace.before_waiting()
-            parts.append(os.read(file.fileno(), pace.block_bytes - size))
+                streaming.before_waiting()
+            parts.append(os.read(file.fileno(), streaming.block_bytes - size))
             size += len(parts[-1])
             if not parts[-1]:
                 yield b"".join(parts)
@@ -84,14 +84,14 @@ def _stream_chunks(file: Any, pace: Pace) -> Iterator[bytes]:
         yield b"".join(parts)
 
 
-def raw_chunks(path: str, pace: Pace | None = None) -> Iterator[bytes]:
+def raw_chunks(path: str, streaming: Streaming | None = None) -> Iterator[bytes]:
     """Never an empty chunk."""
     try:
         with open_bytes(path) as file:
-            if pace and not path.lower().endswith(".gz") and not file.seekable():
-                yield from filter(None, _stream_chunks(file, pace))
+            if streaming and not path.lower().endswith(".gz") and not file.seekable():
+                yield from filter(None, _stream_chunks(file, streaming))
             else:
-                yield from iter(lambda: file.read(pace.block_bytes if pace else BLOCK_BYTES), b"")
+                yield from iter(lambda: file.read(streaming.block_bytes if streaming else BLOCK_BYTES), b"")
     except BrokenPipeError:  # from the output, while answering before a wait
         raise
     except (OSError, EOFError, zlib.error) as error:
@@ -163,10 +163,10 @@ def _checked(text: bytes, path: str, first_line: int) -> Block:
     return block
 
 
-def read_blocks(path: str, encoding: str | None = None, pace: Pace | None = None) -> Iterator[Block]:
+def read_blocks(path: str, encoding: str | None = None, streaming: Streaming | None = None) -> Iterator[Block]:
     """With an `encoding` the blocks are UTF-8; without, they are the file's own bytes."""
     pending, line = bytearray(), 1
-    chunks = raw_chunks(path, pace)
+    chunks = raw_chunks(path, streaming)
     for chunk in _clean_chunks(_transcoded(chunks, path, encoding) if encoding else chunks):
         unseen = max(0, len(pending) - _LONGEST_BREAK)
         pending += chunk

@@ -9,8 +9,8 @@ from cnf.native.arrays import Ints, Longs
 from cnf.system.encoding import to_bytes
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = list(Role)[:5]
-# Corpora have slips. Labels still follow a scheme if this share of their spans, at most, break it.
-MOST_SLIPS = 0.05
+# Corpora have mistakes. Labels still follow a scheme if this share of their spans, at most, break it.
+MOST_VIOLATIONS = 0.05
 
 
 class Scheme(NamedTuple):
@@ -37,7 +37,7 @@ SCHEMES = [
 ]
 
 
-class Reading(NamedTuple):
+class SchemeFit(NamedTuple):
     """Labels read as spans, beside the scheme that they come nearest to."""
 
     spans: Spans
@@ -45,8 +45,8 @@ class Reading(NamedTuple):
     types: Ints  # for each token
     places: np.ndarray  # each token's role in BIOES
     scheme: Scheme
-    slips: Longs  # the tokens whose labels break it
-    holds: bool  # whether those are mere slips
+    violations: Longs  # the tokens whose labels break it
+    holds: bool  # whether those are few enough for the labels to count as following it
 
 
 def places_in_spans(spans: Spans, tokens: int) -> np.ndarray:
@@ -81,7 +81,7 @@ def join_label(prefix: int, kind: bytes) -> bytes:
     return bytes([prefix]) + (b"-" + kind if kind and prefix != ord("O") else b"")
 
 
-def find_scheme(labels: list[bytes], ids: Ints, sentence_starts: Longs, schemes: list[Scheme] = SCHEMES) -> Reading:
+def find_scheme(labels: list[bytes], ids: Ints, sentence_starts: Longs, schemes: list[Scheme] = SCHEMES) -> SchemeFit:
     roles, kinds = zip(*map(split_label, labels), strict=True)
     type_names = sorted({b"", *kinds})
     types = np.array([type_names.index(kind) for kind in kinds], np.int32).take(ids)
@@ -93,15 +93,15 @@ def find_scheme(labels: list[bytes], ids: Ints, sentence_starts: Longs, schemes:
     given = np.array(prefixes, np.uint8).take(ids)
     written = set(np.flatnonzero(np.bincount(given)).tolist())
     if fitting := [scheme for scheme in schemes if written <= set(scheme.letters)]:
-        slips = {
+        violations = {
             scheme: np.flatnonzero(write_prefixes(scheme, spans, places, sentence_starts) != given)
             for scheme in fitting
         }
     else:
-        slips = {scheme: np.flatnonzero(~np.isin(given, list(scheme.letters))) for scheme in schemes}
-    scheme = min(slips, key=lambda scheme: len(slips[scheme]))
-    holds = bool(fitting) and len(slips[scheme]) <= MOST_SLIPS * len(spans.starts)
-    return Reading(spans, type_names, types, places, scheme, slips[scheme], holds)
+        violations = {scheme: np.flatnonzero(~np.isin(given, list(scheme.letters))) for scheme in schemes}
+    scheme = min(violations, key=lambda scheme: len(violations[scheme]))
+    holds = bool(fitting) and len(violations[scheme]) <= MOST_VIOLATIONS * len(spans.starts)
+    return SchemeFit(spans, type_names, types, places, scheme, violations[scheme], holds)
 
 
 def marks_spans(labels: list[str]) -> bool:

@@ -33,12 +33,12 @@ class Spans(NamedTuple):
     types: Ints
 
 
-class Found(NamedTuple):
+class ScoredSpans(NamedTuple):
     spans: Spans
     probabilities: Floats
 
-    def take(self, picks: np.ndarray) -> "Found":
-        return Found(Spans(*(array[picks] for array in self.spans)), self.probabilities[picks])
+    def take(self, picks: np.ndarray) -> "ScoredSpans":
+        return ScoredSpans(Spans(*(array[picks] for array in self.spans)), self.probabilities[picks])
 
 
 def split_label(label: bytes) -> tuple[Role, bytes]:

@@ -45,7 +45,7 @@ def is_abandoned(member: Member) -> bool:
 
 @inline
 def owns(member: Member, row: int) -> bool:
-    """Rows are dealt out in eights, so that no cache line of a ledger has two writers."""
+    """Rows are dealt out in eights, so that no cache line of their accumulators has two writers."""
     return (row >> 3) & (member.team_size - 1) == member.number
 
 

@@ -7,7 +7,7 @@ from cnf.network.batch import Batch
 from cnf.network.chain import Choices
 from cnf.optim.chain_head import ChainWork, chain_deltas
 from cnf.optim.shard import TOKENS, Learner
-from cnf.optim.step import SHARDS, Pace, Shards, begin_step, end_step, shard_of
+from cnf.optim.step import SHARDS, Shards, StepSettings, begin_step, end_step, shard_of
 
 
 @kernel
@@ -19,16 +19,16 @@ def take_chain_steps(
     first_work: ChainWork,
     second_work: ChainWork,
     sentences: Longs,
-    pace: Pace,
+    settings: StepSettings,
     member: Member,
 ) -> None:
-    """Train on `sentences`, in steps of pace.step_size. Each member of the team makes this same call."""
-    for at in range(0, len(sentences), pace.step_size):
+    """Train on `sentences`, in steps of settings.sentences_per_step. Each member of the team makes this same call."""
+    for at in range(0, len(sentences), settings.sentences_per_step):
         if is_abandoned(member):
             break
-        begin_step(data, sentences[at : at + pace.step_size], learner, shards, pace, member)
+        begin_step(data, sentences[at : at + settings.sentences_per_step], learner, shards, settings, member)
         for number in range(member.number, SHARDS, member.team_size):
             shard, work = shard_of(shards, number), second_work if number else first_work
             if shard.sizes[TOKENS]:
-                chain_deltas(gold, learner, shard, work, pace.seed, pace.margin, pace.negligible)
-        end_step(learner, shards, pace, member)
+                chain_deltas(gold, learner, shard, work, settings.seed, settings.margin, settings.negligible)
+        end_step(learner, shards, settings, member)

@@ -21,13 +21,13 @@ from cnf.native.team import Member, owns
 from cnf.network.batch import Features, value_of
 from cnf.network.linear import squared_norm
 
-SQUARES, PAID = 0, 1  # the columns of a ledger
+SQUARES, PAID = 0, 1  # the columns of Parameter.accumulators
 _ENTRIES_AHEAD = 16
 
 
 class Parameter(NamedTuple):
     weights: Floats2
-    ledger: Floats2  # [row, (squared gradients so far, the clock when it last paid)]
+    accumulators: Floats2  # [row, (squared gradients so far, the clock when it last paid)]
 
 
 class Penalty(NamedTuple):
@@ -49,36 +49,36 @@ def new_queue(entries: int, slots: int) -> Queue:
 
 
 def new_parameter(rows: int, width: int) -> Parameter:
-    ledger = zeros(rows, 2)
-    ledger[:, SQUARES] = 1  # as if one gradient had been seen, so that a tiny first one takes a tiny step
-    return Parameter(zeros(rows, width), ledger)
+    accumulators = zeros(rows, 2)
+    accumulators[:, SQUARES] = 1  # as if one gradient had been seen, so that a tiny first one takes a tiny step
+    return Parameter(zeros(rows, width), accumulators)
 
 
-def brace(parameter: Parameter, counts: Longs, share: float) -> None:
+def damp_common_rows(parameter: Parameter, counts: Longs, share: float) -> None:
     """Damp the first steps of common rows, for steps that each cover `share` of the data.
 
     A row that fires n times in a step is moved n times, as if by one gradient of n times the size.
     """
-    parameter.ledger[:, SQUARES] += (counts * share) ** 2
+    parameter.accumulators[:, SQUARES] += (counts * share) ** 2
 
 
 def freeze(parameter: Parameter, rows: np.ndarray) -> None:
     """Give these rows a step size of zero, so that no penalty shrinks them."""
-    parameter.ledger[rows, SQUARES] = np.inf
+    parameter.accumulators[rows, SQUARES] = np.inf
 
 
 def forget(parameter: Parameter, remembered: float) -> None:
     """Keep only a share of the squared gradients so far."""
-    parameter.ledger[:, SQUARES] = 1 + remembered * (parameter.ledger[:, SQUARES] - 1)
+    parameter.accumulators[:, SQUARES] = 1 + remembered * (parameter.accumulators[:, SQUARES] - 1)
 
 
 @inline
 def settle_row(parameter: Parameter, row: int, penalty: Penalty) -> None:
-    weights, ledger, clock = parameter.weights, parameter.ledger, single(penalty.clock)
-    if ledger[row, PAID] == clock:
+    weights, accumulators, clock = parameter.weights, parameter.accumulators, single(penalty.clock)
+    if accumulators[row, PAID] == clock:
         return
-    owed = (clock - ledger[row, PAID]) / math.sqrt(ledger[row, SQUARES])
-    ledger[row, PAID] = clock
+    owed = (clock - accumulators[row, PAID]) / math.sqrt(accumulators[row, SQUARES])
+    accumulators[row, PAID] = clock
     decay = math.exp(-penalty.l2 * owed)
     cut = penalty.l1 * ((1 - decay) / penalty.l2 if penalty.l2 * owed > 1e-8 else owed)
     for lane in range(0, weights.shape[1], LANES):
@@ -104,8 +104,8 @@ def descend_row(
 ) -> None:
     """Step against the gradient value·deltas[slot], where `norm` is ‖deltas[slot]‖²."""
     weights = parameter.weights
-    squares = parameter.ledger[row, SQUARES] + value * value * norm
-    parameter.ledger[row, SQUARES] = squares
+    squares = parameter.accumulators[row, SQUARES] + value * value * norm
+    parameter.accumulators[row, SQUARES] = squares
     size = single(rate) * value / math.sqrt(squares)
     for lane in range(0, weights.shape[1], LANES):
         store(weights, (row, lane), load(weights, (row, lane)) - size * load(deltas, (slot, lane)))
@@ -140,7 +140,7 @@ def descend(
     count = _queue_updates(features, slots, deltas, negligible, member, queue)
     for at in range(count):
         coming = features.rows[queue.entries[min(at + _ENTRIES_AHEAD, count - 1)]]
-        prefetch_to_write(parameter.ledger, (coming, 0))
+        prefetch_to_write(parameter.accumulators, (coming, 0))
         if member.team_size > 1:  # the other core may hold the row
             for lane in range(0, deltas.shape[1], LANES):
                 prefetch_to_write(parameter.weights, (coming, lane))

@@ -14,7 +14,7 @@ from cnf.native.team import ALONE, Team
 from cnf.network.batch import Batch
 from cnf.optim.folos import Penalty, forget, settle_all
 from cnf.optim.shard import LOSS, Learner
-from cnf.optim.step import Pace, Shards
+from cnf.optim.step import Shards, StepSettings
 from cnf.options.declarations import Options
 
 # A longer sentence is trained in pieces, or the weights would move too seldom and too far.
@@ -57,7 +57,7 @@ def default_rate(data: Batch, learner: Learner, options: Options) -> float:
     return 2.0 if len(learner.thetas) > 1 else 0.8
 
 
-def step_size(data: Batch) -> int:
+def sentences_per_step(data: Batch) -> int:
     """Sentences a step: more are quicker, but a pass should still take many steps."""
     return min(MOST_STEP_SENTENCES, max(1, (len(data.sentence_starts) - 1) // 1000 * 2))
 
@@ -75,7 +75,7 @@ def in_pieces(data: Batch, learner: Learner, may_cut_before: Callable[[], np.nda
 
 
 class OnlineTrainer:
-    """Trains a learner in place. `take_steps` is a head's kernel, bound to all but sentences, pace and member."""
+    """Trains a learner in place. `take_steps` is a head's kernel, bound to all but sentences, settings and member."""
 
     def __init__(
         self, data: Batch, learner: Learner, shards: Shards, take_steps: Callable[..., Any], options: Options
@@ -83,9 +83,9 @@ class OnlineTrainer:
         self._learner, self._shards, self._take_steps, self._options = learner, shards, take_steps, options
         self._lengths = np.diff(data.sentence_starts)
         self._order = np.arange(len(self._lengths))
-        tokens, self.step_size = int(data.sentence_starts[-1]), step_size(data)
+        tokens, self.sentences_per_step = int(data.sentence_starts[-1]), sentences_per_step(data)
         rounds = max(FEWEST_ROUNDS, tokens // ROUND_TOKENS)
-        self._round_size = round_up(-(-len(self._order) // rounds), self.step_size)
+        self._round_size = round_up(-(-len(self._order) // rounds), self.sentences_per_step)
         self._penalty = Penalty(options.l1, options.l2, clock=0.0)
         self._rate = options.rate or default_rate(data, learner, options)
         is_high = options.mentions or len(learner.network.vectors) > 0
@@ -95,8 +95,10 @@ class OnlineTrainer:
 
     def _take_round(self, sentences: Longs, rate: float, seed: int, team: Team) -> None:
         rates = rate, rate * self._dense_share, rate * GATE_RATE
-        pace = Pace(self.step_size, *rates, NEGLIGIBLE_DELTA, self._options.margin, seed, self._penalty)
-        team.run(functools.partial(self._take_steps, sentences, pace), self._lengths.take(sentences).sum())
+        settings = StepSettings(
+            self.sentences_per_step, *rates, NEGLIGIBLE_DELTA, self._options.margin, seed, self._penalty
+        )
+        team.run(functools.partial(self._take_steps, sentences, settings), self._lengths.take(sentences).sum())
         if self._penalty.l1 or self._penalty.l2:
             owed = rate * len(sentences) / len(self._order)
             self._penalty = self._penalty._replace(clock=self._penalty.clock + owed)

@@ -35,7 +35,7 @@ from cnf.optim.shard import (
     encoder_backward,
     score_with_dropout,
 )
-from cnf.optim.step import SHARDS, Pace, Shards, begin_step, end_step, shard_of
+from cnf.optim.step import SHARDS, Shards, StepSettings, begin_step, end_step, shard_of
 
 SURE = 0.998  # the probability of its gold class above which a span is left out
 
@@ -90,7 +90,9 @@ def _keep_unsure(gold: Mentions, learner: Learner, shard: Shard, work: SpanWork,
 
 
 @inline
-def _span_deltas(data: Batch, gold: Mentions, learner: Learner, shard: Shard, work: MentionWork, pace: Pace) -> None:
+def _span_deltas(
+    data: Batch, gold: Mentions, learner: Learner, shard: Shard, work: MentionWork, settings: StepSettings
+) -> None:
     network, spans, deltas, tokens = learner.network, work.spans, shard.deltas, shard.sizes[TOKENS]
     channels = network.contexts.channels
     encode_shard(learner, shard)
@@ -102,14 +104,14 @@ def _span_deltas(data: Batch, gold: Mentions, learner: Learner, shard: Shard, wo
     for sentence in range(shard.sizes[SENTENCES]):
         i, last = shard.starts[sentence], shard.starts[sentence + 1]
         while i < last:
-            seed = ~pace.seed ^ shard.origins[i]
+            seed = ~settings.seed ^ shard.origins[i]
             count, i = sum_spans(shard.activity.sums, work.letters, learner.head.weights, i, last, spans)
             score_with_dropout(learner, spans.sums, count, seed, spans.units, spans.scores)
-            count = _keep_unsure(gold, learner, shard, spans, count, pace.margin)
+            count = _keep_unsure(gold, learner, shard, spans, count, settings.margin)
             layer_backward(network.layer, spans.scores[:count], spans.units, spans.sums, deltas.layer)
             for span in range(count):
                 spread_delta(spans, span, shard.activity.sums, work.letters, channels, deltas.slots, deltas.head)
-    encoder_backward(learner, shard, pace.negligible)
+    encoder_backward(learner, shard, settings.negligible)
 
 
 @kernel
@@ -121,15 +123,17 @@ def take_span_steps(
     first_work: MentionWork,
     second_work: MentionWork,
     sentences: Longs,
-    pace: Pace,
+    settings: StepSettings,
     member: Member,
 ) -> None:
     """As `take_chain_steps`, with the detector's loss."""
-    for at in range(0, len(sentences), pace.step_size):
+    for at in range(0, len(sentences), settings.sentences_per_step):
         if is_abandoned(member):
             break
-        begin_step(data, sentences[at : at + pace.step_size], learner, shards, pace, member)
+        begin_step(data, sentences[at : at + settings.sentences_per_step], learner, shards, settings, member)
         for number in range(member.number, SHARDS, member.team_size):
             if shard_of(shards, number).sizes[TOKENS]:
-                _span_deltas(data, gold, learner, shard_of(shards, number), second_work if number else first_work, pace)
-        end_step(learner, shards, pace, member)
+                _span_deltas(
+                    data, gold, learner, shard_of(shards, number), second_work if number else first_work, settings
+                )
+        end_step(learner, shards, settings, member)

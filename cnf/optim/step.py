@@ -27,8 +27,8 @@ class Shards(NamedTuple):
     second: Shard
 
 
-class Pace(NamedTuple):
-    step_size: int  # in sentences
+class StepSettings(NamedTuple):
+    sentences_per_step: int  # in sentences
     rate: float
     dense_rate: float
     gate_rate: float
@@ -57,18 +57,20 @@ def _deal(data: Batch, sentences: Longs, learner: Learner, seed: int, number: in
 
 
 @inline
-def begin_step(data: Batch, sentences: Longs, learner: Learner, shards: Shards, pace: Pace, member: Member) -> None:
+def begin_step(
+    data: Batch, sentences: Longs, learner: Learner, shards: Shards, settings: StepSettings, member: Member
+) -> None:
     """Fill the shards, and make all that they will read pay what it owes."""
     for number in range(member.number, SHARDS, member.team_size):
-        _deal(data, sentences, learner, pace.seed, number, shard_of(shards, number))
-    if pace.penalty.clock:
+        _deal(data, sentences, learner, settings.seed, number, shard_of(shards, number))
+    if settings.penalty.clock:
         meet(member)
         for number in range(SHARDS):
             shard = shard_of(shards, number)
-            settle_rows(learner.unigrams, shard.unigrams, shard.sizes[SLOTS], pace.penalty, member)
-            settle_rows(learner.bigrams, shard.bigrams, shard.sizes[MATRICES], pace.penalty, member)
+            settle_rows(learner.unigrams, shard.unigrams, shard.sizes[SLOTS], settings.penalty, member)
+            settle_rows(learner.bigrams, shard.bigrams, shard.sizes[MATRICES], settings.penalty, member)
         for parameter in (learner.dense, learner.output, learner.head):
-            settle_whole(parameter, pace.penalty, member)
+            settle_whole(parameter, settings.penalty, member)
         meet(member)
 
 
@@ -81,19 +83,19 @@ def _descend_gates(learner: Learner, shard: Shard, rate: float) -> None:
 
 
 @inline
-def end_step(learner: Learner, shards: Shards, pace: Pace, member: Member) -> None:
+def end_step(learner: Learner, shards: Shards, settings: StepSettings, member: Member) -> None:
     meet(member)
     queue = shard_of(shards, member.number).queue
     for number in range(SHARDS):
         shard = shard_of(shards, number)
         if shard.sizes[TOKENS]:
-            deltas, least = shard.deltas, pace.negligible
+            deltas, least = shard.deltas, settings.negligible
             descend(
                 learner.unigrams.parameter,
                 shard.unigrams,
                 shard.sizes[SLOTS],
                 deltas.slots,
-                pace.rate,
+                settings.rate,
                 least,
                 member,
                 queue,
@@ -103,14 +105,14 @@ def end_step(learner: Learner, shards: Shards, pace: Pace, member: Member) -> No
                 shard.bigrams,
                 shard.sizes[MATRICES],
                 deltas.pairs,
-                pace.rate,
+                settings.rate,
                 least,
                 member,
                 queue,
             )
-            descend_whole(learner.dense, deltas.dense, pace.dense_rate, member)
-            descend_whole(learner.output, deltas.layer.output, pace.dense_rate, member)
-            descend_whole(learner.head, deltas.head, pace.dense_rate, member)
+            descend_whole(learner.dense, deltas.dense, settings.dense_rate, member)
+            descend_whole(learner.output, deltas.layer.output, settings.dense_rate, member)
+            descend_whole(learner.head, deltas.head, settings.dense_rate, member)
             if member.number == member.team_size - 1:
-                _descend_gates(learner, shard, pace.gate_rate)
+                _descend_gates(learner, shard, settings.gate_rate)
     meet(member)

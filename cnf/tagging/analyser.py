@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.writer import Ranking
-from cnf.labels.spans import Found, Role, Spans, continues, split_label
+from cnf.labels.spans import Role, ScoredSpans, Spans, continues, split_label
 from cnf.model.data import States
 from cnf.native.arrays import LANES, Floats, Floats2, Ints
 from cnf.native.kernel import inline, kernel
@@ -118,12 +118,14 @@ def analyse(
 
 def chain_spans(
     weights: Weights, states: States, batch: Batch, choices: Choices, factor: float, rules: SpanRules
-) -> Found:
+) -> ScoredSpans:
     """The spans of the best path. A span's type is the number of a state that has it."""
     ranking, probabilities = analyse(weights, states, batch, choices, 1, factor, False, rules)
     path = ranking.labels[0]
     is_border = np.append(rules.joins[np.roll(path, 1), path] == 0, True)
     is_border[batch.sentence_starts] = True
     borders = np.flatnonzero(is_border)
-    found = Found(Spans(borders[:-1], borders[1:], rules.types.take(path[borders[:-1]])), probabilities[borders[:-1]])
+    found = ScoredSpans(
+        Spans(borders[:-1], borders[1:], rules.types.take(path[borders[:-1]])), probabilities[borders[:-1]]
+    )
     return found.take(found.spans.types >= 0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cnf.labels.layers import accepted_spans
-from cnf.labels.spans import Found, Spans
+from cnf.labels.spans import ScoredSpans, Spans
 from cnf.native.arrays import Longs
 from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Batch
@@ -24,7 +24,7 @@ from cnf.tagging.weights import Weights, encode_sentence
 
 
 @inline
-def _note_likely(work: SpanWork, spans: int, first: int, threshold: float, found: Found, count: int) -> int:
+def _note_likely(work: SpanWork, spans: int, first: int, threshold: float, found: ScoredSpans, count: int) -> int:
     """Past the room in `found`, spans are only counted."""
     for span in range(spans):
         if work.scores[span, NO_MENTION] < 1 - threshold:
@@ -42,7 +42,13 @@ def _note_likely(work: SpanWork, spans: int, first: int, threshold: float, found
 
 @kernel
 def find_candidates(
-    weights: Weights, batch: Batch, activity: Activity, letters: Letters, work: SpanWork, threshold: float, found: Found
+    weights: Weights,
+    batch: Batch,
+    activity: Activity,
+    letters: Letters,
+    work: SpanWork,
+    threshold: float,
+    found: ScoredSpans,
 ) -> int:
     """Fill `found`, and return how many candidates there are, which may be more than it holds."""
     count, layer = 0, weights.network.layer
@@ -64,7 +70,7 @@ def find_candidates(
     return count
 
 
-def candidates(weights: Weights, batch: Batch, threshold: float) -> Found:
+def candidates(weights: Weights, batch: Batch, threshold: float) -> ScoredSpans:
     """Each span whose likeliest type has a probability above `threshold`."""
     network, longest = weights.network, int(np.diff(batch.sentence_starts).max())
     letters = new_letters(network.contexts.channels, batch.decays.shape[1], longest, weights.head.shape[1])
@@ -72,14 +78,14 @@ def candidates(weights: Weights, batch: Batch, threshold: float) -> Found:
     room = int(batch.sentence_starts[-1])
     while True:
         starts, ends = np.empty((2, room), np.int64)
-        found = Found(Spans(starts, ends, np.empty(room, np.int32)), np.empty(room, np.float32))
+        found = ScoredSpans(Spans(starts, ends, np.empty(room, np.int32)), np.empty(room, np.float32))
         count = find_candidates(weights, batch, *work, threshold, found)
         if count <= room:
             return found.take(np.arange(count))
         room = count
 
 
-def choose_mentions(found: Found, tokens: int, options: Options) -> Found:
+def choose_mentions(found: ScoredSpans, tokens: int, options: Options) -> ScoredSpans:
     """Of candidates that cross or nest too deep, keep the likelier or the longer. Sorted, outer ones first."""
 
     def ranking(longest_first: bool) -> Longs:

@@ -10,7 +10,7 @@ from cnf.corpus.column import read_words
 from cnf.corpus.lists import cut
 from cnf.corpus.reader import MARK, Dialect, quoted, read_tables
 from cnf.corpus.table import Table
-from cnf.corpus.text import BLOCK_BYTES, Pace
+from cnf.corpus.text import BLOCK_BYTES, Streaming
 from cnf.corpus.writer import append_columns, ranking_text, replace_last_column
 from cnf.errors import OptionError
 from cnf.native.arrays import Longs
@@ -103,6 +103,8 @@ def tag_file(
     paths = MOST_PATHS if request.nbest < 0 else max(request.nbest, 1)
     growth = paths * (len(tagger.labels) if request.verbose > 1 else 1)
     with OrderedPool[Table, bytes](lambda table: render(tagger, table, request, dialect), write, threads) as pool:
-        for table in read_tables(path, dialect, Pace(max(64, min(BLOCK_BYTES, 8 * BLOCK_BYTES // growth)), pool.drain)):
+        for table in read_tables(
+            path, dialect, Streaming(max(64, min(BLOCK_BYTES, 8 * BLOCK_BYTES // growth)), pool.drain)
+        ):
             pool.submit(table, is_small=table.tokens * growth < _SMALL_TABLE)
         pool.drain()

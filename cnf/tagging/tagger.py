@@ -14,7 +14,7 @@ from cnf.features.extractor import Extractor, known_features
 from cnf.hashing.index import new_index
 from cnf.hashing.keys import hash_lines
 from cnf.labels.partial import ANY, allowed_by, alternatives
-from cnf.labels.spans import Found
+from cnf.labels.spans import ScoredSpans
 from cnf.model.data import ModelData
 from cnf.model.shape import assemble, validate
 from cnf.native.arrays import Ints2
@@ -155,7 +155,7 @@ class Tagger:
         labels = (self.labels[label] for label in self.model.states.label_of)
         return [label[2:] if label[0] in "BIMELSU" and label[1:2] in ("", "-") else label for label in labels]
 
-    def spans(self, table: Table, forced: bool = False, factor: float = 1.0) -> Found:
+    def spans(self, table: Table, forced: bool = False, factor: float = 1.0) -> ScoredSpans:
         batch = self.batch(table)
         choices = self.choices(table, batch, forced)
         if self.options.mentions:

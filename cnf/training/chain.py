@@ -23,7 +23,7 @@ def _read_partial(data: Dataset, options: Options, inherited: States | None) -> 
     labelling = states_around(labels, known, data.batch.sentence_starts, options.scheme, inherited)
     states = labelling.states
     if states.scheme:
-        ids[labelling.slips] = len(written) - 1
+        ids[labelling.violations] = len(written) - 1
     allowed, size = allowed_by(written, list(map(to_bytes, states.labels)))[:, states.label_of], len(states.names)
     picks = np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), size + np.arange(len(allowed)))
     return labelling._replace(gold=picks.astype(np.int32).take(ids)), np.vstack([np.eye(size, dtype=bool), allowed])
@@ -41,17 +41,17 @@ class ChainTask:
             allowed = np.eye(len(labelling.states.names), dtype=bool)
         self.states, self.gold = labelling.states, Choices(labelling.gold, label_masks(allowed))
         self.decisions = max(1, int(np.count_nonzero(labelling.gold < len(self.states.names))))
-        self._report_slips(data, labelling, inherited)
+        self._report_violations(data, labelling, inherited)
 
-    def _report_slips(self, data: Dataset, labelling: Labelling, inherited: States | None) -> None:
-        states, _, nearest, slips = labelling
-        first = int(slips[0]) if len(slips) else 0
+    def _report_violations(self, data: Dataset, labelling: Labelling, inherited: States | None) -> None:
+        states, _, nearest, violations = labelling
+        first = int(violations[0]) if len(violations) else 0
         if inherited and inherited.scheme and not states.scheme:
             raise data.error(f"these labels do not follow {inherited.scheme}, the scheme of the --init model", first)
-        if states.scheme and len(slips):
-            self.notes.append(data.slip_message(slips, states.scheme))
+        if states.scheme and len(violations):
+            self.notes.append(data.violation_message(violations, states.scheme))
         elif not states.scheme and nearest and marks_spans(states.labels):
-            cause = f"warning: {count(len(slips), 'label')} broke {nearest.name}, from here on; no scheme is kept"
+            cause = f"warning: {count(len(violations), 'label')} broke {nearest.name}, from here on; no scheme is kept"
             self.notes.append(str(data.error(cause, first)))
         elif not states.scheme and self.options.scheme == "bioes":
             self.notes.append("the labels follow no scheme such as IOB2, so --scheme bioes does nothing")

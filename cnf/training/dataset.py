@@ -38,7 +38,7 @@ class Dataset(NamedTuple):
     predicted: int | None  # the field of CoNLL-U that the labels came from
     error: Callable[[str, int], DataError]  # from a cause and a token
 
-    def slip_message(self, tokens: Longs, scheme: str) -> str:
+    def violation_message(self, tokens: Longs, scheme: str) -> str:
         cause = f"warning: {count(len(tokens), 'label')} broke {scheme}, from here on; read as conlleval does"
         return str(self.error(cause, int(tokens[0])))
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from cnf.errors import count
 from cnf.labels.layers import first_crossing
-from cnf.labels.schemes import Reading, find_scheme
+from cnf.labels.schemes import SchemeFit, find_scheme
 from cnf.labels.spans import Spans, distinct_spans
 from cnf.model.data import States, free_states
 from cnf.native.arrays import Ints, offsets
@@ -16,26 +16,26 @@ from cnf.training.dataset import Dataset
 _REACHED = 0.995  # the default span limit reaches this share of the mentions
 
 
-def _read_layer(data: Dataset, ids: Ints, notes: list[str]) -> Reading:
-    reading = find_scheme(data.labels, ids, data.batch.sentence_starts)
-    if not reading.holds:
-        token, scheme = int(reading.slips[0]), reading.scheme.name
+def _read_layer(data: Dataset, ids: Ints, notes: list[str]) -> SchemeFit:
+    fit = find_scheme(data.labels, ids, data.batch.sentence_starts)
+    if not fit.holds:
+        token, scheme = int(fit.violations[0]), fit.scheme.name
         cause = f"the label {to_str(data.labels[ids[token]])} contradicts {scheme}, the scheme nearest to its column"
         raise data.error(f"{cause}; mend it, or check --layers", token)
-    if len(reading.slips):
-        notes.append(data.slip_message(reading.slips, reading.scheme.name))
-    return reading
+    if len(fit.violations):
+        notes.append(data.violation_message(fit.violations, fit.scheme.name))
+    return fit
 
 
 def _read_layers(data: Dataset, notes: list[str]) -> tuple[Spans, list[bytes]]:
     """The mentions of all layers, and the names of their types."""
-    readings = [_read_layer(data, ids, notes) for ids in data.label_ids]
-    spans = distinct_spans([reading.spans for reading in readings])
+    fits = [_read_layer(data, ids, notes) for ids in data.label_ids]
+    spans = distinct_spans([fit.spans for fit in fits])
     if not len(spans.starts):
         raise data.error("no label marks a mention, as B-PER would; --layers N reads the last N columns", 0)
     if (token := first_crossing(spans, data.label_ids.shape[1])) >= 0:
         raise data.error("a mention starts here inside another and ends outside it; mentions must nest", token)
-    return spans, readings[0].type_names
+    return spans, fits[0].type_names
 
 
 class MentionTask:

@@ -5,8 +5,8 @@ from typing import Any
 
 from cnf.native.team import Team
 from cnf.network.batch import Batch
-from cnf.optim.folos import brace
-from cnf.optim.online import OnlineTrainer, step_size
+from cnf.optim.folos import damp_common_rows
+from cnf.optim.online import OnlineTrainer, sentences_per_step
 from cnf.optim.shard import WRONG, new_shard
 from cnf.optim.step import Shards
 from cnf.system.threads import thread_count
@@ -31,8 +31,8 @@ def bind_steps(session: Session, batch: Batch, shards: Shards) -> Callable[..., 
 
 def run_online(session: Session) -> None:
     learner, task, batch = session.learner, session.task, session.pieces()
-    size = step_size(batch)
-    brace(learner.unigrams.parameter, session.data.unigrams.counts, size / (len(batch.sentence_starts) - 1))
+    size = sentences_per_step(batch)
+    damp_common_rows(learner.unigrams.parameter, session.data.unigrams.counts, size / (len(batch.sentence_starts) - 1))
     shards = Shards(*(new_shard(batch, learner, len(task.states.names), size) for _ in Shards._fields))
     trainer = OnlineTrainer(batch, learner, shards, bind_steps(session, batch, shards), session.options)
     try:

@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.labels.schemes import BIOES, MOST_SLIPS, SCHEMES, Scheme, find_scheme, join_label, may_follow, write_prefixes
+from cnf.labels.schemes import (
+    BIOES,
+    MOST_VIOLATIONS,
+    SCHEMES,
+    Scheme,
+    find_scheme,
+    join_label,
+    may_follow,
+    write_prefixes,
+)
 from cnf.labels.spans import Role, continues, split_label
 from cnf.model.data import States, free_states
 from cnf.native.arrays import Ints, Longs
@@ -18,7 +27,7 @@ class Labelling(NamedTuple):
     states: States
     gold: Ints  # each token's state
     nearest: Scheme | None  # to the labels, whether or not they follow it
-    slips: Longs  # the tokens that break that one
+    violations: Longs  # the tokens that break that one
 
 
 def _allowed(scheme: Scheme, states: list[State]) -> np.ndarray:
@@ -70,24 +79,22 @@ def choose_states(
 ) -> Labelling:
     """`choice` is the option --scheme."""
     schemes = _candidates(labels, choice, inherited)
-    reading = find_scheme(labels, gold, sentence_starts, schemes) if schemes else None
+    fit = find_scheme(labels, gold, sentence_starts, schemes) if schemes else None
     is_refined = inherited.names != inherited.labels if inherited else choice == "bioes"
-    if reading and reading.holds:
-        prefixes = write_prefixes(reading.scheme, reading.spans, reading.places, sentence_starts).astype(np.int32)
-        codes = (reading.types << 11) + (prefixes << 3) + reading.places * is_refined
+    if fit and fit.holds:
+        prefixes = write_prefixes(fit.scheme, fit.spans, fit.places, sentence_starts).astype(np.int32)
+        codes = (fit.types << 11) + (prefixes << 3) + fit.places * is_refined
         used = np.flatnonzero(np.bincount(codes)).tolist()
-        meanings = {
-            code: (join_label(code >> 3 & 255, reading.type_names[code >> 11]), Role(code & 7)) for code in used
-        }
+        meanings = {code: (join_label(code >> 3 & 255, fit.type_names[code >> 11]), Role(code & 7)) for code in used}
     else:
         codes, meanings = gold, {code: (label, OUTSIDE) for code, label in enumerate(labels)}
-    scheme = reading.scheme if reading and reading.holds else None
+    scheme = fit.scheme if fit and fit.holds else None
     states = _states_of({label for label, _ in meanings.values()}, scheme, is_refined, inherited)
     numbers = np.zeros(max(meanings) + 1, np.int32)
     numbers[list(meanings)] = [states.names.index(_name(state)) for state in meanings.values()]
-    if reading is None:
+    if fit is None:
         return Labelling(states, numbers.take(codes), None, np.empty(0, np.int64))
-    return Labelling(states, numbers.take(codes), reading.scheme, reading.slips)
+    return Labelling(states, numbers.take(codes), fit.scheme, fit.violations)
 
 
 def states_around(
@@ -98,14 +105,14 @@ def states_around(
     tokens = np.insert(np.arange(len(known)), sentence_starts, sentence_starts - 1)[1:]  # an end is its last token's
     is_pair = (edged[:-1] >= 0) & (edged[1:] >= 0)
 
-    def slips_in(scheme: Scheme) -> Longs:
+    def violations_in(scheme: Scheme) -> Longs:
         allowed = _allowed(scheme, [(label, OUTSIDE) for label in labels])
         return np.unique(tokens[is_pair & ~allowed[edged[:-1], edged[1:]]])
 
     fitting = [s for s in _candidates(labels, choice, inherited) if all(label[0] in s.letters for label in labels)]
-    nearest = min(fitting, key=lambda scheme: len(slips_in(scheme)), default=None)
-    slips = slips_in(nearest) if nearest else np.empty(0, np.int64)
+    nearest = min(fitting, key=lambda scheme: len(violations_in(scheme)), default=None)
+    violations = violations_in(nearest) if nearest else np.empty(0, np.int64)
     in_spans = np.isin(known, [at for at, label in enumerate(labels) if label != b"O"])
-    scheme = nearest if len(slips) <= MOST_SLIPS * np.count_nonzero(in_spans) / 2 else None
+    scheme = nearest if len(violations) <= MOST_VIOLATIONS * np.count_nonzero(in_spans) / 2 else None
     is_refined = inherited is not None and inherited.names != inherited.labels
-    return Labelling(_states_of(set(labels), scheme, is_refined, inherited), known, nearest, slips)
+    return Labelling(_states_of(set(labels), scheme, is_refined, inherited), known, nearest, violations)
