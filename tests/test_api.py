@@ -203,8 +203,8 @@ def test_inspect_explains_the_whole_score(options):
 def best_score(model, sentence):
     """From the lattice that the decoder itself fills."""
     from cnf.corpus.lists import tables_of
+    from cnf.heads.chain.best_path import decode_batch, work_for
     from cnf.network.chain import NO_CHOICES
-    from cnf.tagging.decoder import decode_batch, work_for
 
     batch, path = model.tagger.batch(next(tables_of([sentence]))), np.zeros(len(sentence), np.int32)
     work = work_for(model.tagger.weights, batch)

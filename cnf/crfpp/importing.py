@@ -5,7 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from cnf.crfpp.file import CrfppModel
 from cnf.hashing.keys import hash_lines
-from cnf.model.data import FeatureTable, ModelData, Resources, free_states, no_vectors
+from cnf.labels.states import free_states
+from cnf.model.data import FeatureTable, ModelData, Resources, no_vectors
 from cnf.native.arrays import offsets, zeros
 from cnf.network.lattice import pair_shape
 from cnf.options.declarations import Options

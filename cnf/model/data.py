@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cnf.labels.states import States
 from cnf.native.arrays import Bytes, Doubles2, Floats2, Halves2, Ints, Longs
 
 
@@ -13,16 +14,6 @@ class FeatureTable(NamedTuple):
     keys: Longs
     weights: np.ndarray  # float32, or half precision for the unigrams of an online model
     texts: Bytes  # each followed by a line feed; tagging never reads them
-
-
-class States(NamedTuple):
-    """What the chain chooses among. Several states may print as one label."""
-
-    labels: list[str]  # in byte order; for the detector, O and then the types
-    names: list[str]  # one for each state
-    label_of: Ints
-    allowed: np.ndarray  # [previous state, state] as 0 or 1; the last of each is the edge of the sentence
-    scheme: str | None
 
 
 class WordVectors(NamedTuple):
@@ -56,8 +47,3 @@ class ModelData(NamedTuple):
 
 def no_vectors() -> WordVectors:
     return WordVectors(np.empty(0, np.int64), np.empty(0, np.int32), np.empty((0, 0), np.uint16))
-
-
-def free_states(labels: list[str]) -> States:
-    size = len(labels)
-    return States(labels, labels, np.arange(size, dtype=np.int32), np.ones((size + 1, size + 1), np.uint8), None)

@@ -15,6 +15,7 @@ from cnf.errors import DataError, OptionError, notify
 from cnf.features.dicts import read_entries
 from cnf.hashing.index import find_keys
 from cnf.hashing.keys import keys_of_lines
+from cnf.heads.chain.best_path import decode
 from cnf.model.file import size_of
 from cnf.native.arrays import offsets, to_floats
 from cnf.network.batch import Batch
@@ -24,7 +25,6 @@ from cnf.options.declarations import Options
 from cnf.scikit.dict_data import dict_batch, dict_dataset, fit_in_range
 from cnf.system.encoding import to_str
 from cnf.system.progress import Progress
-from cnf.tagging.decoder import decode
 from cnf.training.settings import choose_options
 
 # sklearn-crfsuite's names for trainers, and our nearest

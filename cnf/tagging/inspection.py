@@ -9,6 +9,7 @@ import numpy as np
 from cnf.corpus.column import read_words
 from cnf.corpus.table import Table
 from cnf.errors import OptionError
+from cnf.heads.chain.best_path import decode
 from cnf.model.data import FeatureTable
 from cnf.model.file import damaged, size_of
 from cnf.native.arrays import to_floats
@@ -18,7 +19,6 @@ from cnf.network.gates import openings
 from cnf.network.lattice import pair_shape
 from cnf.network.spans import BAG, GAIN, PARTS
 from cnf.system.encoding import to_str
-from cnf.tagging.decoder import decode
 from cnf.tagging.tagger import Tagger
 
 

@@ -13,6 +13,8 @@ from cnf.errors import OptionError
 from cnf.features.extractor import Extractor, known_features
 from cnf.hashing.index import new_index
 from cnf.hashing.keys import hash_lines
+from cnf.heads.chain.best_path import decode
+from cnf.heads.weights import new_weights
 from cnf.labels.partial import ANY, allowed_by, alternatives
 from cnf.labels.spans import ScoredSpans
 from cnf.model.data import ModelData
@@ -22,12 +24,10 @@ from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES, Choices, label_masks, new_mask
 from cnf.options.declarations import long_name, parse_option
 from cnf.system.encoding import to_bytes, to_str
-from cnf.tagging.decoder import decode
-from cnf.tagging.weights import new_weights
 
 if TYPE_CHECKING:
+    from cnf.heads.chain.single_sentence import Express
     from cnf.network.span_probability import SpanRules
-    from cnf.tagging.express import Express
 
 
 class Tagger:
@@ -118,12 +118,12 @@ class Tagger:
 
     @functools.cached_property
     def _span_rules(self) -> "SpanRules":
-        from cnf.tagging.analyser import span_rules
+        from cnf.heads.chain.probabilities import span_rules
 
         return span_rules(self.model.states)
 
     def rank_batch(self, batch: Batch, choices: Choices, paths: int, factor: float, marginals: bool) -> Ranking:
-        from cnf.tagging.analyser import NO_RULES, analyse
+        from cnf.heads.chain.probabilities import NO_RULES, analyse
 
         ranking = analyse(self.weights, self.model.states, batch, choices, paths, factor, marginals, NO_RULES).ranking
         return ranking._replace(labels=self.model.states.label_of.take(ranking.labels))
@@ -139,7 +139,7 @@ class Tagger:
     def express(self) -> "Express | None":
         """For single sentences, if the template is plain enough."""
         from cnf.corpus.lists import tables_of
-        from cnf.tagging.express import Express, suits
+        from cnf.heads.chain.single_sentence import Express, suits
 
         if self.options.mentions or not suits(self.extractor):
             return None
@@ -159,9 +159,9 @@ class Tagger:
         batch = self.batch(table)
         choices = self.choices(table, batch, forced)
         if self.options.mentions:
-            from cnf.tagging.detector import candidates, choose_mentions
+            from cnf.heads.detector.candidates import candidates, choose_mentions
 
             return choose_mentions(candidates(self.weights, batch, self.options.threshold), table.tokens, self.options)
-        from cnf.tagging.analyser import chain_spans
+        from cnf.heads.chain.probabilities import chain_spans
 
         return chain_spans(self.weights, self.model.states, batch, choices, factor, self._span_rules)

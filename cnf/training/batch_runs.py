@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from cnf.heads.chain.objective import Objective
 from cnf.optim.flat import flattened
 from cnf.optim.lbfgs import minimise, new_vectors
-from cnf.optim.objective import Objective
 from cnf.optim.shard import WRONG, WRONG_SENTENCES
 from cnf.system.threads import thread_count
 from cnf.training.session import Session

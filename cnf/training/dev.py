@@ -49,7 +49,7 @@ def score_model(model: ModelData, tables: list[Table], threads: int) -> Scores:
 
 def with_best_threshold(model: ModelData, tables: list[Table], threads: int) -> ModelData:
     """F1 is smoothed over neighbouring thresholds, since its ripples are chance."""
-    from cnf.tagging.detector import candidates, choose_mentions
+    from cnf.heads.detector.candidates import candidates, choose_mentions
 
     tagger = Tagger(model, "the model")
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
-from cnf.model.data import FeatureTable, ModelData, Resources, States, no_vectors
+from cnf.labels.states import States
+from cnf.model.data import FeatureTable, ModelData, Resources, no_vectors
 from cnf.model.file import size_of
 from cnf.native.arrays import LANES, Floats, Floats2, Halves2, Ints, zeros
 from cnf.native.kernel import kernel

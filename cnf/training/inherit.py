@@ -8,7 +8,8 @@ from cnf.errors import OptionError
 from cnf.features.collector import Inventory
 from cnf.features.template import Template
 from cnf.hashing.index import ABSENT, find_keys, new_index
-from cnf.model.data import FeatureTable, ModelData, States
+from cnf.labels.states import States
+from cnf.model.data import FeatureTable, ModelData
 from cnf.native.arrays import round_up, to_floats
 from cnf.network.batch import Batch
 from cnf.network.gates import openings

@@ -6,7 +6,7 @@ import numpy as np
 
 from cnf.features.collector import Inventory
 from cnf.features.template import Template
-from cnf.model.data import States
+from cnf.labels.states import States
 from cnf.model.shape import assemble, sizes_of
 from cnf.native.arrays import Floats, round_up
 from cnf.network.chain import new_mask

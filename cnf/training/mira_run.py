@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cnf.heads.chain.deltas import new_chain_work
+from cnf.heads.chain.mira import CAPPED, LARGEST_VIOLATION, STEPS, Mira, take_mira_steps
 from cnf.network.viterbi import new_trellis
-from cnf.optim.chain_head import new_chain_work
 from cnf.optim.flat import flattened, new_tables
-from cnf.optim.mira import CAPPED, LARGEST_VIOLATION, STEPS, Mira, take_mira_steps
 from cnf.optim.online import ROUND_TOKENS, shuffle
 from cnf.optim.shard import WRONG, new_shard
 from cnf.training.batch_runs import error_rates, log_settings

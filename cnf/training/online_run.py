@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from cnf.heads.chain.task import ChainTask
 from cnf.native.team import Team
 from cnf.network.batch import Batch
 from cnf.optim.folos import damp_common_rows
@@ -10,7 +11,6 @@ from cnf.optim.online import OnlineTrainer, sentences_per_step
 from cnf.optim.shard import WRONG, new_shard
 from cnf.optim.step import Shards
 from cnf.system.threads import thread_count
-from cnf.training.chain import ChainTask
 from cnf.training.session import Session
 
 
@@ -18,12 +18,12 @@ def bind_steps(session: Session, batch: Batch, shards: Shards) -> Callable[..., 
     """Only the head in use is imported, and so compiled."""
     learner, task = session.learner, session.task
     if isinstance(task, ChainTask):
-        from cnf.optim.chain_head import new_chain_work
-        from cnf.optim.chain_steps import take_chain_steps
+        from cnf.heads.chain.deltas import new_chain_work
+        from cnf.heads.chain.online import take_chain_steps
 
         chains = (new_chain_work(learner, shard, len(task.states.names)) for shard in shards)
         return take_chain_steps.bind(batch, task.gold, learner, shards, *chains)
-    from cnf.optim.span_steps import new_mention_work, take_span_steps
+    from cnf.heads.detector.online import new_mention_work, take_span_steps
 
     spans = (new_mention_work(batch, learner, shard) for shard in shards)
     return take_span_steps.bind(batch, task.gold, learner, shards, *spans)

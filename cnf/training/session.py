@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 from cnf.corpus.table import Table
+from cnf.heads.chain.task import ChainTask
 from cnf.model.data import ModelData
 from cnf.model.shape import sizes_of
 from cnf.network.batch import Batch
 from cnf.optim.online import in_pieces
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
-from cnf.training.chain import ChainTask
 from cnf.training.dataset import Dataset
 from cnf.training.export import to_model
 from cnf.training.inherit import copy_weights, keep_unseen, with_gentle_defaults, with_old_features
@@ -17,7 +17,7 @@ from cnf.training.learner import new_learner
 from cnf.training.memory_check import require_memory
 
 if TYPE_CHECKING:
-    from cnf.training.mentions import MentionTask
+    from cnf.heads.detector.task import MentionTask
 
 _PATIENCE = 3  # dev scores without a new best
 
@@ -29,7 +29,7 @@ class Session:
         self.progress, self.threads, self.dev = progress, threads, dev
         self.task: ChainTask | MentionTask
         if options.mentions:
-            from cnf.training import mentions
+            from cnf.heads.detector import task as mentions
 
             self.task = mentions.MentionTask(data, options, old.states if old else None)
         else:

@@ -5,12 +5,11 @@ import numpy as np
 from cnf.errors import count
 from cnf.labels.partial import ANY, allowed_by, alternatives
 from cnf.labels.schemes import marks_spans
-from cnf.model.data import States
+from cnf.labels.states import Labelling, States, choose_states, states_around
 from cnf.network.chain import Choices, label_masks
 from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes
 from cnf.training.dataset import Dataset
-from cnf.training.states import Labelling, choose_states, states_around
 
 
 def _read_partial(data: Dataset, options: Options, inherited: States | None) -> tuple[Labelling, np.ndarray]:

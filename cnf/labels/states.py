@@ -15,12 +15,26 @@ from cnf.labels.schemes import (
     write_prefixes,
 )
 from cnf.labels.spans import Role, continues, split_label
-from cnf.model.data import States, free_states
 from cnf.native.arrays import Ints, Longs
 from cnf.system.encoding import to_bytes, to_str
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = list(Role)[:5]
 State = tuple[bytes, Role]  # a label and its place in its span; OUTSIDE for all, unless states are refined
+
+
+class States(NamedTuple):
+    """What the chain chooses among. Several states may print as one label."""
+
+    labels: list[str]  # in byte order; for the detector, O and then the types
+    names: list[str]  # one for each state
+    label_of: Ints
+    allowed: np.ndarray  # [previous state, state] as 0 or 1; the last of each is the edge of the sentence
+    scheme: str | None
+
+
+def free_states(labels: list[str]) -> States:
+    size = len(labels)
+    return States(labels, labels, np.arange(size, dtype=np.int32), np.ones((size + 1, size + 1), np.uint8), None)
 
 
 class Labelling(NamedTuple):

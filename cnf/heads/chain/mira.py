@@ -9,6 +9,7 @@ The mean of w over all n steps is w + Σ_k (k - 1)·τ_k·D_k / n, so only that 
 
 from typing import NamedTuple
 
+from cnf.heads.chain.deltas import ChainWork, chain_backward, score_shard
 from cnf.native.arrays import Doubles, Floats2, Ints, Longs
 from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Batch, Features
@@ -16,7 +17,6 @@ from cnf.network.chain import Choices, count_path
 from cnf.network.lattice import path_score
 from cnf.network.linear import clear_rows, squared_norm
 from cnf.network.viterbi import Trellis, best_path
-from cnf.optim.chain_head import ChainWork, chain_backward, score_shard
 from cnf.optim.flat import Tables, add_gradient
 from cnf.optim.shard import MATRICES, SLOTS, TOKENS, WRONG, WRONG_SENTENCES, Learner, Shard, add_sentence, empty_shard
 

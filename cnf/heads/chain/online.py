@@ -1,11 +1,11 @@
 """Online steps for a chain."""
 
+from cnf.heads.chain.deltas import ChainWork, chain_deltas
 from cnf.native.arrays import Longs
 from cnf.native.kernel import kernel
 from cnf.native.team import Member, is_abandoned
 from cnf.network.batch import Batch
 from cnf.network.chain import Choices
-from cnf.optim.chain_head import ChainWork, chain_deltas
 from cnf.optim.shard import TOKENS, Learner
 from cnf.optim.step import SHARDS, Shards, StepSettings, begin_step, end_step, shard_of
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.writer import Ranking
+from cnf.heads.chain.best_path import DecodingWork, fill_lattice, work_for
+from cnf.heads.weights import Weights
 from cnf.labels.spans import Role, ScoredSpans, Spans, continues, split_label
-from cnf.model.data import States
+from cnf.labels.states import States
 from cnf.native.arrays import LANES, Floats, Floats2, Ints
 from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import flatten, load, maximum, row_of, sign, store
@@ -19,8 +21,6 @@ from cnf.network.nbest import Deviations, new_deviations, next_best_paths
 from cnf.network.span_probability import SpanRules, weigh_spans
 from cnf.network.viterbi import best_path
 from cnf.system.encoding import to_bytes
-from cnf.tagging.decoder import DecodingWork, fill_lattice, work_for
-from cnf.tagging.weights import Weights
 
 
 class Analysis(NamedTuple):

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cnf.heads.chain.deltas import ChainWork, chain_deltas, new_chain_work
 from cnf.native.arrays import Floats2, Longs, offsets, zeros
 from cnf.native.kernel import kernel
 from cnf.network.batch import Batch, Features, value_of
 from cnf.network.chain import Choices
 from cnf.network.encoder import sum_rows
 from cnf.network.linear import copy_row
-from cnf.optim.chain_head import ChainWork, chain_deltas, new_chain_work
 from cnf.optim.flat import Tables, add_gradient, new_tables
 from cnf.optim.lbfgs import Spread
 from cnf.optim.shard import LOSS, SLOTS, Learner, Shard, add_sentence, empty_shard, new_shard

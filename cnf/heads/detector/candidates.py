@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cnf.heads.weights import Weights, encode_sentence
 from cnf.labels.layers import accepted_spans
 from cnf.labels.spans import ScoredSpans, Spans
 from cnf.native.arrays import Longs
@@ -20,7 +21,6 @@ from cnf.network.spans import (
     sum_spans,
 )
 from cnf.options.declarations import Options
-from cnf.tagging.weights import Weights, encode_sentence
 
 
 @inline

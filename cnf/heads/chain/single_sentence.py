@@ -16,14 +16,14 @@ from cnf.features.packing import new_features, pack_tokens
 from cnf.features.views import Views, phrase_file
 from cnf.hashing.index import Index
 from cnf.hashing.keys import LINE_FEED, Strings, hash_string
+from cnf.heads.chain.best_path import DecodingWork, decode_sentences, new_decoding_work
+from cnf.heads.weights import Weights
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, as_array
 from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import row_of
 from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES, Choices
 from cnf.system.encoding import to_bytes
-from cnf.tagging.decoder import DecodingWork, decode_sentences, new_decoding_work
-from cnf.tagging.weights import Weights
 
 MOST_TOKENS = 256
 _MOST_BYTES = 1 << 16

@@ -3,12 +3,12 @@
 import numpy as np
 
 from cnf.errors import count
+from cnf.heads.detector.online import Mentions
 from cnf.labels.layers import first_crossing
 from cnf.labels.schemes import SchemeFit, find_scheme
 from cnf.labels.spans import Spans, distinct_spans
-from cnf.model.data import States, free_states
+from cnf.labels.states import States, free_states
 from cnf.native.arrays import Ints, offsets
-from cnf.optim.span_steps import Mentions
 from cnf.options.declarations import LONGEST_SPAN, Options
 from cnf.system.encoding import to_str
 from cnf.training.dataset import Dataset

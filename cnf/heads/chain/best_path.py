@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cnf.heads.weights import Weights, encode_sentence
 from cnf.native.arrays import Floats2, Ints, round_up, zeros
 from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Batch, shares_transitions
@@ -12,7 +13,6 @@ from cnf.network.hidden import activate, score_labels
 from cnf.network.lattice import Lattice, is_shared, new_lattice
 from cnf.network.network import Activity, new_activity
 from cnf.network.viterbi import Trellis, best_path, new_trellis
-from cnf.tagging.weights import Weights, encode_sentence
 
 
 class DecodingWork(NamedTuple):

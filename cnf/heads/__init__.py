@@ -1,0 +1,1 @@
+"""The heads: what turns tokens' sums into answers, and all that differs between them."""

@@ -1,0 +1,1 @@
+"""The chain: a linear-chain CRF over the tokens of a sentence."""

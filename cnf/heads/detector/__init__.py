@@ -1,0 +1,1 @@
+"""The mention detector: a classifier of every short span."""
