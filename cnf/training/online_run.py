@@ -19,14 +19,14 @@ def bind_steps(session: Session, batch: Batch, shards: Shards) -> Callable[..., 
     learner, task = session.learner, session.task
     if isinstance(task, ChainTask):
         from cnf.heads.chain.deltas import new_chain_work
-        from cnf.heads.chain.online import take_chain_steps
+        from cnf.heads.chain.online import ChainWorks, take_chain_steps
 
         chains = (new_chain_work(learner, shard, len(task.states.names)) for shard in shards)
-        return take_chain_steps.bind(batch, task.gold, learner, shards, *chains)
-    from cnf.heads.detector.online import new_mention_work, take_span_steps
+        return take_chain_steps.bind(batch, task.gold, learner, shards, ChainWorks(*chains))
+    from cnf.heads.detector.online import MentionWorks, new_mention_work, take_span_steps
 
     spans = (new_mention_work(batch, learner, shard) for shard in shards)
-    return take_span_steps.bind(batch, task.gold, learner, shards, *spans)
+    return take_span_steps.bind(batch, task.gold, learner, shards, MentionWorks(*spans))
 
 
 def run_online(session: Session) -> None:

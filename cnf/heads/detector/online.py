@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cnf.native.arrays import Ints, Longs
 from cnf.native.kernel import inline, kernel
-from cnf.native.team import Member, is_abandoned
+from cnf.native.team import Member
 from cnf.network.batch import Batch
 from cnf.network.hidden import layer_backward
 from cnf.network.linear import clear_rows, copy_row, row_max
@@ -35,7 +35,7 @@ from cnf.optim.shard import (
     encoder_backward,
     score_with_dropout,
 )
-from cnf.optim.step import SHARDS, Shards, StepSettings, begin_step, end_step, shard_of
+from cnf.optim.step import Shards, StepSettings, take_steps
 
 SURE = 0.998  # the probability of its gold class above which a span is left out
 
@@ -51,6 +51,13 @@ class Mentions(NamedTuple):
 class MentionWork(NamedTuple):
     letters: Letters
     spans: SpanWork
+
+
+class MentionWorks(NamedTuple):
+    """For each shard."""
+
+    first: MentionWork
+    second: MentionWork
 
 
 def new_mention_work(data: Batch, learner: Learner, shard: Shard) -> MentionWork:
@@ -120,20 +127,9 @@ def take_span_steps(
     gold: Mentions,
     learner: Learner,
     shards: Shards,
-    first_work: MentionWork,
-    second_work: MentionWork,
+    works: MentionWorks,
     sentences: Longs,
     settings: StepSettings,
     member: Member,
 ) -> None:
-    """As `take_chain_steps`, with the detector's loss."""
-    for at in range(0, len(sentences), settings.sentences_per_step):
-        if is_abandoned(member):
-            break
-        begin_step(data, sentences[at : at + settings.sentences_per_step], learner, shards, settings, member)
-        for number in range(member.number, SHARDS, member.team_size):
-            if shard_of(shards, number).sizes[TOKENS]:
-                _span_deltas(
-                    data, gold, learner, shard_of(shards, number), second_work if number else first_work, settings
-                )
-        end_step(learner, shards, settings, member)
+    take_steps(_span_deltas, data, gold, learner, shards, works, sentences, settings, member)
