@@ -14,9 +14,10 @@ from cnf.corpus.table import Table
 from cnf.errors import OptionError
 from cnf.features.template import Template, parse_template, read_template
 from cnf.model.data import ModelData
-from cnf.model.file import load_model, model_parts, parse_model
+from cnf.model.file import model_parts
 from cnf.native.arrays import Floats2, zeros
 from cnf.options.declarations import MOST_PATHS, share_of
+from cnf.storage.reading import load_model, parse_model
 from cnf.system.progress import Progress
 from cnf.system.threads import ordered_map
 from cnf.tagging.tagger import Tagger
@@ -137,7 +138,7 @@ class Model:
 
     def save(self, path: PathLike, format: str = "cnf") -> None:
         """`format` may also be crfpp or crfpp-text, for a model that CRF++ can express."""
-        from cnf.crfpp.exporting import save_as
+        from cnf.storage.writing import save_as
 
         save_as(self.tagger.model, os.fspath(path), format, self.name)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import DATA, failure, figure, output, read_sentences, run, write, write_sentences
 
-from cnf.model.file import load_model
+from cnf.storage.reading import load_model
 
 TRAIN, TEST = DATA / "train.txt", DATA / "test.txt"
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import DATA, dataset, failure, figure, output, run, write, write_sentences
 from oracles import fofe_code
 
-from cnf.model.file import load_model
+from cnf.storage.reading import load_model
 
 
 def accuracy(template, sentences, *options):

@@ -5,7 +5,7 @@ from helpers import figure, output, read_sentences, run, write, write_sentences
 from oracles import labels_of, spans_of
 
 import cnf
-from cnf.model.file import load_model
+from cnf.storage.reading import load_model
 
 
 def random_sentences(scheme, count=150):

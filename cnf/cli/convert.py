@@ -1,8 +1,8 @@
 import click
 
 from cnf.cli.common import require_apart
-from cnf.crfpp.exporting import FORMATS, save_as
-from cnf.model.file import format_of, parse_model, read_content
+from cnf.storage.reading import format_of, parse_model, read_content
+from cnf.storage.writing import FORMATS, save_as
 
 
 @click.command()

@@ -7,7 +7,7 @@ import click
 from cnf.cli.common import borrowed_options, output_to
 from cnf.corpus.reader import read_tables
 from cnf.evaluation.report import aligned
-from cnf.model.file import load_model
+from cnf.storage.reading import load_model
 from cnf.system.encoding import to_bytes
 from cnf.tagging.inspection import Explainer, describe
 from cnf.tagging.tagger import Tagger

@@ -8,9 +8,10 @@ from cnf.cli.common import require_apart, threads_option, training_options, vect
 from cnf.errors import notify
 from cnf.features.template import read_template
 from cnf.model.data import ModelData
-from cnf.model.file import check_destination, load_model, save_model
 from cnf.native.loader import LIKELY_NEXT
 from cnf.options.declarations import share_of
+from cnf.storage.reading import load_model
+from cnf.storage.writing import check_destination, save_model
 from cnf.system.progress import Progress
 from cnf.training.run import Interrupted, Source, file_source, learn, make_recipe
 
@@ -61,7 +62,8 @@ def command(
     require_apart(target, paths[:-1])
     textmodel = textmodel and not Path(target).is_char_device()
     if convert or textmodel:
-        from cnf.crfpp.exporting import require_expressible, save_as
+        from cnf.crfpp.exporting import require_expressible
+        from cnf.storage.writing import save_as
     if convert:
         save_as(load_model(paths[0]), target, "crfpp", paths[0])
         return

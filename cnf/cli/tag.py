@@ -5,8 +5,8 @@ import click
 from cnf.cli.common import borrowed_options, output_to, threads_option
 from cnf.errors import CnfError, OptionError
 from cnf.features.template import read_template
-from cnf.model.file import holds_model, load_model
 from cnf.options.values import COST
+from cnf.storage.reading import holds_model, load_model
 from cnf.tagging.output import Request, tag_file
 from cnf.tagging.tagger import Tagger
 

@@ -1,14 +1,14 @@
-"""Write a model in any of the three formats; for CRF++'s two, where CRF++ can express it."""
+"""One of our models as one of CRF++'s, where CRF++ can express it."""
 
 import re
 
 import numpy as np
 
-from cnf.crfpp.file import CrfppModel, binary_parts, text_parts
-from cnf.errors import ModelError, OptionError
+from cnf.crfpp.file import CrfppModel
+from cnf.errors import ModelError
 from cnf.features.template import Line, Template
 from cnf.model.data import FeatureTable, ModelData
-from cnf.model.file import damaged, save_model, write_model_file
+from cnf.model.file import damaged
 from cnf.model.shape import validate
 from cnf.native.arrays import as_array, offsets, to_floats
 from cnf.network.chain import new_mask
@@ -16,7 +16,6 @@ from cnf.network.lattice import pair_shape
 from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes, to_str
 
-FORMATS = ("cnf", "crfpp", "crfpp-text")
 _FARTHEST_ROW = 8
 # Start and end terms become features of the padding; a scheme's rules, one more transition feature.
 _EDGES = {b"Ucnf-start:%x[-1,0]": b"Ucnf-start:_B-1", b"Ucnf-end:%x[1,0]": b"Ucnf-end:_B+1"}
@@ -93,14 +92,3 @@ def to_crfpp(model: ModelData, name: str) -> CrfppModel:
         bases=offsets(np.repeat([labels, labels**2], [len(rows), len(matrices)]))[:-1],
         weights=np.concatenate([rows.reshape(-1), matrices.reshape(-1)]),
     )
-
-
-def save_as(model: ModelData, path: str, form: str, name: str) -> None:
-    """`name` is what messages call the model."""
-    if form not in FORMATS:
-        raise OptionError(f"the format must be one of {', '.join(FORMATS)}, not {form!r}")
-    if form == "cnf":
-        validate(model, name)
-        save_model(model, path)
-    else:
-        write_model_file((binary_parts if form == "crfpp" else text_parts)(to_crfpp(model, name)), path)

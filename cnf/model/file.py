@@ -1,28 +1,21 @@
 """The model file: a fixed preamble, a JSON header, then raw arrays. docs/model-format.md has the layout."""
 
-import contextlib
 import json
 import math
 import mmap
-import os
-import re
 import struct
 import zlib
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 
-from cnf.corpus.text import open_bytes
 from cnf.errors import ModelError
 from cnf.model.data import ModelData
 from cnf.native.arrays import CACHE_LINE, round_up
-from cnf.system.files import check_folder, replacing
 
 MAGIC = b"\x89CNF\r\n\x1a\n"
 VERSION = 1
-_START_BYTES = 64
 _PREAMBLE = struct.Struct("<8sIII")  # magic, version, the header's length and its CRC-32
 _DTYPES = ("|u1", "<u2", "<i4", "<i8", "<f4", "<f8")
 
@@ -49,55 +42,6 @@ def model_parts(model: ModelData) -> Iterator[bytes | memoryview]:
 
 def size_of(model: ModelData) -> int:
     return sum(map(len, model_parts(model)))
-
-
-def format_of(start: bytes) -> str | None:
-    """Which kind of model file begins with these bytes, if any."""
-    if start.startswith(MAGIC):
-        return "cnf"
-    if re.match(rb"(?:\xef\xbb\xbf)?version: 1\d\d\s+cost-factor:", start):
-        return "crfpp-text"
-    return "crfpp" if re.match(rb"[\x64-\xc7]\0{7}", start) else None  # version 100 to 199, type 0
-
-
-def holds_model(path: str) -> bool:
-    with contextlib.suppress(OSError, EOFError, zlib.error):
-        if Path(path).is_file():
-            with open_bytes(path) as file:
-                return format_of(file.read(_START_BYTES)) is not None
-    return False
-
-
-def check_destination(path: str) -> None:
-    """Fail now, before training, if saving would fail or would destroy something that is not a model."""
-    target = Path(path)
-    try:
-        if target.is_dir() or path.endswith(os.sep) or path == "-":
-            raise ModelError("is no file's name; name the model file itself", path)
-        if target.is_file():
-            target.open("r+b").close()
-            if target.stat().st_size and not holds_model(path):
-                cause = "exists and is not a model, so it is left alone"
-                raise ModelError(f"{cause}; the model comes last, after the files to read", path)
-        if target.is_file() or not target.exists():
-            check_folder(target)
-    except OSError as error:
-        raise ModelError(f"cannot be written: {error.strerror}", path) from None
-
-
-def write_model_file(parts: Iterable[bytes | memoryview], path: str) -> None:
-    check_destination(path)
-    try:
-        with replacing(Path(path)) as file:
-            file.writelines(parts)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise ModelError(f"cannot be written: {error.strerror}", path) from None
-
-
-def save_model(model: ModelData, path: str) -> None:
-    write_model_file(model_parts(model), path)
 
 
 class _Reader:
@@ -129,7 +73,7 @@ class _Reader:
         return value
 
 
-def _parse(content: mmap.mmap | bytes, path: str) -> ModelData:
+def from_bytes(content: mmap.mmap | bytes, path: str) -> ModelData:
     _, version, length, checksum = _PREAMBLE.unpack_from(content)
     if version > VERSION:
         raise ModelError(f"has format version {version}, but this cnf reads {VERSION}; upgrade cnf", path)
@@ -143,37 +87,5 @@ def _parse(content: mmap.mmap | bytes, path: str) -> ModelData:
     return model
 
 
-def read_content(path: str) -> mmap.mmap | bytes:
-    try:
-        with open_bytes(path) as file:
-            if not path.lower().endswith(".gz") and os.fstat(file.fileno()).st_size:
-                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            return file.read()
-    except (OSError, EOFError, zlib.error) as error:
-        raise ModelError(f"cannot be read: {getattr(error, 'strerror', '') or error}", path) from None
-
-
 def damaged(cause: object, path: str) -> ModelError:
     return ModelError(f"is a damaged model ({cause}); copy or train it again", path)
-
-
-def _parse_crfpp(content: bytes, form: str) -> ModelData:
-    from cnf.crfpp.file import parse_binary, parse_text
-    from cnf.crfpp.importing import from_crfpp
-
-    return from_crfpp((parse_binary if form == "crfpp" else parse_text)(content))
-
-
-def parse_model(content: mmap.mmap | bytes, name: str) -> ModelData:
-    """Any of the three formats. Whether the parts fit each other is checked by `assembly.validate`."""
-    form = format_of(content[:_START_BYTES])
-    if form is None:
-        raise ModelError("is not a model, of cnf or of CRF++; cnflearn makes one", name)
-    try:
-        return _parse(content, name) if form == "cnf" else _parse_crfpp(content[:], form)
-    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError, struct.error) as error:
-        raise damaged(str(error)[:100], name) from None
-
-
-def load_model(path: str) -> ModelData:
-    return parse_model(read_content(path), path)

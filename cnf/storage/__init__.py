@@ -1,0 +1,1 @@
+"""Models on disk, in our format or either of CRF++'s."""
