@@ -10,8 +10,9 @@ from pathlib import Path
 
 from cnf.corpus.text import open_bytes
 from cnf.errors import ModelError
+from cnf.model.container import MAGIC
 from cnf.model.data import ModelData
-from cnf.model.file import MAGIC, damaged, from_bytes
+from cnf.model.file import damaged, from_bytes
 
 _START_BYTES = 64  # enough to tell the formats apart
 

@@ -1,0 +1,117 @@
+"""What the header of a model file holds.
+
+The names here are the file's, and are a contract with every saved model. Those in data.py are only the code's.
+To change a name or a meaning here, add a migration.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from cnf.labels.states import States
+from cnf.model.container import Header
+from cnf.model.data import FeatureTable, ModelData, Resources, WordVectors
+
+_ARRAY = np.ndarray
+_ANY_NAME = "*"
+_FEATURES = {"keys": _ARRAY, "weights": _ARRAY, "texts": _ARRAY}
+# The type of each field. [str] is a list of strings.
+FIELDS = {
+    "template": str,
+    "options": {_ANY_NAME: str | int | float | None},
+    "states": {"labels": [str], "names": [str], "label_of": _ARRAY, "allowed": _ARRAY, "scheme": str | None},
+    "thetas": {_ANY_NAME: float},
+    "unigrams": _FEATURES,
+    "bigrams": _FEATURES,
+    "dense": _ARRAY,
+    "output": _ARRAY,
+    "head": _ARRAY,
+    "real_scales": _ARRAY,
+    "resources": {"phrases": {_ANY_NAME: _ARRAY}, "vectors": {"keys": _ARRAY, "rows": _ARRAY, "table": _ARRAY}},
+    "charset": str,
+    "is_imported": bool,
+}
+
+
+def unknown_fields(value: Any, fields: Any = FIELDS) -> Iterator[str]:
+    if isinstance(value, dict) and isinstance(fields, dict) and _ANY_NAME not in fields:
+        for name, field in value.items():
+            if name in fields:
+                yield from unknown_fields(field, fields[name])
+            else:
+                yield name
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    if isinstance(kind, list):
+        return isinstance(value, list) and all(_fits(item, kind[0]) for item in value)
+    if not isinstance(kind, dict):
+        return isinstance(value, kind)
+    if not isinstance(value, dict):
+        return False
+    if _ANY_NAME in kind:
+        return all(_fits(field, kind[_ANY_NAME]) for field in value.values())
+    return value.keys() == kind.keys() and all(_fits(value[name], kind[name]) for name in kind)
+
+
+def _features_to_header(table: FeatureTable) -> Header:
+    return {"keys": table.keys, "weights": table.weights, "texts": table.texts}
+
+
+def _features_from_header(fields: Header) -> FeatureTable:
+    return FeatureTable(fields["keys"], fields["weights"], fields["texts"])
+
+
+def to_header(model: ModelData) -> Header:
+    states = model.states
+    vectors = model.resources.vectors
+    return {
+        "template": model.template,
+        "options": model.options,
+        "states": {
+            "labels": states.labels,
+            "names": states.names,
+            "label_of": states.label_of,
+            "allowed": states.allowed,
+            "scheme": states.scheme,
+        },
+        "thetas": model.thetas,
+        "unigrams": _features_to_header(model.unigrams),
+        "bigrams": _features_to_header(model.bigrams),
+        "dense": model.dense,
+        "output": model.output,
+        "head": model.head,
+        "real_scales": model.real_scales,
+        "resources": {
+            "phrases": model.resources.phrases,
+            "vectors": {"keys": vectors.keys, "rows": vectors.rows, "table": vectors.table},
+        },
+        "charset": model.charset,
+        "is_imported": model.is_imported,
+    }
+
+
+def from_header(header: Header) -> ModelData:
+    if not _fits(header, FIELDS):
+        raise ValueError("its header lacks a value, or has one of the wrong type")
+    states = header["states"]
+    vectors = header["resources"]["vectors"]
+    return ModelData(
+        template=header["template"],
+        options=header["options"],
+        states=States(states["labels"], states["names"], states["label_of"], states["allowed"], states["scheme"]),
+        thetas=header["thetas"],
+        unigrams=_features_from_header(header["unigrams"]),
+        bigrams=_features_from_header(header["bigrams"]),
+        dense=header["dense"],
+        output=header["output"],
+        head=header["head"],
+        real_scales=header["real_scales"],
+        resources=Resources(
+            phrases=header["resources"]["phrases"],
+            vectors=WordVectors(vectors["keys"], vectors["rows"], vectors["table"]),
+        ),
+        charset=header["charset"],
+        is_imported=header["is_imported"],
+    )
