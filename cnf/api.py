@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cnf.corpus.column import read_words
+from cnf.corpus.formats.base import Dialect
 from cnf.corpus.lists import Sentence, as_sentences, cut, tables_of, with_labels
-from cnf.corpus.reader import Dialect, read_tables
+from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.errors import OptionError
 from cnf.features.template import Template, parse_template, read_template
@@ -217,14 +218,16 @@ def evaluate(
     gold: Data, predicted: Iterable[Sentence] | None = None, *, strict: bool = False, raw: bool = False, layers: int = 1
 ) -> "Scores":
     """Score lists of labels against the gold ones; or one file, or sentences, ending in gold and guessed labels."""
-    from cnf.evaluation.comparison import Rules, read_scored_tables, require_both_sides
+    from cnf.corpus.formats.scored import require_both_sides
+    from cnf.corpus.reader import read_scored_tables
+    from cnf.evaluation.comparison import Rules
     from cnf.evaluation.scores import score_tables
 
     tables: Iterator[Table]
     if isinstance(gold, str | os.PathLike):
         if predicted is not None:
             raise OptionError("give two lists of label lists, or one file that has both")
-        tables = read_scored_tables(os.fspath(gold), Dialect(), None, layers)
+        tables = require_both_sides(read_scored_tables(os.fspath(gold), Dialect(), None), layers)
     else:
         sentences = as_sentences(gold)
         if predicted is not None:

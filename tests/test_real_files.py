@@ -10,7 +10,8 @@ from helpers import DATA, failure, figure, output, read_sentences, run, write, w
 
 import cnf
 from cnf.corpus import text
-from cnf.corpus.reader import Dialect, read_tables
+from cnf.corpus.formats.base import Dialect
+from cnf.corpus.reader import read_tables
 
 TRAIN, TEST = (DATA / "train.txt").read_bytes(), (DATA / "test.txt").read_bytes()
 TEMPLATE = b"# words\nU0:%x[0,0]\nU1:%x[0,1]\n\nB\n"

@@ -3,9 +3,11 @@ import json
 import click
 
 from cnf.cli.common import borrowed_options, output_to
-from cnf.corpus.reader import Dialect
+from cnf.corpus.formats.base import Dialect
+from cnf.corpus.formats.scored import require_both_sides
+from cnf.corpus.reader import read_scored_tables
 from cnf.evaluation import report
-from cnf.evaluation.comparison import Rules, read_scored_tables
+from cnf.evaluation.comparison import Rules
 from cnf.evaluation.scores import Scores, score_tables
 
 
@@ -51,7 +53,7 @@ def command(
     separator: str | None,
 ) -> None:
     """Score FILE, or standard input, whose last two columns are the gold and the guessed label."""
-    tables = read_scored_tables(file, Dialect(encoding, separator), delimiter, layers)
+    tables = require_both_sides(read_scored_tables(file, Dialect(encoding, separator), delimiter), layers)
     rules = Rules(raw, outside, layers)
     if html:
         from cnf.evaluation.page import ErrorPage, require_page_or_nothing

@@ -1,7 +1,8 @@
 import click
 
 from cnf.cli.common import borrowed_options, output_to
-from cnf.corpus.reader import Dialect, read_tables
+from cnf.corpus.formats.base import Dialect
+from cnf.corpus.reader import read_tables
 from cnf.features.extractor import Extractor
 from cnf.features.resources import read_resources
 from cnf.features.template import read_template

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.table import DOCUMENT_START, LINE_FEED, Cells, Table, field_of
+from cnf.corpus.table import DOCUMENT_START, Cells, Table, field_of
 from cnf.hashing.index import Index, new_index, number_of
-from cnf.hashing.keys import copy_bytes, hash_of
+from cnf.hashing.keys import LINE_FEED, copy_bytes, hash_of
+from cnf.labels.partial import ANY
 from cnf.native.arrays import Bytes, Ints
 from cnf.native.kernel import kernel
 from cnf.system.encoding import to_str
@@ -36,7 +37,8 @@ def number_words(cells: Cells, column: int, index: Index, ids: Ints, words: Byte
 
 
 def read_column(table: Table, column: int) -> Column:
-    ids, words = np.empty(table.tokens, np.int32), np.empty(len(table.cells.text), np.uint8)
+    ids = np.empty(table.tokens, np.int32)
+    words = np.empty(len(table.cells.text), np.uint8)
     length = number_words(table.cells, column, new_index(table.tokens), ids, words)
     return Column(ids, words[:length].tobytes())
 
@@ -44,10 +46,12 @@ def read_column(table: Table, column: int) -> Column:
 def read_labels(table: Table, column: int, may_be_open: bool = False) -> tuple[Ints, list[bytes]]:
     """Each token's label number, and the labels.
 
-    A -DOCSTART- row without a label counts as O. Where labels may be left open, CoNLL-U's _ counts as ?.
+    A -DOCSTART- row without a label counts as O. Where labels may be open, the format's unknown one is ?.
     """
     labels = read_column(table, column)
-    meanings = {DOCUMENT_START: b"O"} | ({b"_": b"?"} if may_be_open and table.predicted is not None else {})
+    meanings = {DOCUMENT_START: b"O"}
+    if may_be_open and table.format.unknown_label:
+        meanings[table.format.unknown_label] = ANY
     return labels.ids, [meanings.get(label, label) for label in labels.word_list()]
 
 

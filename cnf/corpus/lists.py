@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from cnf.corpus.table import LINE_FEED, Cells, Table
+from cnf.corpus.formats.base import Dialect
+from cnf.corpus.formats.columns import Columns
+from cnf.corpus.table import Cells, Table
 from cnf.corpus.text import Block
 from cnf.errors import DataError, count
+from cnf.hashing.keys import LINE_FEED
 from cnf.native.arrays import as_array, offsets
 from cnf.system.encoding import to_bytes, to_str
 
@@ -27,7 +30,8 @@ def as_sentences(data: Iterable[Any], what: str = "sentence") -> list[Sentence]:
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         raise DataError(f"expected a list of {what}s, not {type(data).__name__}")
     sentences = list(data)
-    if not {list, tuple} >= set(map(type, sentences)):
+    kinds = set(map(type, sentences))
+    if not kinds <= {list, tuple}:
         for number, sentence in enumerate(sentences):
             if isinstance(sentence, str | bytes | dict) or not isinstance(sentence, Iterable):
                 cause = f"is {type(sentence).__name__}, but must be a list with an item for each token"
@@ -55,52 +59,75 @@ def _row(token: Any) -> tuple[Any, ...]:
 
 def with_labels(sentences: list[Sentence], labels: list[Sentence]) -> list[Sentence]:
     require_same_lengths(sentences, labels)
-    return [[_row(a) + _row(b) for a, b in zip(*pair, strict=True)] for pair in zip(sentences, labels, strict=True)]
+    return [
+        [_row(token) + _row(label) for token, label in zip(tokens, given, strict=True)]
+        for tokens, given in zip(sentences, labels, strict=True)
+    ]
+
+
+def _numbered_tokens(sentences: list[Sentence], first: int) -> Iterator[tuple[str, Any]]:
+    """Each token, with its place as messages give it."""
+    for number, sentence in enumerate(sentences, first):
+        for at, token in enumerate(sentence):
+            yield f"sentence {number}, token {at}", token
+
+
+def _require_columns(sentences: list[Sentence], first: int, columns: int) -> None:
+    for place, token in _numbered_tokens(sentences, first):
+        if isinstance(token, dict):
+            raise DataError(f"{place}: is a dict; cnf.CRF takes those")
+        if len(_row(token)) != columns:
+            raise DataError(f"{place}: has {count(len(_row(token)), 'column')} but the first token has {columns}")
 
 
 def _fields_of(sentences: list[Sentence], first: int, columns: int) -> list[Any]:
+    """No Python code runs for each token, unless some token is out of the ordinary."""
     tokens = list(itertools.chain.from_iterable(sentences))
     kinds = set(map(type, tokens))
     if kinds == {str} and columns == 1:
         return tokens
     rows = tokens if kinds <= {tuple, list} else list(map(_row, tokens))
     if set(map(len, rows)) != {columns} or dict in kinds:
-        for number, sentence in enumerate(sentences, first):
-            for at, token in enumerate(sentence):
-                if isinstance(token, dict):
-                    raise DataError(f"sentence {number}, token {at}: is a dict; cnf.CRF takes those")
-                if len(_row(token)) != columns:
-                    cause = f"has {count(len(_row(token)), 'column')} but the first token has {columns}"
-                    raise DataError(f"sentence {number}, token {at}: {cause}")
+        _require_columns(sentences, first, columns)
     return list(itertools.chain.from_iterable(rows))
 
 
 def _require_text(sentences: list[Sentence], first: int) -> None:
-    for number, sentence in enumerate(sentences, first):
-        for at, token in enumerate(sentence):
-            for value in _row(token):
-                if value is None or value != value or (isinstance(value, str) and _STRAY_SURROGATE.search(value)):
-                    raise DataError(f"sentence {number}, token {at}: {value!r} is no text")
+    for place, token in _numbered_tokens(sentences, first):
+        for value in _row(token):
+            is_missing = value is None or value != value  # only NaN differs from itself
+            if is_missing or (isinstance(value, str) and _STRAY_SURROGATE.search(value)):
+                raise DataError(f"{place}: {value!r} is no text")
+
+
+def _as_lines(values: list[Any], sentences: list[Sentence], first: int) -> tuple[bytes, np.ndarray]:
+    """The values as text, each followed by a line feed, and the places of those."""
+    try:
+        text = to_bytes("\n".join(values) + "\n")
+    except (TypeError, UnicodeError):
+        text = b""
+    ends = np.flatnonzero(as_array(text) == LINE_FEED)
+    if len(ends) != len(values):  # a value is no string, or holds a line feed
+        _require_text(sentences, first)
+        text = to_bytes("\n".join(map(as_text, values)) + "\n")
+        ends = np.flatnonzero(as_array(text) == LINE_FEED)
+    return text, ends
 
 
 class _Sentences(Table):
+    """`first` is the number of the first sentence among all those given."""
+
     def __init__(self, sentences: list[Sentence], first: int, columns: int) -> None:
-        values = _fields_of(sentences, first, columns)
-        try:
-            text = to_bytes("\n".join(values) + "\n")
-        except (TypeError, UnicodeError):
-            text = b""
-        ends = np.flatnonzero(as_array(text) == LINE_FEED)
-        if len(ends) != len(values):  # a value is no string, or holds a line feed
-            _require_text(sentences, first)
-            text = to_bytes("\n".join(map(as_text, values)) + "\n")
-            ends = np.flatnonzero(as_array(text) == LINE_FEED)
+        self._first = first
+        self._starts = offsets(list(map(len, sentences)))
+        text, ends = _as_lines(_fields_of(sentences, first, columns), sentences, first)
         fields = np.zeros((len(ends), 2), np.int32)
-        fields[1:, 0], fields[:, 1] = ends[:-1] + 1, ends
-        self._first, self._starts = first, offsets(list(map(len, sentences)))
-        starts = self._starts[np.diff(self._starts, prepend=-1) > 0].astype(np.int32)  # empty sentences have no rows
-        cells = Cells(as_array(text), fields, np.arange(0, len(ends) + 1, columns, dtype=np.int32), starts)
-        super().__init__(Block(text, "the sentences", 1), cells, lambda: self)
+        fields[1:, 0] = ends[:-1] + 1
+        fields[:, 1] = ends
+        row_starts = np.arange(0, len(ends) + 1, columns, dtype=np.int32)
+        is_new = np.diff(self._starts, prepend=-1) > 0  # empty sentences have no rows
+        cells = Cells(as_array(text), fields, row_starts, self._starts[is_new].astype(np.int32))
+        super().__init__(Block(text, "the sentences", 1), cells, Columns(Dialect()), lambda: self)
         self.columns = columns
 
     def error(self, cause: str, row: int) -> DataError:
@@ -119,4 +146,5 @@ def tables_of(sentences: list[Sentence]) -> Iterator[Table]:
         tokens += len(sentence)
         if tokens >= TABLE_TOKENS or (tokens and last == len(sentences)):
             yield _Sentences(sentences[first:last], first, columns)
-            first, tokens = last, 0
+            first = last
+            tokens = 0

@@ -1,18 +1,21 @@
 """A block of text split into sentences, rows and fields."""
 
 import copy
-import functools
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from cnf.corpus.text import Block
 from cnf.errors import DataError
+from cnf.hashing.keys import LINE_FEED
 from cnf.native.arrays import Bytes, Ints, Ints2, as_array
 from cnf.native.kernel import inline, kernel
 
-LINE_FEED, SPACE, TAB = b"\n \t"
+if TYPE_CHECKING:
+    from cnf.corpus.formats.base import Format
+
+SPACE, TAB = b" \t"
 BLANKS = -1  # as a separator: any run of spaces and tabs
 DOCUMENT_START = b"-DOCSTART-"
 
@@ -60,7 +63,8 @@ def _split_line_on_byte(text: Bytes, at: int, fields: Ints2, field: int, separat
             end -= 1
         fields[field, 0], fields[field, 1] = start, end
         field += 1
-        filled = field if start < end else filled
+        if start < end:
+            filled = field
         at += 1
         if text[at - 1] == LINE_FEED:
             return at, filled
@@ -90,48 +94,60 @@ def split_block(cells: Cells, separator: int) -> int:
 def field_of(cells: Cells, row: int, column: int) -> int:
     """A negative column counts from the right. A short -DOCSTART- row repeats its outermost field."""
     first, last = cells.row_starts[row], cells.row_starts[row + 1] - 1
-    return min(first + column, last) if column >= 0 else max(last + 1 + column, first)
+    if column >= 0:
+        return min(first + column, last)
+    return max(last + 1 + column, first)
+
+
+def split_cells(text: bytes, separator: int) -> Cells:
+    """`separator` is a byte, or BLANKS."""
+    most_rows = len(text) // 2 + 1
+    most_fields = most_rows if separator == BLANKS else len(text)
+    row_starts, sentence_starts = np.empty((2, most_rows + 1), np.int32)
+    cells = Cells(as_array(text), np.empty((most_fields, 2), np.int32), row_starts, sentence_starts)
+    sentences = split_block(cells, separator)
+    rows = sentence_starts[sentences]
+    return cells._replace(row_starts=row_starts[: rows + 1], sentence_starts=sentence_starts[: sentences + 1])
 
 
 class Table:
-    def __init__(self, block: Block, cells: Cells, remake: Callable[[], "Table"]) -> None:
-        self.block, self.cells = block, cells
-        self.remake = remake  # far smaller to keep than the table
-        self.sentences, self.tokens = len(cells.sentence_starts) - 1, len(cells.row_starts) - 1
-        self.columns = 0  # of every ordinary row in its file, once the reader knows
-        self.rows_before = 0
-        self.predicted: int | None = None  # in CoNLL-U, the column that the last one repeats
+    def __init__(self, block: Block, cells: Cells, format: "Format", remake: Callable[[], "Table"]) -> None:
+        self.block = block
+        self.cells = cells
+        self.format = format
+        self.remake = remake  # for an error found later; far smaller to keep than the table
+        self.columns = 0  # of every ordinary row in its file, once the format knows
+        self.rows_before = 0  # in the table that this one is a stretch of
 
-    @staticmethod
-    def split(block: Block, separator: int) -> "Table":
-        most_rows = len(block.text) // 2 + 1
-        fields = np.empty((most_rows if separator == BLANKS else len(block.text), 2), np.int32)
-        row_starts, sentence_starts = np.empty((2, most_rows + 1), np.int32)
-        text = as_array(block.text)
-        sentences = split_block(Cells(text, fields, row_starts, sentence_starts), separator)
-        cells = Cells(text, fields, row_starts[: sentence_starts[sentences] + 1], sentence_starts[: sentences + 1])
-        return Table(block, cells, functools.partial(Table.split, block, separator))
+    @property
+    def sentences(self) -> int:
+        return len(self.cells.sentence_starts) - 1
+
+    @property
+    def tokens(self) -> int:
+        return len(self.cells.row_starts) - 1
 
     def stretch(self, first: int, last: int) -> "Table":
         """The sentences first..last. Errors still name the place in the whole."""
-        starts, part = self.cells.sentence_starts[first : last + 1], copy.copy(self)
-        cells = self.cells._replace(
-            row_starts=self.cells.row_starts[starts[0] : starts[-1] + 1], sentence_starts=starts - starts[0]
-        )
-        part.cells, part.sentences, part.tokens, part.remake = (
-            cells,
-            last - first,
-            int(starts[-1] - starts[0]),
-            lambda: part,
-        )
+        starts = self.cells.sentence_starts[first : last + 1]
+        row_starts = self.cells.row_starts[starts[0] : starts[-1] + 1]
+        part = copy.copy(self)
+        part.cells = self.cells._replace(row_starts=row_starts, sentence_starts=starts - starts[0])
+        part.remake = lambda: part
         part.rows_before += int(starts[0])
         return part
 
     def row_at(self, offset: int) -> int:
-        return max(0, int(np.searchsorted(self.cells.fields[self.cells.row_starts[:-1], 0], offset, "right")) - 1)
+        """The row that holds this byte of the text."""
+        row_offsets = self.cells.fields[self.cells.row_starts[:-1], 0]
+        return max(0, int(np.searchsorted(row_offsets, offset, "right")) - 1)
 
     def error(self, cause: str, row: int) -> DataError:
         return self.block.error(cause, int(self.cells.fields[self.cells.row_starts[row], 0]))
+
+    def error_in_every_row(self, cause: str) -> DataError:
+        """It names the first row that is no -DOCSTART- row."""
+        return self.error(cause, self.first_ordinary(range(self.tokens)) or 0)
 
     def width(self, row: int) -> int:
         return int(self.cells.row_starts[row + 1] - self.cells.row_starts[row])
@@ -148,5 +164,5 @@ class Table:
         return None
 
     def first_of_other_width(self, columns: int) -> int | None:
-        starts = self.cells.row_starts
-        return self.first_ordinary((starts[1:] - starts[:-1] != columns).nonzero()[0])
+        widths = self.cells.row_starts[1:] - self.cells.row_starts[:-1]
+        return self.first_ordinary((widths != columns).nonzero()[0])

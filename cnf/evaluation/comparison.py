@@ -1,26 +1,15 @@
 """Read a file whose last columns are gold labels and then guessed ones, as two sets of spans."""
 
-import functools
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus import conllu
 from cnf.corpus.column import read_labels
-from cnf.corpus.reader import MARK, Dialect, split_blocks, split_dialect
 from cnf.corpus.table import Table
-from cnf.corpus.text import Block, read_blocks
-from cnf.errors import DataError, OptionError, count
 from cnf.labels.spans import Role, Spans, distinct_spans, find_spans, split_label
 from cnf.native.arrays import Ints2
 from cnf.system.encoding import to_bytes
-
-_PROBABILITY = rb"[01]\.\d{6}"
-_HEADING = re.compile(rb"\n# (?:0 )?" + _PROBABILITY + rb"(?=\n)")
-_LOWER_RANK = re.compile(rb"\n# [1-9]\d* " + _PROBABILITY + rb"(?:\n.+)+")
-_MARGINALS = re.compile(rb"/" + _PROBABILITY + rb"(?:[ \t]\S+/" + _PROBABILITY + rb")*(?=\n)")
 
 
 class Rules(NamedTuple):
@@ -111,58 +100,3 @@ def with_strict_rules(tables: Iterable[Table], rules: Rules) -> Iterator[tuple[T
         while strict and waiting:
             yield waiting.pop(0), strict
     yield from ((table, _strict(rules, used)) for table in waiting)
-
-
-def _without_probabilities(blocks: Iterable[Block]) -> Iterator[Block]:
-    """cnftagger's -v and -n output as plain output, with every row on the line where it was."""
-    is_verbose = False
-    for block in blocks:
-        is_verbose = is_verbose or (block.first_line == 1 and bool(_HEADING.match(b"\n" + block.text[:20])))
-        if is_verbose:
-            text = _LOWER_RANK.sub(lambda found: b"\n" * found[0].count(b"\n"), b"\n" + block.text)
-            block = block._replace(text=_MARGINALS.sub(b"", _HEADING.sub(b"\n", text))[1:])
-        yield block
-
-
-def _without_boundaries(block: Block, between: bytes) -> Block:
-    """A row whose first field is -X- ends a sentence."""
-    if b"-X-" not in block.text:
-        return block
-    row = re.compile(rb"\n[ \t]*-X-(?![^\n" + re.escape(between) + rb"]).*")
-    return block._replace(text=row.sub(b"\n", b"\n" + block.text)[1:])
-
-
-def _split_on_pattern(blocks: Iterable[Block], delimiter: str) -> Iterator[Table]:
-    """A lone character stands for itself."""
-    byte = to_bytes(delimiter.replace(r"\t", "\t"))
-    if len(byte) != 1:
-        try:
-            pattern = re.compile(to_bytes(delimiter))
-        except re.error as error:
-            raise OptionError(f"-d {delimiter} is not a regular expression: {error}") from None
-        if pattern.match(b""):
-            raise OptionError(f"-d '{delimiter}' matches the empty string, so it cannot separate columns")
-        byte, mark = MARK, functools.partial(pattern.sub, MARK)
-        blocks = (block._replace(text=b"\n".join(map(mark, block.text.split(b"\n")))) for block in blocks)
-    return split_blocks((_without_boundaries(block, byte) for block in blocks), ord(byte))
-
-
-def read_scored_tables(path: str, dialect: Dialect, delimiter: str | None, layers: int) -> Iterator[Table]:
-    if conllu.has_suffix(path):
-        raise DataError("has no column of guesses; score the output of cnftagger --format columns", path)
-    blocks = _without_probabilities(read_blocks(path, dialect.encoding))
-    if delimiter in (None, " ", r"\s", r"\s+", " +"):
-        between = to_bytes(dialect.separator or "") + b" \t"
-        tables = split_dialect((_without_boundaries(block, between) for block in blocks), dialect, is_scored=True)
-    else:
-        tables = _split_on_pattern(blocks, str(delimiter))
-    return require_both_sides(tables, layers)
-
-
-def require_both_sides(tables: Iterable[Table], layers: int) -> Iterator[Table]:
-    for table in tables:
-        if 0 < table.columns < 2 * layers:
-            needs = "a gold and a guessed label" if layers == 1 else f"{layers} gold and {layers} guessed labels"
-            cause = f"a row needs {needs}, but has {count(table.columns, 'column')}"
-            raise table.error(cause, table.first_ordinary(range(table.tokens)) or 0)
-        yield table

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.column import Column
-from cnf.corpus.table import LINE_FEED
 from cnf.features.macros import Macro
 from cnf.features.sources import Sources
 from cnf.features.views import phrase_file
 from cnf.hashing.index import Index, grown, look_up, room
-from cnf.hashing.keys import Strings, copy_bytes, extend, hash_lines
+from cnf.hashing.keys import LINE_FEED, Strings, copy_bytes, extend, hash_lines
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, offsets
 from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import row_of

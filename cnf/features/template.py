@@ -94,7 +94,7 @@ class Template(NamedTuple):
             mend = (
                 "--forced needs one more, for the known labels" if with_labels else "give it those of the training data"
             )
-            raise table.error(f"{cause}; {mend}", table.first_ordinary(range(table.tokens)) or 0)
+            raise table.error_in_every_row(f"{cause}; {mend}")
 
     def require_same_features(self, trained: "Template") -> None:
         def features(line: Line) -> tuple:

@@ -62,7 +62,7 @@ def dict_dataset(entries: Entries, labels: list[str], cutoff: int) -> Dataset:
         bigrams,
         scales,
         "ascii",
-        None,
+        {},
         lambda cause, _: DataError(cause),
     )
 

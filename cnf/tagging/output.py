@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.column import read_words
+from cnf.corpus.formats.base import Dialect
 from cnf.corpus.lists import cut
-from cnf.corpus.reader import MARK, Dialect, quoted, read_tables
+from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import BLOCK_BYTES, Streaming
-from cnf.corpus.writer import append_columns, ranking_text, replace_last_column
 from cnf.errors import OptionError
 from cnf.native.arrays import Longs
 from cnf.options.declarations import MOST_PATHS
@@ -65,7 +65,7 @@ def _json_lines(tagger: Tagger, table: Table, request: Request) -> bytes:
     return lines.encode(errors="backslashreplace")  # bytes that are not UTF-8 become \udcXX
 
 
-def _ranking(tagger: Tagger, table: Table, request: Request, joiner: bytes) -> bytes:
+def _ranking(tagger: Tagger, table: Table, request: Request) -> bytes:
     paths = max(request.nbest, 1)
     if request.nbest < 0:
         longest = int(np.diff(table.cells.sentence_starts).max())
@@ -74,26 +74,20 @@ def _ranking(tagger: Tagger, table: Table, request: Request, joiner: bytes) -> b
     if ranking.counts.max() > MOST_PATHS:
         row = table.cells.sentence_starts[ranking.counts.argmax()]
         raise table.error(f"this sentence has over {MOST_PATHS:,} paths; give -n a positive number", row)
-    return ranking_text(table, ranking, tagger.names, joiner, request.nbest != 0, request.verbose)
+    return table.format.write_ranking(table, ranking, tagger.names, request.joiner, request.nbest != 0, request.verbose)
 
 
-def render(tagger: Tagger, table: Table, request: Request, dialect: Dialect) -> bytes:
-    is_conllu, is_ranking = table.predicted is not None, request.verbose or request.nbest
-    if is_conllu and request.format == "same" and not is_ranking:
-        if dialect.predict is None or tagger.options.layers > 1:
-            raise OptionError("the model was not trained on CoNLL-U; give --predict FIELD or --format columns")
-        labels = tagger.label(table, request.forced)[:, 0].copy() if table.tokens else np.empty(0, np.int32)
-        return replace_last_column(table, labels, tagger.names)
+def render(tagger: Tagger, table: Table, request: Request) -> bytes:
+    is_ranking = request.verbose or request.nbest
+    if request.format == "same" and not is_ranking:
+        return table.format.write(table, tagger.label(table, request.forced), tagger.names, request.joiner)
     if not table.tokens:
         return b""
     if request.format == "jsonl":
         return _json_lines(tagger, table, request)
-    joiner = MARK if dialect.is_quoted else b"\t" if is_conllu or dialect.separator == "\t" else request.joiner
     if is_ranking:
-        text = _ranking(tagger, table, request, joiner)
-    else:
-        text = append_columns(table, tagger.label(table, request.forced), tagger.names, joiner)
-    return quoted(text, str(dialect.separator)) if dialect.is_quoted else text
+        return _ranking(tagger, table, request)
+    return table.format.write_columns(table, tagger.label(table, request.forced), tagger.names, request.joiner)
 
 
 def tag_file(
@@ -102,7 +96,7 @@ def tag_file(
     """Whenever the input pauses, all that has come is answered first."""
     paths = MOST_PATHS if request.nbest < 0 else max(request.nbest, 1)
     growth = paths * (len(tagger.labels) if request.verbose > 1 else 1)
-    with OrderedPool[Table, bytes](lambda table: render(tagger, table, request, dialect), write, threads) as pool:
+    with OrderedPool[Table, bytes](lambda table: render(tagger, table, request), write, threads) as pool:
         for table in read_tables(
             path, dialect, Streaming(max(64, min(BLOCK_BYTES, 8 * BLOCK_BYTES // growth)), pool.drain)
         ):

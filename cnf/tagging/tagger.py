@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cnf.corpus.column import read_labels
-from cnf.corpus.reader import Dialect
+from cnf.corpus.formats.base import Dialect
 from cnf.corpus.table import Table
 from cnf.corpus.writer import Ranking
 from cnf.errors import OptionError
@@ -82,7 +82,7 @@ class Tagger:
         ids, written = read_labels(table, -1, may_be_open=True)
         labels = list(map(to_bytes, self.labels))
         for number, text in enumerate(written):
-            named = [text] if table.predicted is not None and text != ANY else alternatives(text)
+            named = alternatives(text) if table.format.has_choices or text == ANY else [text]
             if text not in labels and (unknown := sorted(set(named) - set(labels))):
                 cause = f"the model has no label {to_str(unknown[0])}; write ? where the label is not known"
                 raise table.error(cause, int(np.argmax(ids == number)))
@@ -108,6 +108,8 @@ class Tagger:
 
     def label(self, table: Table, forced: bool = False) -> Ints2:
         """[token, layer], as numbers in `labels`."""
+        if not table.tokens:
+            return np.empty((0, self.options.layers), np.int32)
         if self.options.mentions:
             from cnf.labels.layers import layer_labels
 

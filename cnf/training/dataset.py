@@ -1,12 +1,11 @@
 """A training file read into one batch, with its labels and its features."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cnf.corpus.column import read_labels
-from cnf.corpus.conllu import FIELDS
 from cnf.corpus.table import Table
 from cnf.errors import DataError, count, notify
 from cnf.features.collector import Collector, Inventory
@@ -35,7 +34,7 @@ class Dataset(NamedTuple):
     bigrams: Inventory
     real_scales: Doubles2
     charset: str
-    predicted: int | None  # the field of CoNLL-U that the labels came from
+    remembered_options: dict[str, Any]  # those that the format of the data asks a model to keep
     error: Callable[[str, int], DataError]  # from a cause and a token
 
     def violation_message(self, tokens: Longs, scheme: str) -> str:
@@ -46,12 +45,12 @@ class Dataset(NamedTuple):
 def _check_first_table(table: Table, template: Template, options: Options) -> None:
     """For the mistakes that show at once: columns that are missing, and a last column that is no labels."""
     layers = options.layers
-    if options.partial and table.predicted in (FIELDS.index("feats"), FIELDS.index("misc")):
-        raise table.error("--partial cannot be used with a field whose values hold |", 0)
+    if options.partial and (obstacle := table.format.partial_label_obstacle):
+        raise table.error(obstacle, 0)
     if table.columns <= layers > 1:
         raise table.error(f"--layers {layers} leaves no words in a row of {count(table.columns, 'column')}", 0)
-    template.require_columns(table.columns - layers, table.block.file, table.predicted)
-    if options.mentions and table.columns - layers > max(1, template.columns) and table.predicted is None:
+    template.require_columns(table.columns - layers, table.block.file, table.format.label_source)
+    if options.mentions and table.columns - layers > max(1, template.columns) and not table.format.names_its_label:
         before = list(map(to_str, read_labels(table, -layers - 1)[1]))
         if marks_spans(before):
             notify(str(table.error(f"warning: there seem to be more than {layers} label columns; see --layers", 0)))
@@ -63,7 +62,7 @@ def _check_first_table(table: Table, template: Template, options: Options) -> No
         and table.field(0, 0).lower() in _HEADINGS
     ):
         raise table.error("this row looks like the names of the columns; delete it", 0)
-    if table.columns > 1 and table.predicted is None and len(labels) > 50:
+    if table.columns > 1 and not table.format.names_its_label and len(labels) > 50:
         kinds = min(len(read_labels(table, column)[1]) for column in {0, table.columns - 2})
         is_wordy = 2 * np.count_nonzero(np.bincount(ids) == 1) > len(labels)  # as with words, most occur once
         if is_wordy and len(labels) > 3 * kinds:
@@ -88,7 +87,7 @@ def read_dataset(
 ) -> Dataset:
     unigrams, bigrams = Collector(), Collector()
     label_numbers: dict[bytes, int] = {}
-    charset, predicted = "ascii", None
+    charset, predicted = "ascii", dict[str, Any]()
     batches, label_ids, places = [], list[Ints2](), list[Callable[[], Table]]()
 
     def prepare(table: Table) -> tuple[Prepared, list[tuple[Ints, list[bytes]]]]:
@@ -110,7 +109,10 @@ def read_dataset(
                 "a label is empty", next(int(np.argmax(i == n.index(b""))) for i, n in layers if b"" in n)
             )
         label_ids.append(np.array([renumbered(*layer) for layer in layers]))
-        charset, predicted = widest_charset(charset, charset_of(prepared.table.block.text)), prepared.table.predicted
+        charset, predicted = (
+            widest_charset(charset, charset_of(prepared.table.block.text)),
+            prepared.table.format.remembered_options,
+        )
         places.append(prepared.table.remake)
         if len(label_numbers) > MOST_LABELS:
             raise error(f"the last column has over {MOST_LABELS:,} different values; are they the labels?", 0)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from cnf.corpus.column import read_labels
-from cnf.corpus.conllu import FIELDS
 from cnf.corpus.folds import split_off
-from cnf.corpus.reader import Dialect, read_tables
+from cnf.corpus.formats.base import Dialect
+from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import name_of
 from cnf.errors import OptionError, count
@@ -133,8 +133,7 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
     data = read_dataset(extractor, tables, options, threads, old.real_scales if old else None)
     if held_out:
         _require_comparable(held_out, data)
-    if data.predicted is not None:
-        options = options._replace(predict=FIELDS[data.predicted])
+    options = options._replace(**data.remembered_options)
     model = fit(data, options, progress, threads, held_out, old)
     if options.mentions and held_out and not has_threshold:
         from cnf.training.dev import with_best_threshold

@@ -1,0 +1,82 @@
+"""What every format of data provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from cnf.corpus.separators import MARK, quoted
+from cnf.corpus.table import Table
+from cnf.corpus.text import Block
+from cnf.corpus.writer import Ranking, append_columns, ranking_text
+from cnf.hashing.keys import Strings
+from cnf.native.arrays import Ints2
+
+
+class Dialect(NamedTuple):
+    """How a file is written, as far as options must say it."""
+
+    encoding: str | None = None
+    separator: str | None = None  # None or a space: any run of spaces and tabs
+    predict: str | None = None  # the field of CoNLL-U that holds the labels
+
+    @property
+    def is_quoted(self) -> bool:
+        return self.separator not in (None, " ", "\t")
+
+
+class Format(ABC):
+    """Reads blocks of whole sentences as tables whose last column is the label, and writes them back with answers.
+
+    Each table knows its format, so no other code needs to ask which one that is.
+    """
+
+    # Whether the format says which field is the label. If not, the user may have put the wrong column last.
+    names_its_label = False
+    # Whether a known label may be a choice such as A|B
+    has_choices = True
+    # What stands for an unknown label, besides ?
+    unknown_label: bytes | None = None
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+
+    @abstractmethod
+    def read(self, blocks: Iterable[Block]) -> Iterator[Table]:
+        """The tables of one file. A table may have no tokens, if it has something else to be written back."""
+
+    @property
+    def label_source(self) -> int | None:
+        """The column that the last one repeats, and that a template therefore may not read."""
+        return None
+
+    @property
+    def remembered_options(self) -> dict[str, Any]:
+        """The options with which a model trained on this file is to read its input."""
+        return {}
+
+    @property
+    def partial_label_obstacle(self) -> str | None:
+        """Why this file cannot be trained on with --partial, if it cannot."""
+        return None
+
+    def write(self, table: Table, labels: Ints2, names: Strings, joiner: bytes) -> bytes:
+        """The table in this format, with labels[token, layer], which are numbers in `names`."""
+        return self.write_columns(table, labels, names, joiner)
+
+    def write_columns(self, table: Table, labels: Ints2, names: Strings, joiner: bytes) -> bytes:
+        """The table as columns. `joiner` stands between them, unless the format has a separator of its own."""
+        return self._finished(append_columns(table, labels, names, self._joiner(joiner)))
+
+    def write_ranking(
+        self, table: Table, ranking: Ranking, names: Strings, joiner: bytes, ranked: bool, verbose: int
+    ) -> bytes:
+        """The same with probabilities, or with several label sequences."""
+        return self._finished(ranking_text(table, ranking, names, self._joiner(joiner), ranked, verbose))
+
+    def _joiner(self, usual: bytes) -> bytes:
+        if self.dialect.is_quoted:
+            return MARK
+        return b"\t" if self.dialect.separator == "\t" else usual
+
+    def _finished(self, rows: bytes) -> bytes:
+        return quoted(rows, str(self.dialect.separator)) if self.dialect.is_quoted else rows

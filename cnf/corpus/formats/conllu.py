@@ -1,0 +1,106 @@
+"""CoNLL-U. Templates see a word's fields from FORM on, so that FORM is column 0 as in any other file."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from cnf.corpus.formats.base import Dialect, Format
+from cnf.corpus.table import TAB, Cells, Table, split_cells
+from cnf.corpus.text import Block
+from cnf.corpus.writer import replace_last_column
+from cnf.errors import OptionError, count
+from cnf.hashing.keys import Strings
+from cnf.native.arrays import Ints2, offsets
+
+_FIELDS = ("form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")  # after ID
+_USUAL_FIELD = "upos"
+_FIELDS_WITH_BARS = ("feats", "misc")
+# Comments and then a word numbered 1, in ten fields
+_OPENING = re.compile(rb"\s*(?:#.*\n)*(?:(?:1-\d+|0\.\d+)\t.*\n)*1(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}\n")
+
+
+def has_conllu_suffix(path: str) -> bool:
+    return path.lower().removesuffix(".gz").endswith(".conllu")
+
+
+def is_conllu(path: str, first: Block, dialect: Dialect) -> bool:
+    """A file with no telling name, such as standard input, counts only where CoNLL-U is expected."""
+    if has_conllu_suffix(path):
+        return True
+    is_expected = dialect.predict is not None and dialect.separator is None
+    return is_expected and bool(_OPENING.match(first.text))
+
+
+def _find_words(block: Block, lines: Cells) -> np.ndarray:
+    """Whether each line is a word, and no comment, multiword token (ID 1-2) or empty node (ID 1.1)."""
+    id_starts, id_ends = lines.fields[lines.row_starts[:-1]].T
+    is_comment = lines.text[id_starts] == ord("#")
+    widths = np.diff(lines.row_starts)
+    is_wrong = ~is_comment & (widths != len(_FIELDS) + 1)
+    if is_wrong.any():
+        line = is_wrong.argmax()
+        cause = f"this row has {count(int(widths[line]), 'field')}, but CoNLL-U has 10, separated by tabs"
+        raise block.error(cause, int(id_starts[line]))
+    punctuation = np.flatnonzero((lines.text == ord("-")) | (lines.text == ord(".")))
+    has_plain_id = np.searchsorted(punctuation, id_starts) == np.searchsorted(punctuation, id_ends)
+    return ~is_comment & has_plain_id
+
+
+def _select(lines: Cells, is_word: np.ndarray, columns: np.ndarray) -> Cells:
+    """These columns of the words. A sentence with no words is left out."""
+    first_fields = lines.row_starts[:-1][is_word]
+    fields = lines.fields[(first_fields[:, None] + columns).reshape(-1)]
+    row_starts = np.arange(0, len(fields) + 1, len(columns), dtype=np.int32)
+    words_before = offsets(is_word)
+    sentence_starts = np.unique(words_before[lines.sentence_starts]).astype(np.int32)
+    return Cells(lines.text, fields, row_starts, sentence_starts)
+
+
+class Conllu(Format):
+    """A table has the words alone, and its last column repeats the field to predict."""
+
+    names_its_label = True
+    has_choices = False
+    unknown_label = b"_"
+
+    @property
+    def _field(self) -> str:
+        return self.dialect.predict or _USUAL_FIELD
+
+    @property
+    def label_source(self) -> int:
+        return _FIELDS.index(self._field)
+
+    @property
+    def remembered_options(self) -> dict[str, Any]:
+        return {"predict": self._field}
+
+    @property
+    def partial_label_obstacle(self) -> str | None:
+        if self._field in _FIELDS_WITH_BARS:
+            return "--partial cannot be used with a field whose values hold |"
+        return None
+
+    def _words_of(self, block: Block) -> Table:
+        lines = split_cells(block.text, TAB)
+        columns = np.array([*range(len(_FIELDS)), self.label_source]) + 1  # past the ID
+        cells = _select(lines, _find_words(block, lines), columns)
+        table = Table(block, cells, self, functools.partial(self._words_of, block))
+        table.columns = len(columns)
+        return table
+
+    def read(self, blocks: Iterable[Block]) -> Iterator[Table]:
+        return map(self._words_of, blocks)
+
+    def write(self, table: Table, labels: Ints2, names: Strings, joiner: bytes) -> bytes:
+        """The block as it came, but for the predicted field."""
+        if self.dialect.predict is None or labels.shape[1] > 1:
+            raise OptionError("the model was not trained on CoNLL-U; give --predict FIELD or --format columns")
+        return replace_last_column(table, labels[:, 0].copy(), names)
+
+    def _joiner(self, usual: bytes) -> bytes:
+        """A word may hold spaces."""
+        return super()._joiner(b"\t")
