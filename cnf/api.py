@@ -13,7 +13,8 @@ from cnf.corpus.lists import Sentence, as_sentences, cut, tables_of, with_labels
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.errors import OptionError
-from cnf.features.template import Template, parse_template, read_template
+from cnf.features.template import Template
+from cnf.features.template_file import parse_template, read_template
 from cnf.model.data import ModelData
 from cnf.model.file import model_parts
 from cnf.native.arrays import Floats2, zeros
@@ -89,7 +90,7 @@ class Model:
         With `forced`, each token's last column is its known label, a choice such as A|B, or ? for any.
         """
         is_single = type(sentences) is list and len(sentences) == 1 and not forced
-        if is_single and self.tagger.express and (labels := self.tagger.express.tag(sentences[0])):  # type: ignore[index]
+        if is_single and self.tagger.sentence_tagger and (labels := self.tagger.sentence_tagger.tag(sentences[0])):  # type: ignore[index]
             return [labels]
 
         def answer(table: Table) -> list[list[Any]]:
@@ -138,7 +139,7 @@ class Model:
         return self._answers(sentences, answer)
 
     def save(self, path: PathLike, format: str = "cnf") -> None:
-        """`format` may also be crfpp or crfpp-text, for a model that CRF++ can express."""
+        """`format` may also be crfpp or crfpp-text, for a model that CRF++ can sentence_tagger."""
         from cnf.storage.writing import save_as
 
         save_as(self.tagger.model, os.fspath(path), format, self.name)
@@ -168,7 +169,7 @@ def load(path: PathLike) -> Model:
 
 def _template(template: PathLike) -> Template:
     if isinstance(template, str) and ("\n" in template or "[" in template) and not os.path.exists(template):  # noqa: PTH110
-        return parse_template(template.replace("\r\n", "\n"), "the template", warn=True)
+        return parse_template(template.replace("\r\n", "\n"), "the template", with_warnings=True)
     return read_template(os.fspath(template))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from oracles import enumerate_lattice, fofe_code
 
+from cnf.features.macros import Characters, Context, LeftContext, RightContext
 from cnf.native.arrays import to_floats
 
 
@@ -30,8 +31,8 @@ class Definition:
         """The sum of the projected codes of all lines of one kind, over `tokens` from oldest to newest."""
         codes = [
             fofe_code([self.channel(t, channel) for t in tokens], line.macros[0].alpha)
-            for channel, line in enumerate(self.template.of_kind("left", "right"), start=1)
-            if line.kind == kind
+            for channel, line in enumerate(self.template.lines_with(Context), start=1)
+            if line.has(kind)
         ]
         return sum(codes, np.zeros(len(self.unigrams))) @ self.unigrams
 
@@ -51,8 +52,8 @@ class Definition:
             [
                 self.scores(
                     self.own_sum(t)
-                    + self.contexts("left", range(first, t))
-                    + self.contexts("right", range(last - 1, t, -1))
+                    + self.contexts(LeftContext, range(first, t))
+                    + self.contexts(RightContext, range(last - 1, t, -1))
                 )
                 for t in range(first, last)
             ]
@@ -75,13 +76,13 @@ class Definition:
 
         at_start = (
             self.own_sum(i)
-            + self.contexts("left", range(first, i))
-            + self.contexts("right", range(last - 1, i - 1, -1))
+            + self.contexts(LeftContext, range(first, i))
+            + self.contexts(RightContext, range(last - 1, i - 1, -1))
         )
         at_end = (
             self.own_sum(j)
-            + self.contexts("left", range(first, j + 1))
-            + self.contexts("right", range(last - 1, j, -1))
+            + self.contexts(LeftContext, range(first, j + 1))
+            + self.contexts(RightContext, range(last - 1, j, -1))
         )
         start, end = part(at_start, 0), part(at_end, 1)
         bag = np.array([part(self.own_sum(t), 2) for t in range(i, j + 1)])
@@ -89,7 +90,7 @@ class Definition:
         total += 2 * (start * end + bag.max(axis=0))
         names = self.session.data.unigrams.texts(range(len(self.unigrams))).tobytes().decode().split("\n")[:-1]
         gates, letters = 1 / (1 + np.exp(-self.thetas))[self.learner.unigrams.gate_of], "".join(words[i : j + 1])
-        for line in self.template.of_kind("chars"):
+        for line in self.template.lines_with(Characters):
             alpha = line.macros[0].alpha
             for mark, text in [(">", letters), ("<", letters[::-1])]:
                 one_hots = [np.array(names) == f"{line.literals[0]}chars({alpha}){mark}{letter}" for letter in text]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cnf.features.template import parse_template
+from cnf.features.template_file import parse_template
 from cnf.training.dataset import read_dataset
 from cnf.training.run import file_source, make_recipe
 

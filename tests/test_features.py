@@ -8,7 +8,7 @@ from oracles import expand, key_of
 
 from cnf.corpus import text
 from cnf.errors import TemplateError
-from cnf.features.template import parse_template
+from cnf.features.template_file import parse_template
 
 WORDS = ["a", "b", "ab", "a/b", "/", "#", "%", "_B-1", "_B+2", "著", "à", "\u3000", "x" * 300]
 LINES = ["U", "U0:%x[0,0]", "U0:%x[-1,0]", "U0:%x[0,0]/%x[0,1]", "U%x[12,1]%x[-2,0]!", "U1:%x[2,1]", "B", "B1:%x[-1,1]"]

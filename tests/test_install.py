@@ -27,7 +27,7 @@ def test_the_main_job_from_an_install(package, tmp_path):
     run(sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, package(source))
     shutil.rmtree(source)
     installed = {"PYTHONPATH": site}
-    where = "from cnf.features.template import shipped_templates as t; print(t()['conll2000'])"
+    where = "from cnf.features.template_file import shipped_templates as t; print(t()['conll2000'])"
     assert output("python", "-c", where, env=installed).decode().startswith(str(site))
     run(site / "bin/cnflearn", "conll2000", DATA / "train.txt", "m", env=installed)
     tagged = output(site / "bin/cnftagger", "conll2000", "m", DATA / "test.txt", env=installed)

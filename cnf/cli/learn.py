@@ -6,7 +6,7 @@ import click
 
 from cnf.cli.common import require_apart, threads_option, training_options, vectors_option
 from cnf.errors import notify
-from cnf.features.template import read_template
+from cnf.features.template_file import read_template
 from cnf.model.data import ModelData
 from cnf.native.loader import LIKELY_NEXT
 from cnf.options.declarations import share_of

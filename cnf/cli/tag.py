@@ -4,7 +4,7 @@ import click
 
 from cnf.cli.common import borrowed_options, output_to, threads_option
 from cnf.errors import CnfError, OptionError
-from cnf.features.template import read_template
+from cnf.features.template_file import read_template
 from cnf.options.values import COST
 from cnf.storage.reading import holds_model, load_model
 from cnf.tagging.output import Request, tag_file
@@ -61,7 +61,7 @@ def command(
         raise click.UsageError("give TEMPLATE MODEL, or -m MODEL")
     tagger = Tagger(load_model(model), model, threshold=threshold, overlap=overlap)
     if template:
-        template.for_vectors(bool(tagger.template.of_kind("v"))).require_same_features(tagger.template)
+        template.require_same_features(tagger.template)
     if output and holds_model(output):
         raise CnfError("is a model, so it is left alone; -o names the file for the tagged text", output)
     request = Request(joiner, form or "same", **asked)

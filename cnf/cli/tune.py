@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from cnf.cli.common import output_to, threads_option, training_options, vectors_option
-from cnf.features.template import read_template
+from cnf.features.template_file import read_template
 from cnf.system.encoding import to_bytes
 from cnf.system.progress import Progress
 from cnf.training.run import file_source, make_recipe

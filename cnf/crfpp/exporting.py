@@ -6,6 +6,7 @@ import numpy as np
 
 from cnf.crfpp.file import CrfppModel
 from cnf.errors import ModelError
+from cnf.features.macros import Word
 from cnf.features.template import Line, Template
 from cnf.model.data import FeatureTable, ModelData
 from cnf.model.file import damaged
@@ -32,7 +33,7 @@ def _obstacle(template: Template, options: Options) -> str | None:
     for line in template.lines:
         if options.encoding and "?" in line.text.replace("?", "").encode(options.encoding, "replace").decode("latin-1"):
             return f"line {line.number} holds characters that {options.encoding} lacks"
-        if any(m.kind != "x" or m.view or m.is_absolute or abs(m.row) > _FARTHEST_ROW for m in line.macros):
+        if any(not isinstance(m, Word) or m.view or m.is_absolute or abs(m.row) > _FARTHEST_ROW for m in line.macros):
             return f"CRF++ has only plain %x macros within {_FARTHEST_ROW} rows, unlike line {line.number}, {line.text}"
     return None
 

@@ -4,9 +4,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cnf.crfpp.file import CrfppModel
+from cnf.features.resources import Resources
+from cnf.features.vectors import no_vectors
 from cnf.hashing.keys import hash_lines
 from cnf.labels.states import free_states
-from cnf.model.data import FeatureTable, ModelData, Resources, no_vectors
+from cnf.model.data import FeatureTable, ModelData
 from cnf.native.arrays import offsets, zeros
 from cnf.network.lattice import pair_shape
 from cnf.options.declarations import Options

@@ -6,29 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.table import Table
-from cnf.features.expansion import (
-    Expander,
-    Expansion,
-    Origins,
-    Pattern,
-    number_features,
-    prefixed,
-    select_lines,
-    spell,
-    track_of,
-)
-from cnf.features.macros import Macro
+from cnf.features.dense import dense_inputs, read_dense
+from cnf.features.expander import Expander, Pattern, pattern_of, seen_words
+from cnf.features.expansion import Expansion, number_features, prefixed, select_lines
+from cnf.features.macros import Characters, Context
 from cnf.features.packing import merged, packed
 from cnf.features.phrases import PhraseList
-from cnf.features.reals import read_reals, scaled
+from cnf.features.reals import scaled
+from cnf.features.resources import Resources
 from cnf.features.sources import Sources
 from cnf.features.spelling import BACKWARDS, FORWARDS, Spelling, character_features, spelling_of
 from cnf.features.template import Line, Template
-from cnf.features.vectors import VectorFinder
-from cnf.features.views import phrase_file
+from cnf.features.views import View, phrase_file
 from cnf.hashing.index import ABSENT, Index
-from cnf.model.data import Resources
-from cnf.native.arrays import Doubles2, Ints, Ints2
+from cnf.native.arrays import Doubles2, Floats2, Ints, Ints2
 from cnf.network.batch import Batch, Features
 from cnf.system.encoding import to_bytes
 
@@ -36,12 +27,19 @@ from cnf.system.encoding import to_bytes
 Numbering = Callable[[Expansion], Ints2]
 
 
+class Spelled(NamedTuple):
+    """What a %chars line reads."""
+
+    spelling: Spelling  # of each distinct word
+    seen: Ints  # the word that each token sees
+
+
 class Prepared(NamedTuple):
     """All of a table's features that can be found before any is numbered."""
 
     table: Table
     expansion: Expansion
-    spellings: list[tuple[Spelling, Ints]]  # for each %chars line, with the word that each token sees
+    spelled: list[Spelled]  # for each %chars line
     reals: Doubles2
     words: Ints2
 
@@ -50,107 +48,103 @@ def known_features(index: Index) -> Numbering:
     return lambda expansion: number_features(expansion, index, learning=False)[0]
 
 
-def _prefix(line: Line) -> str:
-    """What a FOFE line's features start with. Codes of another kind or α share no weights."""
-    return f"{line.literals[0]}{line.kind}({line.macros[0].alpha})"
+def channel_sizes(template: Template, for_spans: bool) -> list[int]:
+    """How many lines of the expansion feed each of a token's channels.
+
+    The first channel has the plain unigram lines. Each context line has one of its own. The two codes of a %chars
+    line are not in the expansion: they join the first channel or, for spans, come last in a channel each.
+    """
+    plain = [line for line in template.lines if line.is_plain and not line.is_bigram]
+    sizes = [len(plain)] + [1] * len(template.lines_with(Context))
+    if for_spans:
+        sizes += [0, 0] * len(template.lines_with(Characters))
+    return sizes
 
 
-def _pattern(owner: int, line: Line) -> Pattern:
-    """The line as text: a line of FOFE codes or numbers shows what it reads at the token."""
-    if line.kind == "x":
-        return Pattern(owner, line.literals, line.macros)
-    macro = line.macros[0]
-    if line.kind in ("r", "v"):
-        cells = tuple(macro._replace(column=macro.column + at) for at in range(macro.width))
-        return Pattern(owner, (line.literals[0], *[","] * (macro.width - 1), line.literals[1]), cells)
-    return Pattern(owner, (_prefix(line), line.literals[1]), line.macros)
+def read_phrase_lists(template: Template, resources: Resources) -> dict[View, PhraseList]:
+    return {
+        view: PhraseList(resources.phrases[str(phrase_file(view))].tobytes(), view[:-1])
+        for view in template.phrase_lists()
+    }
 
 
-def _seen_words(sources: Sources, macro: Macro) -> Ints:
-    """The word that the macro sees from each token, or ABSENT outside the sentence."""
-    column, reach = sources.column(macro.column, macro.view), abs(macro.row)
-    return np.maximum(track_of(column, sources.table.cells.sentence_starts, macro.row, reach) - 2 * reach, ABSENT)
+def _patterns(template: Template, is_wanted: Callable[[Line], bool]) -> list[Pattern]:
+    return [pattern_of(owner, line) for owner, line in enumerate(template.lines) if is_wanted(line)]
 
 
 class Extractor:
-    def __init__(self, template: Template, resources: Resources, for_spans: bool = False) -> None:
+    def __init__(self, template: Template, resources: Resources, for_spans: bool) -> None:
         """Spans have no transitions, and keep the codes of characters in channels of their own."""
-        self.template, self.resources, self._for_spans = template, resources, for_spans
-        numbered = [(at, line) for at, line in enumerate(template.lines) if not (for_spans and line.is_bigram)]
-        plain = [(at, line) for at, line in numbered if line.kind == "x" and not line.is_bigram]
-        contexts = [(at, line) for at, line in numbered if line.kind in ("left", "right")]
-        bigrams = [(at, line) for at, line in numbered if line.is_bigram]
-        self._spelled = [(at, line) for at, line in numbered if line.kind == "chars"]
-        self.shared_transitions = not any(line.macros for _, line in bigrams)
-        self.expander = Expander([_pattern(*line) for line in plain + contexts + bigrams])
-        self.channel_sizes = [len(plain)] + [1] * len(contexts) + [0] * (2 * len(self._spelled) * for_spans)
-        self._unigrams = range(len(plain) + len(contexts))
-        self._bigrams = range(self._unigrams.stop, self._unigrams.stop + len(bigrams))
-        views = {macro.view for line in template.lines for macro in line.macros}
-        self._phrases = {
-            view: PhraseList(resources.phrases[file].tobytes(), view[:-1])
-            for view in views
-            if (file := phrase_file(view))
-        }
-        self._vectors = VectorFinder(resources.vectors) if template.of_kind("v") else None
+        self.template = template
+        self.resources = resources
+        self._for_spans = for_spans
+        unigrams = _patterns(template, lambda line: line.is_plain and not line.is_bigram)
+        unigrams += _patterns(template, lambda line: line.has(Context))
+        bigrams = [] if for_spans else _patterns(template, lambda line: line.is_bigram)
+        self.expander = Expander(unigrams + bigrams)
+        self.channel_sizes = channel_sizes(template, for_spans)
+        self.shared_transitions = not any(pattern.macros for pattern in bigrams)
+        self._unigram_lines = range(len(unigrams))
+        self._bigram_lines = range(len(unigrams), len(unigrams) + len(bigrams))
+        self._character_lines = _patterns(template, lambda line: line.has(Characters))
+        self._phrases = read_phrase_lists(template, resources)
+        self._dense_inputs = dense_inputs(template, resources)
 
-    def _macros(self, kind: str) -> list[Macro]:
-        return [line.macros[0] for line in self.template.of_kind(kind)]
+    @property
+    def needs_only_expansion(self) -> bool:
+        """Whether a token's unigram features all come from the expansion of its sentence's words."""
+        return not (self._character_lines or self._phrases or self._dense_inputs)
 
     def prepare(self, table: Table, real_scales: Doubles2 | None = None) -> Prepared:
         """Without `real_scales`, the reals stay as the file has them."""
         sources = Sources(table, self._phrases)
-        spellings = [
-            (spelling_of(sources.text(m.column, m.view)), _seen_words(sources, m)) for m in self._macros("chars")
+        spelled = [
+            Spelled(spelling_of(sources.text(macro.column, macro.view)), seen_words(sources, macro))
+            for macro in self.template.macros(Characters)
         ]
-        reals = [read_reals(table, range(m.column, m.column + m.width), m.row) for m in self._macros("r")]
-        words = np.empty((table.tokens, len(self._macros("v"))), np.int32)
-        for at, macro in enumerate(self._macros("v")):
-            assert self._vectors
-            rows = self._vectors.rows(sources.column(macro.column, macro.view).words)
-            words[:, at] = np.append(rows, ABSENT).take(_seen_words(sources, macro))
-        numbers = np.hstack(reals) if reals else np.empty((table.tokens, 0), np.float32)
-        if reals and real_scales is not None:
-            numbers = scaled(numbers, real_scales)
-        return Prepared(table, self.expander.expand(sources), spellings, numbers, words)
+        words, reals = read_dense(self._dense_inputs, sources)
+        if reals.size and real_scales is not None:
+            reals = scaled(reals, real_scales)
+        return Prepared(table, self.expander.expand(sources), spelled, reals, words)
 
     def _unigram_features(self, prepared: Prepared, numbering: Numbering) -> Features:
-        features = packed(numbering(select_lines(prepared.expansion, self._unigrams)), self.channel_sizes)
-        channels = iter(range(len(self.channel_sizes) - 2 * len(self._spelled), len(self.channel_sizes)))
-        for (owner, line), (spelling, seen) in zip(self._spelled, prepared.spellings, strict=True):
+        features = packed(numbering(select_lines(prepared.expansion, self._unigram_lines)), self.channel_sizes)
+        own_channel = len(self.channel_sizes) - 2 * len(self._character_lines)
+        for pattern, (spelling, seen) in zip(self._character_lines, prepared.spelled, strict=True):
             for direction in (FORWARDS, BACKWARDS):
-                rows = numbering(prefixed(to_bytes(_prefix(line) + direction), spelling.alphabet, owner))
-                codes = character_features(spelling, rows, direction, line.macros[0].alpha)
-                features = merged(features, codes, seen, next(channels) if self._for_spans else 0)
+                prefix = to_bytes(pattern.literals[0] + direction)
+                rows = numbering(prefixed(prefix, spelling.alphabet, pattern.owner))
+                codes = character_features(spelling, rows, direction, pattern.macros[0].alpha)
+                features = merged(features, codes, seen, own_channel if self._for_spans else 0)
+                own_channel += 1
         return features
 
     def _bigram_features(self, prepared: Prepared, numbering: Numbering) -> Features:
-        expansion = select_lines(prepared.expansion, self._bigrams)
+        expansion = select_lines(prepared.expansion, self._bigram_lines)
         if self.shared_transitions:
-            numbers = numbering(expansion._replace(tracks=np.empty((0, 1), np.int32)))
+            one_token = np.empty((0, 1), np.int32)
+            numbers = numbering(expansion._replace(tracks=one_token))
         else:
             numbers = numbering(expansion)
             numbers[:, prepared.table.cells.sentence_starts[:-1]] = ABSENT
-        return packed(numbers, [len(self._bigrams)])
+        return packed(numbers, [len(self._bigram_lines)])
+
+    def _decays(self, prepared: Prepared) -> Floats2:
+        """α^(the number of its characters) for each token and %chars line, which only spans need."""
+        if not self._for_spans:
+            return np.empty((prepared.table.tokens, 0), np.float32)
+        decays = np.empty((prepared.table.tokens, len(self._character_lines)), np.float32)
+        for column, (spelling, seen) in enumerate(prepared.spelled):
+            by_word = self._character_lines[column].macros[0].alpha ** np.diff(spelling.starts)
+            decays[:, column] = np.append(by_word, 1).take(seen)  # ABSENT, which is -1, takes the 1
+        return decays
 
     def batch(self, prepared: Prepared, unigrams: Numbering, bigrams: Numbering) -> Batch:
-        starts = prepared.table.cells.sentence_starts.astype(np.int64)
-        features = self._unigram_features(prepared, unigrams), self._bigram_features(prepared, bigrams)
-        decays = np.ones((starts[-1], len(self._spelled) * self._for_spans), np.float32)
-        for column, macro, (spelling, seen) in zip(decays.T, self._macros("chars"), prepared.spellings, strict=False):
-            column[:] = np.append(macro.alpha ** np.diff(spelling.starts), 1).take(seen)
-        return Batch(starts, *features, prepared.reals, prepared.words, decays)
-
-    def listing(self, table: Table) -> bytes:
-        """Each token's features on a line, joined by tabs; an empty line after each sentence."""
-        lines = sorted(self.template.lines, key=lambda line: line.is_bigram)
-        expansion = Expander([_pattern(0, line) for line in lines]).expand(Sources(table, self._phrases))
-        starts = table.cells.sentence_starts
-        fires = np.ones((table.tokens, len(lines)), bool)
-        fires[starts[:-1], len(lines) - len(self._bigrams) :] = False
-        tokens, numbers = (axis.astype(np.int32) for axis in np.nonzero(fires))
-        text = spell(expansion, Origins(numbers, tokens))
-        ends = np.flatnonzero(text == ord("\n"))
-        text[ends[:-1][tokens[:-1] == tokens[1:]]] = ord("\t")
-        last_features = np.searchsorted(tokens, starts[1:]) - 1
-        return np.insert(text, ends[last_features[last_features >= 0]], ord("\n")).tobytes()
+        return Batch(
+            sentence_starts=prepared.table.cells.sentence_starts.astype(np.int64),
+            unigrams=self._unigram_features(prepared, unigrams),
+            bigrams=self._bigram_features(prepared, bigrams),
+            reals=prepared.reals,
+            words=prepared.words,
+            decays=self._decays(prepared),
+        )

@@ -1,80 +1,212 @@
-"""The macros of a template line, such as %x[-1,0|lower]."""
+"""The macros of a template line, such as %x[-1,0|lower]. Each kind is a class, with its own grammar."""
 
 import math
 import re
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 from cnf.features import wapiti
 from cnf.features.views import View, parse_view
 
 FARTHEST_ROW = 1000
-FORMS = {
-    "x": "%x[row,col] or %x[row,col,θ]",
-    "r": "%r[row,col] or %r[row,first:last]",
-    "v": "%v[row,col]",
-    "left": "%left[col,α]",
-    "right": "%right[col,α]",
-    "chars": "%chars[row,col,α]",
-}
-_MACRO = re.compile(r"%([a-zX]+)\[([^]]*)\]")
-_REGEX_MACRO = re.compile(r'%([tmTM])\[([^]"]*), *"((?:\\.|[^"\\])*)" *\]')
+
+_MACRO = re.compile(r"%(?P<name>[a-zX]+)\[(?P<arguments>[^]]*)\]")
+_REGEX_MACRO = re.compile(r'%(?P<name>[tmTM])\[(?P<arguments>[^]"]*), *"(?P<regex>(?:\\.|[^"\\])*)" *\]')
+# The parts of a macro's arguments
+_ROW = r" *(?P<row>[-+]?[0-9]{1,9}) *"
+_COLUMN = r" *(?P<column>[0-9]{1,5}) *"
+_FILTERS = r"(?:\|(?P<filters>[^,]*))?"
+_NUMBER = r"(?P<number>[^,]*)"
+
+Literals = tuple[str, ...]
 
 
-class Macro(NamedTuple):
-    kind: str
-    row: int
-    column: int
-    view: View = ()
-    width: int = 1  # how many columns %r reads
-    alpha: float = 0.0
-    is_absolute: bool = False  # row 1 is then the first token, and row -1 the last
+def _row(found: re.Match[str]) -> int:
+    row = int(found["row"])
+    if abs(row) > FARTHEST_ROW:
+        raise ValueError(f"a macro can look at most {FARTHEST_ROW} rows away, not {row}")
+    return row
 
 
-def _number(text: str) -> float:
+def _view(found: re.Match[str]) -> View:
+    return () if found["filters"] is None else parse_view(found["filters"].split("|"))
+
+
+def _number(found: re.Match[str]) -> float:
     try:
-        return float(text)
+        return float(found["number"])
     except ValueError:
         return math.nan
 
 
-def _parse_arguments(kind: str, arguments: list[str]) -> tuple[Macro, float] | None:
-    """None where the arguments do not have the macro's form."""
-    row, columns, *rest = [*(["0"] if kind in ("left", "right") else []), *arguments, ""]
-    column, *filters = columns.split("|")
-    is_fofe, extras = kind in ("left", "right", "chars"), [text.strip() for text in rest[:-1]]
-    span = re.fullmatch(r" *([0-9]{1,5}) *(?:: *([0-9]{1,5}) *)?", column)
-    if not span or not re.fullmatch(r" *@? *[-+]?[0-9]{1,9} *" if kind == "x" else r" *[-+]?[0-9]{1,9} *", row):
-        return None
-    if len(extras) not in ((0, 1) if kind == "x" else (is_fofe,)) or (filters if kind == "r" else span[2]):
-        return None
-    width = int(span[2] or span[1]) - int(span[1]) + 1
-    macro = Macro(kind, int(row.replace("@", "")), int(span[1]), parse_view(filters), width, is_absolute="@" in row)
-    number = _number(extras[0]) if extras else 0.0
-    if abs(macro.row) > FARTHEST_ROW:
-        raise ValueError(f"a macro can look at most {FARTHEST_ROW} rows away, not {macro.row}")
-    if macro.width < 1:
-        raise ValueError(f"the columns {column} run backwards")
-    if is_fofe and not 0 < number < 1:
-        raise ValueError(f"α must lie between 0 and 1, not be '{extras[0]}'")
-    if not math.isfinite(number):
-        raise ValueError(f"θ must be a finite number, not '{extras[0]}'")
-    return (macro._replace(alpha=number), 0.0) if is_fofe else (macro, number)
+def _alpha(found: re.Match[str]) -> float:
+    alpha = _number(found)
+    if not 0 < alpha < 1:
+        raise ValueError(f"α must lie between 0 and 1, not be '{found['number'].strip()}'")
+    return alpha
 
 
-def parse_macro(text: str, start: int) -> tuple[Macro, float, int]:
-    """The macro at text[start], its θ, and where it ends."""
+def _theta(found: re.Match[str]) -> float:
+    theta = 0.0 if found["number"] is None else _number(found)
+    if not math.isfinite(theta):
+        raise ValueError(f"θ must be a finite number, not '{found['number'].strip()}'")
+    return theta
+
+
+@dataclass(frozen=True)
+class Macro(ABC):
+    """It reads a column of the token `row` places away, through a view."""
+
+    name: ClassVar[str]
+    form: ClassVar[str]  # for messages
+    grammar: ClassVar[str]  # a regular expression for what stands between the brackets
+    has_gate: ClassVar[bool] = True
+    stands_alone: ClassVar[bool] = True  # as the only macro of a U line
+
+    row: int
+    column: int
     view: View = ()
-    if found := _REGEX_MACRO.match(text, start):
-        wapiti.translate(found[3])
-        view = (f"{wapiti.TEST if found[1] in 'tT' else wapiti.MATCH}:{found[3]}",)
-    elif not (found := _MACRO.match(text, start)) or found[1] not in (*FORMS, "X"):
-        raise ValueError(f"'{text[start:]}' is not a macro; they look like %x[row,col]")
-    kind = found[1] if found[1] in FORMS else "x"
-    parsed = _parse_arguments(kind, found[2].split(","))
-    if parsed is None:
-        raise ValueError(f"{found[0]} does not have the form {FORMS[kind]}")
-    macro, theta = parsed
-    view += (wapiti.LOWER,) * found[1].isupper()
-    if view and macro.view:
-        raise ValueError(f"%{found[1]} takes no filters")
-    return macro._replace(view=view or macro.view), theta, found.end()
+    width: int = 1  # how many columns it reads
+    is_absolute: bool = False  # row 1 is then the first token, and row -1 the last
+    alpha: float = 0.0  # a FOFE code's forgetting factor
+    theta: float = field(default=0.0, compare=False)  # its share of the line's gate, at the start of training
+
+    @property
+    def columns(self) -> range:
+        return range(self.column, self.column + self.width)
+
+    @classmethod
+    @abstractmethod
+    def parse(cls, found: re.Match[str]) -> Self:
+        """From a match of `grammar`."""
+
+    def as_text(self, literals: Literals) -> tuple[Literals, tuple["Macro", ...]]:
+        """A line of this macro alone, as literals with the token's words between them."""
+        return literals, (self,)
+
+
+class Word(Macro):
+    """The word itself, as a piece of a feature's text."""
+
+    name = "x"
+    form = "%x[row,col] or %x[row,col,θ]"
+    grammar = f" *(?P<absolute>@)?{_ROW},{_COLUMN}{_FILTERS}(?:,{_NUMBER})?"
+    stands_alone = False
+
+    @classmethod
+    def parse(cls, found: re.Match[str]) -> Self:
+        is_absolute = found["absolute"] is not None
+        return cls(_row(found), int(found["column"]), _view(found), is_absolute=is_absolute, theta=_theta(found))
+
+
+class Reals(Macro):
+    name = "r"
+    form = "%r[row,col] or %r[row,first:last]"
+    grammar = f"{_ROW},(?P<columns>{_COLUMN}(?:: *(?P<last>[0-9]{{1,5}}) *)?)"
+    has_gate = False
+
+    @classmethod
+    def parse(cls, found: re.Match[str]) -> Self:
+        first = int(found["column"])
+        last = int(found["last"] or first)
+        if last < first:
+            raise ValueError(f"the columns {found['columns']} run backwards")
+        return cls(_row(found), first, width=last - first + 1)
+
+    def as_text(self, literals: Literals) -> tuple[Literals, tuple[Macro, ...]]:
+        before, after = literals
+        commas = [","] * (self.width - 1)
+        return (before, *commas, after), tuple(Word(self.row, column) for column in self.columns)
+
+
+class WordVector(Macro):
+    name = "v"
+    form = "%v[row,col]"
+    grammar = f"{_ROW},{_COLUMN}{_FILTERS}"
+    has_gate = False
+
+    @classmethod
+    def parse(cls, found: re.Match[str]) -> Self:
+        return cls(_row(found), int(found["column"]), _view(found))
+
+
+class FofeCode(Macro):
+    def as_text(self, literals: Literals) -> tuple[Literals, tuple[Macro, ...]]:
+        """Codes of another kind or α share no weights."""
+        before, after = literals
+        return (f"{before}{self.name}({self.alpha})", after), (self,)
+
+
+class Context(FofeCode):
+    """The code of all the words on one side of the token."""
+
+    direction: ClassVar[int]  # in which the sentence is read to make it
+    grammar = f"{_COLUMN}{_FILTERS},{_NUMBER}"
+
+    @classmethod
+    def parse(cls, found: re.Match[str]) -> Self:
+        return cls(0, int(found["column"]), _view(found), alpha=_alpha(found))
+
+
+class LeftContext(Context):
+    name = "left"
+    form = "%left[col,α]"
+    direction = 1
+
+
+class RightContext(Context):
+    name = "right"
+    form = "%right[col,α]"
+    direction = -1
+
+
+class Characters(FofeCode):
+    """The codes of a word's characters, in both directions."""
+
+    name = "chars"
+    form = "%chars[row,col,α]"
+    grammar = f"{_ROW},{_COLUMN}{_FILTERS},{_NUMBER}"
+
+    @classmethod
+    def parse(cls, found: re.Match[str]) -> Self:
+        return cls(_row(found), int(found["column"]), _view(found), alpha=_alpha(found))
+
+
+_KINDS: list[type[Macro]] = [Word, Reals, WordVector, LeftContext, RightContext, Characters]
+_KIND_NAMED = {kind.name: kind for kind in _KINDS}
+
+
+def _parse_arguments(kind: type[Macro], written: re.Match[str]) -> Macro:
+    found = re.fullmatch(kind.grammar, written["arguments"])
+    if not found:
+        raise ValueError(f"{written[0]} does not have the form {kind.form}")
+    return kind.parse(found)
+
+
+def _parse_wapiti_macro(written: re.Match[str]) -> Macro:
+    """%t and %m are words seen through a regular expression. A capital letter puts the result in lower case."""
+    name = written["name"]
+    view: View = ()
+    if name != "X":
+        wapiti.translate(written["regex"])  # fails if it is none
+        operation = wapiti.TEST if name.lower() == "t" else wapiti.MATCH
+        view += (f"{operation}:{written['regex']}",)
+    if name.isupper():
+        view += (wapiti.LOWER,)
+    macro = _parse_arguments(Word, written)
+    if macro.view:
+        raise ValueError(f"%{name} takes no filters")
+    return replace(macro, view=view)
+
+
+def parse_macro(text: str, start: int) -> tuple[Macro, int]:
+    """The macro at text[start], and where it ends."""
+    if written := _REGEX_MACRO.match(text, start):
+        return _parse_wapiti_macro(written), written.end()
+    written = _MACRO.match(text, start)
+    if written and written["name"] == "X":
+        return _parse_wapiti_macro(written), written.end()
+    if written and written["name"] in _KIND_NAMED:
+        return _parse_arguments(_KIND_NAMED[written["name"]], written), written.end()
+    raise ValueError(f"'{text[start:]}' is not a macro; they look like %x[row,col]")

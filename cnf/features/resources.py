@@ -1,15 +1,25 @@
-"""Read the files that a template draws on: phrase lists and word vectors."""
+"""The files that a template draws on: phrase lists and word vectors."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from cnf.corpus.text import read_whole
 from cnf.errors import DataError, TemplateError
 from cnf.features.template import Template
 from cnf.features.vector_file import read_vector_file
-from cnf.features.vectors import keep_vectors
+from cnf.features.vectors import WordVectors, keep_vectors, no_vectors
 from cnf.features.views import phrase_file
-from cnf.model.data import Resources, no_vectors
 from cnf.native.arrays import Bytes, as_array
+
+
+class Resources(NamedTuple):
+    """What the template draws on, so that tagging needs no other file."""
+
+    phrases: dict[str, Bytes]  # by the name in the template
+    vectors: WordVectors
+
+
+NO_RESOURCES = Resources({}, no_vectors())
 
 
 def _read_phrases(template: Template, name: str, line: int, encoding: str | None) -> Bytes:
@@ -26,6 +36,6 @@ def _read_phrases(template: Template, name: str, line: int, encoding: str | None
 
 
 def read_resources(template: Template, vectors: str | None, encoding: str | None) -> Resources:
-    lists = {name: line.number for line in template.lines for m in line.macros if (name := phrase_file(m.view))}
-    phrases = {name: _read_phrases(template, name, line, encoding) for name, line in lists.items()}
+    lines = {str(phrase_file(view)): line.number for view, line in template.phrase_lists().items()}
+    phrases = {name: _read_phrases(template, name, line, encoding) for name, line in lines.items()}
     return Resources(phrases, keep_vectors(*read_vector_file(vectors)) if vectors else no_vectors())

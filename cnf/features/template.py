@@ -1,46 +1,53 @@
-"""The template grammar: text in, feature lines out."""
+"""A parsed template, and whether it fits some data or a model."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from cnf.corpus.table import Table
-from cnf.corpus.text import name_of, read_whole
-from cnf.errors import OptionError, TemplateError, count, notify
-from cnf.features.macros import Macro, parse_macro
-from cnf.options.declarations import is_setting, parse_setting
-from cnf.system.encoding import to_str
+from cnf.errors import TemplateError, count
+from cnf.features.macros import Macro, Word, WordVector
+from cnf.features.views import View, phrase_file
 
-# What --vectors means for a template that has no %v line
-_VECTOR_LINES = ["Uv-1:%v[-1,0]", "Uv0:%v[0,0]", "Uv+1:%v[1,0]"]
+Kind = TypeVar("Kind", bound=Macro)
 
-_UP_TO_COMMENT = re.compile(r'(?:%\w+\[(?:"(?:\\.|[^"\\])*"|[^]"])*\]|(?<=[^ \t])#|[^#])*')
-_FEATURE_LINE = re.compile(r"[UB]|[ub*](?:$|[^ \t%]*:[^%]*$|.*%\w+\[)")
-_MOST_SKIPPED = 30
+# What --vectors means for a template that has no %v line: the id and the row of each line to add
+_IMPLIED_VECTOR_LINES = {"Uv-1:": -1, "Uv0:": 0, "Uv+1:": 1}
+# An export to CRF++ adds lines whose ids go on with this, after their U or B.
+EXPORTED = "cnf-"
 
 
 class Line(NamedTuple):
     """A feature line. Its expansion is literals[0], macros[0], literals[1], ... literals[-1]."""
 
-    number: int
+    number: int  # 0 for a line that the template only implies
     text: str
     literals: tuple[str, ...]
     macros: tuple[Macro, ...]
-    theta: float  # the sum over its macros
     is_bigram: bool
 
     @property
-    def kind(self) -> str:
-        """x for a line of plain features, else the name of its one macro."""
-        return self.macros[0].kind if self.macros else "x"
+    def is_plain(self) -> bool:
+        """Whether it has no macros but words."""
+        return all(isinstance(macro, Word) for macro in self.macros)
+
+    def has(self, kind: type[Macro]) -> bool:
+        return any(isinstance(macro, kind) for macro in self.macros)
 
     @property
     def name(self) -> str:
         """The id, such as U01. Wapiti's lines have theirs after the colon, as in u:Word-1=%x[-1,0]."""
         name = self.literals[0].partition(":")[0]
         return name if len(name) > 1 else self.literals[0].removesuffix(":")
+
+
+def _features_of(line: Line) -> tuple:
+    """Equal for lines that make the same features.
+
+    CRF++'s models keep white space at the end of a line, and put U or B before Wapiti's lines.
+    """
+    literals = re.sub(r"^[UB](?=[ub*])", "", "%".join(line.literals)).rstrip()
+    return line.is_bigram, literals, line.macros
 
 
 class Template(NamedTuple):
@@ -52,143 +59,83 @@ class Template(NamedTuple):
     @property
     def columns(self) -> int:
         """How many columns a file needs for these lines."""
-        return max((macro.column + macro.width for line in self.lines for macro in line.macros), default=0)
+        return max((macro.columns.stop for line in self.lines for macro in line.macros), default=0)
 
     def gates(self) -> dict[str, float]:
         """The starting Σθ of each gate. Lines with one id share a gate; an id with no macro has none."""
         gates: dict[str, float] = {}
         for line in self.lines:
-            if line.macros and line.kind not in ("r", "v"):
-                gates[line.name] = gates.get(line.name, 0.0) + line.theta
+            if any(macro.has_gate for macro in line.macros):
+                gates[line.name] = gates.get(line.name, 0.0) + sum(macro.theta for macro in line.macros)
         return gates
 
-    def of_kind(self, *kinds: str) -> list[Line]:
-        return [line for line in self.lines if line.kind in kinds]
+    def lines_with(self, kind: type[Macro]) -> list[Line]:
+        return [line for line in self.lines if line.has(kind)]
+
+    def macros(self, kind: type[Kind]) -> list[Kind]:
+        return [macro for line in self.lines for macro in line.macros if isinstance(macro, kind)]
+
+    def phrase_lists(self) -> dict[View, Line]:
+        """Each view that ends in a phrase list, with a line that has it."""
+        return {macro.view: line for line in self.lines for macro in line.macros if phrase_file(macro.view)}
 
     def for_vectors(self, given: bool) -> "Template":
         """This template, with %v lines exactly if word vectors are given."""
-        reading = self.of_kind("v")
-        if reading and not given:
-            raise TemplateError("%v needs word vectors; give --vectors FILE", self.file, reading[0].number)
-        if reading or not given:
+        own = self.lines_with(WordVector)
+        if own and not given:
+            raise TemplateError("%v needs word vectors; give --vectors FILE", self.file, own[0].number)
+        if own or not given:
             return self
-        return self._replace(lines=self.lines + [_parse_line(text, 0) for text in _VECTOR_LINES])
+        implied = [
+            Line(0, f"{prefix}%v[{row},0]", (prefix, ""), (WordVector(row, 0),), is_bigram=False)
+            for prefix, row in _IMPLIED_VECTOR_LINES.items()
+        ]
+        return self._replace(lines=self.lines + implied)
 
-    def require_columns(self, columns: int, data: str, predicted: int | None = None) -> None:
-        """Fail unless every macro reads one of the `columns` that come before the label in `data`."""
+    def require_trainable(self, table: Table, layers: int) -> None:
+        """Fail unless every macro reads one of the columns that come before the labels."""
+        columns = table.columns - layers
+        data = table.block.file
+        source = table.format.label_source
         for line in self.lines:
             for macro in line.macros:
-                if predicted in range(macro.column, macro.column + macro.width):
-                    cause = f"{line.text} reads column {predicted}, which is the field to predict in {data}"
+                last = macro.columns[-1]
+                if source in macro.columns:
+                    cause = f"{line.text} reads column {source}, which is the field to predict in {data}"
                     raise TemplateError(f"{cause}; FORM is column 0", self.file, line.number)
-                if (last := macro.column + macro.width - 1) >= columns:
+                if last >= columns:
                     what = "the label" if last == columns else "missing"
                     cause = f"{line.text} reads column {last}, which is {what} in {data}"
-                    mend = f"it has {count(columns, 'column')} before the label, counted from 0"
-                    raise TemplateError(f"{cause}; {mend}", self.file, line.number)
+                    advice = f"it has {count(columns, 'column')} before the label, counted from 0"
+                    raise TemplateError(f"{cause}; {advice}", self.file, line.number)
 
     def require_readable(self, table: Table, with_labels: bool = False) -> None:
         """The same for data to tag, which is then at fault."""
-        if 0 < table.columns < self.columns + with_labels:
+        needed = self.columns
+        advice = "give it those of the training data"
+        if with_labels:
+            needed += 1
+            advice = "--forced needs one more, for the known labels"
+        if 0 < table.columns < needed:
             cause = f"this row has {count(table.columns, 'column')} but the template reads {self.columns}"
-            mend = (
-                "--forced needs one more, for the known labels" if with_labels else "give it those of the training data"
-            )
-            raise table.error_in_every_row(f"{cause}; {mend}")
+            raise table.error_in_every_row(f"{cause}; {advice}")
+
+    def _count_features(self) -> Counter[tuple]:
+        return Counter(_features_of(line) for line in self.lines if not line.name[1:].startswith(EXPORTED))
 
     def require_same_features(self, trained: "Template") -> None:
-        def features(line: Line) -> tuple:
-            """CRF++'s models keep white space at the end of a line, and put U or B before Wapiti's."""
-            return line.is_bigram, re.sub(r"^[UB](?=[ub*])", "", "%".join(line.literals)).rstrip(), line.macros
-
-        mend = "give the template that the model was trained with, or use -m MODEL"
-        mine, theirs = (
-            Counter(features(line) for line in t.lines if line.name[1:5] != "cnf-") for t in (self, trained)
-        )
-        for line in self.lines:
-            if mine[features(line)] != theirs[features(line)]:
-                raise TemplateError(f"{line.text} differs from the model; {mend}", self.file, line.number)
+        """`trained` is a model's template."""
+        given = self.for_vectors(bool(trained.lines_with(WordVector)))
+        advice = "give the template that the model was trained with, or use -m MODEL"
+        mine = given._count_features()
+        theirs = trained._count_features()
+        for line in given.lines:
+            if mine[_features_of(line)] != theirs[_features_of(line)]:
+                raise TemplateError(f"{line.text} differs from the model; {advice}", self.file, line.number)
         for line in trained.lines:
-            if theirs[features(line)] and not mine[features(line)]:
-                raise TemplateError(f"the model's line {line.text} is missing; {mend}", self.file)
+            if theirs[_features_of(line)] and not mine[_features_of(line)]:
+                raise TemplateError(f"the model's line {line.text} is missing; {advice}", self.file)
 
 
-def _parse_line(text: str, number: int) -> Line:
-    literals, macros, theta, at = [], [], 0.0, 0
-    while (start := text.find("%", at)) >= 0:
-        literals.append(text[at:start])
-        macro, share, at = parse_macro(text, start)
-        macros.append(macro)
-        theta += share
-    line = Line(number, text, (*literals, text[at:]), tuple(macros), theta, text[0] in "Bb")
-    for macro in macros:
-        if macro.kind != "x" and (text[0] not in "Uu" or len(macros) > 1):
-            raise ValueError(f"%{macro.kind} must be the only macro of a U line")
-    return line
-
-
-def _doubts(whole: str, text: str, line: Line) -> Iterator[str]:
-    """Lines that are valid, but hardly mean what their author thought."""
-    if re.match(r"[ \t]+#%\w+\[", whole.lstrip(" \t").removeprefix(text)):
-        yield "the macro after # is a comment, since a blank comes before the #"
-    patterns = (name[3:] for macro in line.macros for name in macro.view if name[:3] in ("%t:", "%m:"))
-    if any(re.search(r"\[.+\]|.\+|.\|.", re.sub(r"\\.", "x", pattern)) for pattern in patterns):
-        yield "in Wapiti's patterns, + [ ] and | stand for themselves; write \\ before them if that is meant"
-
-
-def parse_template(source: str, file: str, warn: bool = False) -> Template:
-    lines, settings, warnings = [], dict[str, Any](), list[tuple[int, str]]()
-    texts = [(_UP_TO_COMMENT.match(whole)[0].strip(" \t"), whole) for whole in source.split("\n")]  # type: ignore[index]
-    is_known = [not text or _FEATURE_LINE.match(text) or is_setting(text.split()) for text, _ in texts]
-    if sum(not known for known in is_known) > max(_MOST_SKIPPED, len(texts) / 2):
-        raise TemplateError("is not a template, as most of its lines are no U or B lines; it comes first", file)
-    for number, ((text, whole), known) in enumerate(zip(texts, is_known, strict=True), start=1):
-        try:
-            if not known:
-                warnings.append((number, f"skipped '{text[:60]}', which is no U, B or set line"))
-            elif is_setting(text.split()):
-                setting = parse_setting(text.split()[1:])
-                rivals = {"cost", "l2"} if {"cost", "l2"} & set(setting) else set()
-                settings = {name: value for name, value in settings.items() if name not in rivals} | setting
-            elif text:
-                lines.append(_parse_line(text, number))
-                warnings += [(number, doubt) for doubt in _doubts(whole, text, lines[-1])]
-                if text[0] == "*":  # Wapiti's line of both kinds
-                    lines.append(lines[-1]._replace(is_bigram=True))
-        except (ValueError, OptionError) as error:
-            raise TemplateError(str(error), file, number) from None
-    if not lines:
-        raise TemplateError("has no U or B line, so it is not a template", file)
-    for number, warning in warnings if warn else []:
-        notify(f"{file}:{number}: warning: {warning}")
-    return Template(file, source, lines, settings)
-
-
-def parse_verbatim(source: str, file: str) -> Template:
-    """The lines inside a CRF++ model, where nothing is trimmed and missing digits mean 0."""
-    lines = []
-    for number, text in enumerate(source.split("\n"), start=1):
-        parts = re.split(r"%x\[(-?)([0-9]{0,3}),([0-9]{0,5})\]", text)
-        if not text.startswith(("U", "B")) or "%" in "".join(parts[::4]):
-            raise TemplateError(f"{text[:60]} is no line of a CRF++ template", file, number)
-        cells = zip(parts[1::4], parts[2::4], parts[3::4], strict=True)
-        macros = tuple(Macro("x", int(f"{sign}0{row}"), int(f"0{column}")) for sign, row, column in cells)
-        lines.append(Line(number, text, tuple(parts[::4]), macros, 0.0, text[0] == "B"))
-    return Template(file, source, lines, {})
-
-
-def shipped_templates() -> dict[str, Path]:
-    package = Path(__file__).parent.parent
-    folder = package / "templates"  # in a wheel; a checkout has it one level up
-    folder = folder if folder.is_dir() else package.parent / "templates"
-    return {path.stem: path for path in sorted(folder.glob("*.template"))}
-
-
-def read_template(path: str) -> Template:
-    """`path` names a file or, where there is none, a shipped template."""
-    if path != "-" and (Path(path).is_dir() or not Path(path).exists()):
-        shipped = shipped_templates()
-        if path not in shipped:
-            raise TemplateError(f"no such file, and no such shipped template ({', '.join(shipped)})", path)
-        path = str(shipped[path])
-    return parse_template(to_str(read_whole(path)), name_of(path), warn=True)
+# Of a model whose features were given as dicts
+NO_TEMPLATE = Template("the features", "", [], {})

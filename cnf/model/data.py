@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cnf.features.resources import Resources
 from cnf.labels.states import States
-from cnf.native.arrays import Bytes, Doubles2, Floats2, Halves2, Ints, Longs
+from cnf.native.arrays import Bytes, Doubles2, Floats2, Longs
 
 
 class FeatureTable(NamedTuple):
@@ -14,19 +15,6 @@ class FeatureTable(NamedTuple):
     keys: Longs
     weights: np.ndarray  # float32, or half precision for the unigrams of an online model
     texts: Bytes  # each followed by a line feed; tagging never reads them
-
-
-class WordVectors(NamedTuple):
-    keys: Longs
-    rows: Ints  # each key's row in the table
-    table: Halves2
-
-
-class Resources(NamedTuple):
-    """What the template draws on, so that tagging needs no other file."""
-
-    phrases: dict[str, Bytes]  # by the name in the template
-    vectors: WordVectors
 
 
 class ModelData(NamedTuple):
@@ -43,7 +31,3 @@ class ModelData(NamedTuple):
     resources: Resources
     charset: str  # of its training data: ascii, utf-8 or other
     is_imported: bool  # from CRF++, whose rules then apply to the template
-
-
-def no_vectors() -> WordVectors:
-    return WordVectors(np.empty(0, np.int64), np.empty(0, np.int32), np.empty((0, 0), np.uint16))

@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from cnf.features.resources import Resources
+from cnf.features.vectors import WordVectors
 from cnf.labels.states import States
 from cnf.model.container import Header
-from cnf.model.data import FeatureTable, ModelData, Resources, WordVectors
+from cnf.model.data import FeatureTable, ModelData
 
 _ARRAY = np.ndarray
 _ANY_NAME = "*"

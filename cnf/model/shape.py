@@ -5,9 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cnf.errors import CnfError
-from cnf.features.template import Template, parse_template, parse_verbatim
+from cnf.features.macros import Characters, Context, LeftContext, Reals, WordVector
+from cnf.features.template import Template
+from cnf.features.template_file import parse_template, parse_verbatim
+from cnf.features.vectors import WordVectors
 from cnf.features.views import phrase_file
-from cnf.model.data import ModelData, WordVectors
+from cnf.model.data import ModelData
 from cnf.model.file import damaged
 from cnf.native.arrays import LANES, Floats2, round_up
 from cnf.network.fofe import Contexts
@@ -30,13 +33,15 @@ class Sizes(NamedTuple):
 
 
 def real_columns(template: Template) -> int:
-    return sum(line.macros[0].width for line in template.of_kind("r"))
+    return sum(macro.width for macro in template.macros(Reals))
 
 
 def sizes_of(template: Template, options: Options, states: int, vectors: WordVectors) -> Sizes:
     height, lanes = pair_shape(states)
     part = lanes * options.direct + round_up(options.hidden)
-    inputs = len(template.of_kind("v")) * vectors.table.shape[1] + real_columns(template) + (options.hidden > 0)
+    inputs = (
+        len(template.lines_with(WordVector)) * vectors.table.shape[1] + real_columns(template) + (options.hidden > 0)
+    )
     if options.mentions:
         return Sizes(lanes, PARTS * part, LANES, inputs, (options.max_span or 0, part))
     return Sizes(lanes, part, height * lanes, inputs, (2, lanes))
@@ -48,14 +53,14 @@ def _contexts(template: Template, options: Options, width: int) -> Contexts:
     A span has each code twice. Its start sees the left one without the span and the right one with it;
     its end sees the left one with the span and the right one without.
     """
-    lines, scans, alphas = template.of_kind("left", "right"), [], []
+    lines, scans, alphas = template.lines_with(Context), [], []
     for channel, line in enumerate(lines, start=1):
-        is_left, part = line.kind == "left", width // PARTS
+        is_left, part = line.has(LeftContext), width // PARTS
         stretches = [(not is_left, START * part, END * part), (is_left, END * part, BAG * part)]
         for stretch in stretches if options.mentions else [(False, 0, width)]:
             scans.append((channel, 1 if is_left else -1, *stretch))
             alphas.append(line.macros[0].alpha)
-    channels = 1 + len(lines) + 2 * len(template.of_kind("chars")) * options.mentions
+    channels = 1 + len(lines) + 2 * len(template.lines_with(Characters)) * options.mentions
     return Contexts(channels, np.array(scans, np.int32).reshape(-1, 5), np.array(alphas, np.float32))
 
 

@@ -20,7 +20,8 @@ from cnf.options.values import (
     whole,
 )
 
-LONGEST_SPAN, MOST_PATHS = 500, 10_000
+LONGEST_SPAN = 500
+MOST_PATHS = 10_000
 
 
 class Flag(NamedTuple):
@@ -116,14 +117,14 @@ def is_setting(words: list[str]) -> bool:
     return words[:1] == ["set"] and (len(words) <= 3 or words[1].replace("-", "_") in FLAGS)
 
 
-def parse_setting(words: list[str]) -> dict[str, Any]:
+def parse_setting(words: list[str]) -> tuple[str, Any]:
     """What follows `set` on a template line: NAME VALUE, or for a switch just NAME or no-NAME."""
     name = words[0].removeprefix("--").replace("-", "_") if words else ""
     if name in ("vectors", "dev", "init"):
         raise OptionError(f"a template cannot name a file; give {long_name(name)} on the command line")
     plain = name.removeprefix("no_")
     if len(words) == 1 and plain in FLAGS and FLAGS[plain].parse is switch:
-        return {plain: name == plain}
+        return plain, name == plain
     if len(words) != 2:
         raise OptionError("a set line has the form 'set NAME VALUE'")
-    return {name: parse_option(name, words[1])}
+    return name, parse_option(name, words[1])

@@ -8,10 +8,11 @@ from cnf.errors import DataError
 from cnf.features.collector import Inventory, rank_features, renumbered
 from cnf.features.dicts import Entries
 from cnf.features.extractor import Extractor
-from cnf.features.template import parse_template
+from cnf.features.resources import NO_RESOURCES
+from cnf.features.template_file import parse_template
 from cnf.hashing.index import ABSENT, find_keys, keys_of, new_index
 from cnf.hashing.keys import keys_of_lines
-from cnf.model.data import ModelData, Resources, no_vectors
+from cnf.model.data import ModelData
 from cnf.native.arrays import Ints, as_array, offsets, to_floats
 from cnf.network.batch import Batch, Features
 from cnf.options.declarations import Options
@@ -51,7 +52,7 @@ def dict_dataset(entries: Entries, labels: list[str], cutoff: int) -> Dataset:
     bigrams = Inventory(keys_of_lines(b"B\n"), one + len(lines) + 1, np.ones(1, np.int64), one, as_array(b"B\n"))
     names = sorted(set(labels), key=to_bytes)
     ids = np.fromiter(map({name: at for at, name in enumerate(names)}.__getitem__, labels), np.int32)[None]
-    extractor = Extractor(template, Resources({}, no_vectors()))
+    extractor = Extractor(template, NO_RESOURCES, for_spans=False)
     batch, scales = batch._replace(unigrams=features), np.empty((2, 0))
     return Dataset(
         batch,

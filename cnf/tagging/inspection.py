@@ -9,6 +9,7 @@ import numpy as np
 from cnf.corpus.column import read_words
 from cnf.corpus.table import Table
 from cnf.errors import OptionError
+from cnf.features.macros import Context, LeftContext, Reals, WordVector
 from cnf.heads.chain.best_path import decode
 from cnf.model.data import FeatureTable
 from cnf.model.file import damaged, size_of
@@ -117,14 +118,16 @@ class Explainer:
             return [(self._texts[row], value * to_floats(self._model.unigrams.weights[row])) for row, value in entries]
 
         yield from slot_rows(t * contexts.channels)
-        for channel, line in enumerate(template.of_kind("left", "right"), start=1):
-            others = range(first, t) if line.kind == "left" else range(t + 1, last)
+        for channel, line in enumerate(template.lines_with(Context), start=1):
+            others = range(first, t) if line.has(LeftContext) else range(t + 1, last)
             for other in others:
                 weight = line.macros[0].alpha ** (abs(t - other) - 1)
                 yield from ((line.text, weight * row) for _, row in slot_rows(other * contexts.channels + channel))
         vectors = [to_floats(self._network.vectors[word]) * (word >= 0) for word in batch.words[t]]
-        reals = np.split(batch.reals[t], np.cumsum([line.macros[0].width for line in template.of_kind("r")], dtype=int))
-        names = [line.text for line in template.of_kind("v") + template.of_kind("r")] + ["(bias)"]
+        reals = np.split(
+            batch.reals[t], np.cumsum([line.macros[0].width for line in template.lines_with(Reals)], dtype=int)
+        )
+        names = [line.text for line in template.lines_with(WordVector) + template.lines_with(Reals)] + ["(bias)"]
         at = 0
         for name, values in zip(names, [*vectors, *reals[:-1], np.ones(int(len(self._model.output) > 0))], strict=True):
             if len(values):

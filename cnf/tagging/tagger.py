@@ -26,7 +26,7 @@ from cnf.options.declarations import long_name, parse_option
 from cnf.system.encoding import to_bytes, to_str
 
 if TYPE_CHECKING:
-    from cnf.heads.chain.single_sentence import Express
+    from cnf.heads.chain.single_sentence import SentenceTagger
     from cnf.network.span_probability import SpanRules
 
 
@@ -138,16 +138,16 @@ class Tagger:
         return self.rank_batch(batch, self.choices(table, batch, forced), paths, factor, marginals)
 
     @functools.cached_property
-    def express(self) -> "Express | None":
+    def sentence_tagger(self) -> "SentenceTagger | None":
         """For single sentences, if the template is plain enough."""
         from cnf.corpus.lists import tables_of
-        from cnf.heads.chain.single_sentence import Express, suits
+        from cnf.heads.chain.single_sentence import SentenceTagger
 
-        if self.options.mentions or not suits(self.extractor):
+        if self.options.mentions or not (self.extractor.needs_only_expansion and self.extractor.shared_transitions):
             return None
         example = self.batch(next(tables_of([[("",) * max(1, self.template.columns)]])))
         names = [self.labels[label] for label in self.model.states.label_of]
-        return Express(self.extractor, self.weights, self.indexes[0], example, names)
+        return SentenceTagger(self.extractor, self.weights, self.indexes[0], example, names)
 
     @functools.cached_property
     def type_names(self) -> list[str]:

@@ -49,7 +49,7 @@ def _check_first_table(table: Table, template: Template, options: Options) -> No
         raise table.error(obstacle, 0)
     if table.columns <= layers > 1:
         raise table.error(f"--layers {layers} leaves no words in a row of {count(table.columns, 'column')}", 0)
-    template.require_columns(table.columns - layers, table.block.file, table.format.label_source)
+    template.require_trainable(table, layers)
     if options.mentions and table.columns - layers > max(1, template.columns) and not table.format.names_its_label:
         before = list(map(to_str, read_labels(table, -layers - 1)[1]))
         if marks_spans(before):

@@ -4,8 +4,10 @@ import numpy as np
 
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
+from cnf.features.resources import Resources
+from cnf.features.vectors import no_vectors
 from cnf.labels.states import States
-from cnf.model.data import FeatureTable, ModelData, Resources, no_vectors
+from cnf.model.data import FeatureTable, ModelData
 from cnf.model.file import size_of
 from cnf.native.arrays import LANES, Floats, Floats2, Halves2, Ints, zeros
 from cnf.native.kernel import kernel

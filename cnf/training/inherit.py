@@ -6,6 +6,7 @@ import numpy as np
 
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
+from cnf.features.macros import Reals, WordVector
 from cnf.features.template import Template
 from cnf.hashing.index import ABSENT, find_keys, new_index
 from cnf.labels.states import States
@@ -43,9 +44,9 @@ def with_gentle_defaults(options: Options, data: Batch, learner: Learner) -> Opt
 
 
 def require_same_inputs(template: Template, old: Template) -> None:
-    for kind in "rv":
-        if [line.macros for line in template.of_kind(kind)] != [line.macros for line in old.of_kind(kind)]:
-            raise OptionError(f"with --init, the template must have the same %{kind} lines as that model's")
+    for kind in (Reals, WordVector):
+        if template.macros(kind) != old.macros(kind):
+            raise OptionError(f"with --init, the template must have the same %{kind.name} lines as that model's")
 
 
 def _with_unseen(inventory: Inventory, old: FeatureTable) -> Inventory:

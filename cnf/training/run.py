@@ -12,6 +12,7 @@ from cnf.corpus.table import Table
 from cnf.corpus.text import name_of
 from cnf.errors import OptionError, count
 from cnf.features.extractor import Extractor
+from cnf.features.macros import WordVector
 from cnf.features.resources import read_resources
 from cnf.features.template import Template
 from cnf.model.data import ModelData
@@ -65,7 +66,7 @@ def make_recipe(
     options = choose_options(given, template.settings | (inherited_settings(old, dict(given)) if old else {}))
     if old and not options.is_online and (old.states.scheme or old.output.size or old.head.any()):
         raise OptionError(f"-a {options.algorithm} cannot continue a model that was trained online")
-    inherits_vectors = old_template is not None and bool(old_template.of_kind("v"))
+    inherits_vectors = old_template is not None and bool(old_template.lines_with(WordVector))
     if inherits_vectors and vectors is not None:
         raise OptionError("the --init model keeps its own word vectors; leave --vectors out")
     template = template.for_vectors(vectors is not None or inherits_vectors)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from cnf.corpus.folds import fold
 from cnf.corpus.table import Table
 from cnf.features.extractor import Extractor
+from cnf.features.macros import WordVector
 from cnf.features.template import Line
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
@@ -88,7 +89,9 @@ def without_each_line(validate: Validator, recipe: Recipe) -> Iterator[tuple[Lin
     source = template.text.split("\n")
     for number, line in {line.number: line for line in template.lines if line.number}.items():
         rest = [other for other in template.lines if other.number != number]
-        if any(other.number for other in rest) and (line.kind != "v" or any(other.kind == "v" for other in rest)):
+        if any(other.number for other in rest) and (
+            not line.has(WordVector) or any(other.has(WordVector) for other in rest)
+        ):
             text = "\n".join([*source[: number - 1], "", *source[number:]])
             shorter = Extractor(template._replace(text=text, lines=rest), recipe.extractor.resources, options.mentions)
             yield line, validate(shorter, options)

@@ -17,7 +17,8 @@ from pathlib import Path
 
 import pycrfsuite
 
-from cnf.features.template import read_template
+from cnf.features.macros import Reals
+from cnf.features.template_file import read_template
 
 
 def sentences(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
@@ -27,12 +28,11 @@ def sentences(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
 
 def prepare(template: str, file: str) -> Iterator[tuple[pycrfsuite.ItemSequence, list[str]]]:
     """Features in CRFsuite's own structure, which is its fastest input, and gold labels."""
-    lines = read_template(template).lines
-    reals = [c for line in lines for m in line.macros if m.kind == "r" for c in range(m.column, m.column + m.width)]
+    parsed = read_template(template)
+    reals = [column for macro in parsed.macros(Reals) for column in macro.columns]
     with tempfile.NamedTemporaryFile("w") as plain, Path(file).open("rb") as data:
-        print(
-            *(line.text for line in lines if line.kind == "x" and not line.is_bigram), sep="\n", file=plain, flush=True
-        )
+        plain.writelines(line.text + "\n" for line in parsed.lines if line.is_plain and not line.is_bigram)
+        plain.flush()
         with subprocess.Popen(["cnf", "features", plain.name, file], stdout=subprocess.PIPE) as lister:
             for listing, rows in zip(sentences(lister.stdout), sentences(data), strict=True):
                 items, fields = [line.split(b"\t") for line in listing], [re.split(rb"[ \t]+", row) for row in rows]

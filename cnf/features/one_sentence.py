@@ -1,0 +1,129 @@
+"""The features of one short sentence, found inside a kernel, in arrays that are made once.
+
+Every token counts as a distinct word, so no column needs to be numbered first.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cnf.features.expander import Expander
+from cnf.features.expansion import Expansion, fill_track, number_line
+from cnf.features.extractor import Extractor
+from cnf.features.packing import new_features, pack_tokens
+from cnf.features.views import Views
+from cnf.hashing.index import Index
+from cnf.hashing.keys import LINE_FEED, Strings, hash_string
+from cnf.native.arrays import Bytes, Ints, Ints2, Longs, Longs2
+from cnf.native.kernel import inline
+from cnf.native.primitives import row_of
+from cnf.network.batch import Features
+from cnf.system.encoding import to_bytes
+
+MOST_TOKENS = 256
+_MOST_BYTES = 1 << 16
+ROW, IS_ABSOLUTE = range(2)  # the columns of SentenceRoom.track_rows
+
+
+class SentenceRoom(NamedTuple):
+    expansion: Expansion  # its strings, runs and tracks are rewritten for each sentence
+    run_starts: Longs2  # [tokens in the sentence, run]
+    track_rows: Ints2
+    reach: int
+    channel_ends: Longs
+    word_numbers: Ints  # 0, 1, 2...
+    # Working space
+    sentence_starts: Ints
+    keys: Longs
+    scratch: Ints
+    numbers: Ints2  # [line, token]
+
+
+def new_sentence_room(extractor: Extractor) -> tuple[SentenceRoom, Features]:
+    """The room, and the features that it fills."""
+    expander = extractor.expander
+    views = len(expander.views)
+    run_starts = np.array([expander.run_starts([tokens] * views) for tokens in range(MOST_TOKENS + 1)])
+    most_strings = run_starts[-1, -1]
+    strings = Strings(
+        text=np.zeros(_MOST_BYTES, np.uint8),
+        starts=np.zeros(most_strings + 2, np.int32),
+        hashes=np.zeros((most_strings, 2), np.int64),
+    )
+    tracks = np.zeros((len(expander.tracks), MOST_TOKENS), np.int32)
+    lines = sum(extractor.channel_sizes)
+    room = SentenceRoom(
+        expansion=expander.expansion(strings, run_starts[0].copy(), tracks),
+        run_starts=run_starts,
+        track_rows=np.array([(track.row, track.is_absolute) for track in expander.tracks], np.int32).reshape(-1, 2),
+        reach=expander.reach,
+        channel_ends=np.cumsum(extractor.channel_sizes),
+        word_numbers=np.arange(MOST_TOKENS, dtype=np.int32),
+        sentence_starts=np.zeros(2, np.int32),
+        keys=np.zeros(MOST_TOKENS, np.int64),
+        scratch=np.zeros(MOST_TOKENS, np.int32),
+        numbers=np.zeros((lines, MOST_TOKENS), np.int32),
+    )
+    features = new_features(MOST_TOKENS * len(room.channel_ends), MOST_TOKENS * lines, valued=False)
+    features.rows[:] = 0  # rows past the sentence's end are prefetched
+    return room, features
+
+
+def _columns_of(sentence: list[Any]) -> list[bytes]:
+    """A line for each token in each."""
+    kinds = set(map(type, sentence))
+    columns: list[Sequence[Any]]
+    if kinds == {str}:
+        columns = [sentence]
+    elif kinds <= {tuple, list}:
+        columns = list(zip(*sentence, strict=True))
+    else:
+        columns = []
+    return [("\n".join(column) + "\n").encode() for column in columns]
+
+
+def sentence_text(expander: Expander, least_columns: int, sentence: Any) -> bytes | None:
+    """The expansion's strings. None for anything out of the ordinary, which is for the usual way to read or refuse."""
+    if type(sentence) is not list or not 0 < len(sentence) <= MOST_TOKENS:
+        return None
+    try:
+        columns = _columns_of(sentence)
+    except (TypeError, ValueError):  # a value is no text, or the tokens differ in their columns
+        return None
+    if not columns or len(columns) < least_columns:
+        return None
+    if any(words.count(b"\n") != len(sentence) for words in columns):
+        return None
+    views = list(map(Views, columns))
+    words = [to_bytes(views[column][view]) if view else columns[column] for column, view in expander.views]
+    text = expander.text(words)
+    return text if len(text) <= _MOST_BYTES else None
+
+
+@inline
+def _load_strings(text: Bytes, strings: Strings) -> None:
+    count = 0
+    for at in range(len(text)):
+        strings.text[at] = text[at]
+        strings.starts[count + 1] = at + 1
+        count += text[at] == LINE_FEED  # with no branch
+    for string in range(count):
+        hash_string(strings, string)
+
+
+@inline
+def extract_sentence(room: SentenceRoom, index: Index, text: Bytes, tokens: int, features: Features) -> None:
+    """Fill `features`, given what `sentence_text` made."""
+    expansion = room.expansion
+    _load_strings(text, expansion.strings)
+    for run in range(len(expansion.run_starts)):
+        expansion.run_starts[run] = room.run_starts[tokens, run]
+    room.sentence_starts[1] = tokens
+    for track in range(len(room.track_rows)):
+        row, is_absolute = room.track_rows[track, ROW], room.track_rows[track, IS_ABSOLUTE]
+        filled = row_of(expansion.tracks, track)
+        fill_track(room.word_numbers, room.sentence_starts, row, is_absolute, room.reach, filled)
+    for line in range(len(room.numbers)):
+        number_line(expansion, line, index, False, room.keys, room.scratch, row_of(room.numbers, line)[:tokens])
+    pack_tokens(room.numbers, tokens, room.channel_ends, features)
