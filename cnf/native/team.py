@@ -11,28 +11,42 @@ from cnf.native.arrays import Longs2, zeros
 from cnf.native.kernel import inline
 from cnf.native.primitives import read_shared, write_shared, yield_core
 
-_ARRIVALS, _GONE = 0, 1 << 62
+_ARRIVALS = 0  # the one column of Member.board that is used
+_BOARD_WIDTH = 16  # words, so that the members' counts lie on different cache lines
+_GONE = 1 << 62  # the count of a member that has left: no meeting waits for it
 _SPINS_BEFORE_YIELDING = 20_000
-_ROUNDS_PER_TRIAL = 16
+_ROUNDS_PER_TRIAL = 16  # one round in so many tries the slower team size again
 _WARM_UP_ROUNDS = 3  # these also pay for linking and for fresh memory
+_SLOWDOWN_WEIGHT = 0.25  # of a slower round in the running mean, since it may be an accident
 
 
 class Member(NamedTuple):
     number: int
     team_size: int  # 1 or 2
-    board: Longs2  # [member, a cache line] how many meetings each has come to
+    board: Longs2  # [member, _BOARD_WIDTH] how many meetings each has come to
 
 
-ALONE = Member(0, 1, zeros(2, 16, dtype=np.int64))
+def _new_board() -> Longs2:
+    return zeros(2, _BOARD_WIDTH, dtype=np.int64)
+
+
+ALONE = Member(number=0, team_size=1, board=_new_board())
+
+
+@inline
+def _partner_arrivals(member: Member) -> int:
+    partner = 1 - member.number
+    return read_shared(member.board, (partner, _ARRIVALS))
 
 
 @inline
 def meet(member: Member) -> None:
     """Wait for the other thread, and see all that it has written."""
     if member.team_size > 1:
-        arrivals, spins = member.board[member.number, _ARRIVALS] + 1, 0
+        arrivals = member.board[member.number, _ARRIVALS] + 1
         write_shared(member.board, (member.number, _ARRIVALS), arrivals)
-        while read_shared(member.board, (1 - member.number, _ARRIVALS)) < arrivals:
+        spins = 0
+        while _partner_arrivals(member) < arrivals:
             spins += 1
             if spins > _SPINS_BEFORE_YIELDING:
                 yield_core()
@@ -40,13 +54,21 @@ def meet(member: Member) -> None:
 
 @inline
 def is_abandoned(member: Member) -> bool:
-    return member.team_size > 1 and read_shared(member.board, (1 - member.number, _ARRIVALS)) == _GONE
+    return member.team_size > 1 and _partner_arrivals(member) == _GONE
 
 
 @inline
 def owns(member: Member, row: int) -> bool:
     """Rows are dealt out in eights, so that no cache line of their accumulators has two writers."""
-    return (row >> 3) & (member.team_size - 1) == member.number
+    owner = (row >> 3) & (member.team_size - 1)  # row // 8 % team_size, without a division
+    return owner == member.number
+
+
+def _take_part(kernel: Callable[[Member], Any], member: Member) -> None:
+    try:
+        kernel(member)
+    finally:
+        member.board[member.number, _ARRIVALS] = _GONE
 
 
 class Team:
@@ -62,34 +84,43 @@ class Team:
 
     def _choose_size(self) -> int:
         """A size that has no time yet counts as the quicker, so both are tried at the start."""
-        quicker = 2 if self._seconds[2] <= self._seconds[1] else 1
-        is_trial = self._rounds % _ROUNDS_PER_TRIAL == _ROUNDS_PER_TRIAL - 1
-        return 1 if self._pool is None else 3 - quicker if is_trial else quicker
+        if self._pool is None:
+            return 1
+        if self._seconds[2] <= self._seconds[1]:
+            quicker, slower = 2, 1
+        else:
+            quicker, slower = 1, 2
+        is_trial = (self._rounds + 1) % _ROUNDS_PER_TRIAL == 0
+        return slower if is_trial else quicker
+
+    def _record_time(self, size: int, seconds: float) -> None:
+        """A quicker time is believed at once, and a slower one by degrees."""
+        before = self._seconds[size]
+        if before and seconds > before:
+            self._seconds[size] = _SLOWDOWN_WEIGHT * seconds + (1 - _SLOWDOWN_WEIGHT) * before
+        else:
+            self._seconds[size] = seconds
 
     def _run_members(self, kernel: Callable[[Member], Any], size: int) -> None:
-        board, partner = zeros(*ALONE.board.shape, dtype=np.int64), None
-
-        def take_part(number: int) -> None:
-            try:
-                kernel(Member(number, size, board))
-            finally:
-                board[number, _ARRIVALS] = _GONE
-
+        board = _new_board()
+        partner = None
         try:
-            partner = self._pool.submit(take_part, 1) if self._pool and size == 2 else None
-            take_part(0)
+            if self._pool and size == 2:
+                partner = self._pool.submit(_take_part, kernel, Member(1, size, board))
+            _take_part(kernel, Member(0, size, board))
         finally:  # even after Ctrl-C, the other is never left waiting or writing
             board[0, _ARRIVALS] = _GONE
             if partner:
                 partner.result()
 
     def run(self, kernel: Callable[[Member], Any], units: int) -> None:
-        size, started = self._choose_size(), time.perf_counter()
+        size = self._choose_size()
+        started = time.perf_counter()
         self._run_members(kernel, size)
-        seconds, before = (time.perf_counter() - started) / units, self._seconds[size]
+        seconds = (time.perf_counter() - started) / units
         self._rounds += 1
         if self._rounds > _WARM_UP_ROUNDS:
-            self._seconds[size] = min(seconds, (seconds + 3 * before) / 4) if before else seconds
+            self._record_time(size, seconds)
 
     def __enter__(self) -> "Team":
         return self
