@@ -32,12 +32,16 @@ class Bundle(types.Type):
 
 
 def _type_and_size(kind: Any) -> tuple[Any, int]:
-    if kind in (int, float):
-        return types.int64 if kind is int else types.float64, 1
-    if isinstance(kind, type):
-        return (bundle := Bundle(kind)), bundle.size
+    """The numba type for an annotation, and how many words its value takes."""
+    if kind is int:
+        return types.int64, 1
+    if kind is float:
+        return types.float64, 1
+    if isinstance(kind, type):  # a named tuple
+        bundle = Bundle(kind)
+        return bundle, bundle.size
     dtype, axes = kind.__metadata__
-    return PlainArray(numba.from_dtype(np.dtype(dtype)), axes, "C"), 1 + axes
+    return PlainArray(numba.from_dtype(np.dtype(dtype)), axes, "C"), 1 + axes  # its address, then its shape
 
 
 @register_model(Bundle)
@@ -54,13 +58,18 @@ class BundleFields(AttributeTemplate):
         return bundle.fields[name][0] if name in bundle.fields else None
 
 
+def _read_word(builder: Any, words: Any, at: int) -> Any:
+    return builder.load(builder.gep(words, [I64(at)]))
+
+
 @lower_getattr_generic(Bundle)
 def _read_field(context: Any, builder: Any, bundle: Bundle, words: Any, name: str) -> Any:
     field, at = bundle.fields[name]
     if isinstance(field, Bundle):
         return builder.gep(words, [I64(at)])
-    first, *shape = (builder.load(builder.gep(words, [I64(at + k)])) for k in range(1 + getattr(field, "ndim", 0)))
-    if shape:
+    first = _read_word(builder, words, at)
+    if isinstance(field, PlainArray):
+        shape = [_read_word(builder, words, at + 1 + axis) for axis in range(field.ndim)]
         return array_at(context, builder, field, builder.inttoptr(first, cgutils.voidptr_t), shape)
     return builder.bitcast(first, context.get_value_type(field))
 
@@ -73,7 +82,8 @@ def unpacker(function: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         # LLVM knows that no store into an array can change a copy on the stack.
         words = cgutils.alloca_once(builder, I64, size=bundle.size)
-        cgutils.raw_memcpy(builder, words, builder.inttoptr(values[0], words.type), I64(bundle.size), 8)
+        packed = builder.inttoptr(values[0], words.type)
+        cgutils.raw_memcpy(builder, words, packed, count=I64(bundle.size), itemsize=8)
         fields = [_read_field(context, builder, bundle, words, name) for name in bundle.fields]
         return context.make_tuple(builder, arguments, fields)
 

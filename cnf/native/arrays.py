@@ -21,10 +21,12 @@ Halves2 = Annotated[np.ndarray, np.uint16, 2]
 
 LANES = 16
 CACHE_LINE = 64
+HALF_SHIFT = 16  # the bits of a float32 that bfloat16 drops
+HALF_ROUNDING = 1 << (HALF_SHIFT - 1)  # added before they are dropped, it rounds to the nearest
 
 
 def round_up(number: int, unit: int = LANES) -> int:
-    return -(-number // unit) * unit
+    return (number + unit - 1) // unit * unit
 
 
 def zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
@@ -36,12 +38,16 @@ def zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
 
 
 def to_halves(values: np.ndarray) -> np.ndarray:
-    return ((values.astype(np.float32).view(np.uint32) + 0x8000) >> 16).astype(np.uint16)
+    rounded = values.astype(np.float32).view(np.uint32) + HALF_ROUNDING
+    rounded >>= HALF_SHIFT
+    return rounded.astype(np.uint16)
 
 
 def to_floats(values: np.ndarray) -> np.ndarray:
     """Weights of either precision as float32."""
-    return (values.astype(np.uint32) << 16).view(np.float32) if values.dtype == np.uint16 else values
+    if values.dtype != np.uint16:
+        return values
+    return (values.astype(np.uint32) << HALF_SHIFT).view(np.float32)
 
 
 def as_array(text: bytes) -> Bytes:

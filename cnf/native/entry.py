@@ -29,25 +29,29 @@ def _register(functions: list[Function], force_inline: bool) -> None:
             _registered.add(function)
 
 
+def _call_sse(builder: Any, instruction: str, cell: Any) -> None:
+    """Run `stmxcsr`, which stores the floating-point mode in the cell, or `ldmxcsr`, which loads it from there."""
+    kind = ir.FunctionType(ir.VoidType(), [cell.type])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{instruction}")
+    builder.call(function, [cell])
+
+
 @intrinsic
 def _swap_float_mode(typing_context: Any, bits: Any) -> Any:
     """Set the denormal bits of this thread's floating-point mode, and return the mode as it was."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        # A failed bounds check would leave without restoring the mode.
-        if platform.machine().lower() not in ("x86_64", "amd64") or context.enable_boundscheck:
+        if platform.machine().lower() not in ("x86_64", "amd64"):
+            return I64(0)
+        if context.enable_boundscheck:  # a failed check would leave without restoring the mode
             return I64(0)
         cell = cgutils.alloca_once(builder, I32)
-
-        def call(name: str) -> None:
-            kind = ir.FunctionType(ir.VoidType(), [cell.type])
-            builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{name}"), [cell])
-
-        call("stmxcsr")
+        _call_sse(builder, "stmxcsr", cell)
         before = builder.load(cell)
-        wanted = builder.and_(builder.trunc(values[0], I32), I32(FLUSH_DENORMALS))
-        builder.store(builder.or_(builder.and_(before, I32(~FLUSH_DENORMALS)), wanted), cell)
-        call("ldmxcsr")
+        denormal_bits = builder.and_(builder.trunc(values[0], I32), I32(FLUSH_DENORMALS))
+        other_bits = builder.and_(before, I32(~FLUSH_DENORMALS))
+        builder.store(builder.or_(other_bits, denormal_bits), cell)
+        _call_sse(builder, "ldmxcsr", cell)
         return builder.zext(before, I64)
 
     return types.int64(types.int64), lower

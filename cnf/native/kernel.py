@@ -30,7 +30,7 @@ def _pack(kinds: Iterable[Any], values: Iterable[Any]) -> bytes:
             words.append(struct.pack("q", value))
         elif kind is float:
             words.append(struct.pack("d", value))
-        elif isinstance(kind, type):
+        elif isinstance(kind, type):  # a named tuple
             words.append(_pack(kind.__annotations__.values(), value))
         else:
             dtype, axes = kind.__metadata__

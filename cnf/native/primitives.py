@@ -11,6 +11,8 @@ import numpy as np
 
 # Keeps scalar arithmetic in float32, which a plain literal would widen.
 single = cast(Callable[[float], float], np.float32)
+# Widens a float32, so that a sum that starts from it is taken in float64.
+double = cast(Callable[[float], float], np.float64)
 
 
 def _compiled_only() -> NoReturn:

@@ -10,8 +10,14 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from cnf.native.arrays import LANES
 
-FLOAT, I16, I32, I64, I128 = ir.FloatType(), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.IntType(128)
-FLOATS, HALVES, WORDS = (ir.VectorType(element, LANES) for element in (FLOAT, I16, I32))
+FLOAT = ir.FloatType()
+I16 = ir.IntType(16)
+I32 = ir.IntType(32)
+I64 = ir.IntType(64)
+I128 = ir.IntType(128)
+FLOATS = ir.VectorType(FLOAT, LANES)
+HALVES = ir.VectorType(I16, LANES)
+WORDS = ir.VectorType(I32, LANES)
 
 
 class VectorType(types.Type):
@@ -51,8 +57,10 @@ def implements(declaration: Any, result: Any) -> Callable[[Any], Any]:
         return result if isinstance(result, types.Type) else result(*arguments)
 
     type_callable(declaration)(lambda _: typer)
-    return lower_builtin(declaration, *[types.Any] * declaration.__code__.co_argcount)
+    any_arguments = [types.Any] * declaration.__code__.co_argcount
+    return lower_builtin(declaration, *any_arguments)
 
 
 def lanes(value: float, kind: Any = FLOATS) -> Any:
+    """A constant vector with `value` in every lane."""
     return ir.Constant(kind, [value] * LANES)

@@ -9,23 +9,37 @@ from numba.core import cgutils
 from numba.extending import lower_builtin
 
 from cnf.native import primitives
-from cnf.native.arrays import LANES
+from cnf.native.arrays import HALF_ROUNDING, HALF_SHIFT, LANES
 from cnf.native.lowering.base import FLOATS, HALVES, I32, I64, VECTOR, WORDS, PlainArray, implements, lanes
+
+# The arguments of llvm.prefetch
+_TO_READ, _TO_WRITE = 0, 1
+_INTO_EVERY_CACHE = 3
+_AS_DATA = 1
+
+
+def _index_by_axis(context: Any, builder: Any, index_type: Any, index: Any) -> list[Any]:
+    """An integer or a tuple of them, as one machine integer for each axis."""
+    if not isinstance(index_type, types.BaseTuple):
+        return [context.cast(builder, index, index_type, types.intp)]
+    parts = zip(cgutils.unpack_tuple(builder, index), index_type, strict=True)
+    return [context.cast(builder, value, kind, types.intp) for value, kind in parts]
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, reach: int = LANES) -> Any:
     """The address of `array[index]`. Under bounds checking, `reach` elements from there must exist."""
-    (array_type, index_type, *_), (array, index, *_) = signature.args, values
-    is_tuple = isinstance(index_type, types.BaseTuple)
-    parts = zip(cgutils.unpack_tuple(builder, index), index_type, strict=True) if is_tuple else [(index, index_type)]
-    index = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
-    assert len(index) == array_type.ndim and (array_type.layout == "C" or reach == 1)
+    array_type, index_type = signature.args[:2]
+    array = values[0]
+    index = _index_by_axis(context, builder, index_type, values[1])
+    assert len(index) == array_type.ndim
+    assert array_type.layout == "C" or reach == 1
     model = context.data_model_manager[array_type]
     shape = cgutils.unpack_tuple(builder, model.get(builder, array, "shape"))
     if reach and context.enable_boundscheck:
-        last = builder.add(index[-1], I64(reach - 1))
-        for at, extent in zip([*index, last], [*shape, shape[-1]], strict=True):
+        for at, extent in zip(index, shape, strict=True):
             cgutils.do_boundscheck(context, builder, at, extent)
+        last = builder.add(index[-1], I64(reach - 1))
+        cgutils.do_boundscheck(context, builder, last, shape[-1])
     data = model.get(builder, array, "data")
     return cgutils.get_item_pointer2(context, builder, data, shape, None, array_type.layout, index)
 
@@ -51,30 +65,38 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(builder.bitcast(address, FLOATS.as_pointer()), align=4)
     assert signature.args[0].dtype == types.uint16
     halves = builder.load(builder.bitcast(address, HALVES.as_pointer()), align=2)
-    return builder.bitcast(builder.shl(builder.zext(halves, WORDS), lanes(16, WORDS)), FLOATS)
+    bits = builder.shl(builder.zext(halves, WORDS), lanes(HALF_SHIFT, WORDS))
+    return builder.bitcast(bits, FLOATS)
 
 
 @implements(primitives.store, types.none)
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    address, vector = _address(context, builder, signature, values), values[2]
+    address = _address(context, builder, signature, values)
+    vector = values[2]
     if signature.args[0].dtype != types.float32:
         assert signature.args[0].dtype == types.uint16
-        rounded = builder.add(builder.bitcast(vector, WORDS), lanes(0x8000, WORDS))
-        vector = builder.trunc(builder.lshr(rounded, lanes(16, WORDS)), HALVES)
+        rounded = builder.add(builder.bitcast(vector, WORDS), lanes(HALF_ROUNDING, WORDS))
+        vector = builder.trunc(builder.lshr(rounded, lanes(HALF_SHIFT, WORDS)), HALVES)
     builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=2)
     return context.get_dummy_value()
 
 
-def _prefetch(writing: int, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _call_prefetch(purpose: int, context: Any, builder: Any, signature: Any, values: Any) -> Any:
     address = builder.bitcast(_address(context, builder, signature, values, reach=0), cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, I32, I32, I32])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [address, I32(writing), I32(3), I32(1)])  # into every level, as data
+    builder.call(function, [address, I32(purpose), I32(_INTO_EVERY_CACHE), I32(_AS_DATA)])
     return context.get_dummy_value()
 
 
-implements(primitives.prefetch, types.none)(lambda *arguments: _prefetch(0, *arguments))
-implements(primitives.prefetch_to_write, types.none)(lambda *arguments: _prefetch(1, *arguments))
+@implements(primitives.prefetch, types.none)
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _call_prefetch(_TO_READ, context, builder, signature, values)
+
+
+@implements(primitives.prefetch_to_write, types.none)
+def _prefetch_to_write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _call_prefetch(_TO_WRITE, context, builder, signature, values)
 
 
 def array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
@@ -98,29 +120,27 @@ def _flatten(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @implements(primitives.row_of, lambda array, row: array.copy(ndim=1))
 def _row_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    row, (height, width) = (
-        context.cast(builder, values[1], signature.args[1], types.intp),
-        cgutils.unpack_tuple(builder, array.shape),
-    )
+    row = context.cast(builder, values[1], signature.args[1], types.intp)
+    height, width = cgutils.unpack_tuple(builder, array.shape)
     if context.enable_boundscheck:
         cgutils.do_boundscheck(context, builder, row, height)
-    return array_at(
-        context, builder, signature.return_type, builder.gep(array.data, [builder.mul(row, width)]), [width]
-    )
+    start = builder.gep(array.data, [builder.mul(row, width)])
+    return array_at(context, builder, signature.return_type, start, [width])
 
 
 @implements(primitives.read_shared, types.int64)
 def _read_shared(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load_atomic(_address(context, builder, signature, values, reach=1), "acquire", 8)
+    return builder.load_atomic(_address(context, builder, signature, values, reach=1), "acquire", align=8)
 
 
 @implements(primitives.write_shared, types.none)
 def _write_shared(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    builder.store_atomic(values[2], _address(context, builder, signature, values, reach=1), "release", 8)
+    builder.store_atomic(values[2], _address(context, builder, signature, values, reach=1), "release", align=8)
     return context.get_dummy_value()
 
 
 @implements(primitives.yield_core, types.none)
 def _yield_core(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(I32, []), "sched_yield"), [])
+    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(I32, []), "sched_yield")
+    builder.call(function, [])
     return context.get_dummy_value()
