@@ -9,38 +9,46 @@ from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import prefetch
 
 ABSENT = -1
-_LOOKAHEAD = 24
+_KEY, _TAG = 0, 1  # the columns of Index.slots; a tag is the key's number + 1
+_EMPTY = 0  # the tag of a free slot, which thus holds the number ABSENT
+_LOOKAHEAD = 24  # slots are fetched this many keys early, to hide the latency of memory
+_GOLDEN_MULTIPLIER = 0x61C88647  # 2^32 / φ², as in Fibonacci hashing
 
 
 class Index(NamedTuple):
-    slots: Longs2  # [a power of two, (key, number + 1)], probed linearly; never more than half full
+    slots: Longs2  # [a power of two, (key, tag)], probed linearly; never more than half full
     keys: Longs  # [capacity] by number
     size: Longs  # [1]
 
 
 @inline
 def _home(index: Index, key: int) -> int:
+    """The slot where the search for a key starts."""
     # Keys of texts that differ only in their last byte are neighbours; the multiplication parts them.
-    return ((key & 0xFFFFFFFF) * 0x61C88647 >> 16) & (len(index.slots) - 1)
+    mixed = (key & 0xFFFFFFFF) * _GOLDEN_MULTIPLIER
+    return (mixed >> 16) & (len(index.slots) - 1)  # the lowest bits of a product are the least mixed
 
 
 @inline
 def number_of(index: Index, key: int, learning: bool) -> int:
     """The key's number. A new key gets the next one if `learning`, for which there must be room."""
     slot = _home(index, key)
-    while (index.slots[slot, 0] != key) & (index.slots[slot, 1] != 0):
+    while (index.slots[slot, _KEY] != key) & (index.slots[slot, _TAG] != _EMPTY):  # `&` avoids a branch
         slot = (slot + 1) & (len(index.slots) - 1)
-    if learning and index.slots[slot, 1] == 0:
-        index.keys[index.size[0]] = key
-        index.size[0] += 1
-        index.slots[slot, 0], index.slots[slot, 1] = key, index.size[0]
-    return index.slots[slot, 1] - 1
+    if learning and index.slots[slot, _TAG] == _EMPTY:
+        number = index.size[0]
+        index.keys[number] = key
+        index.size[0] = number + 1
+        index.slots[slot, _KEY] = key
+        index.slots[slot, _TAG] = number + 1
+    return index.slots[slot, _TAG] - 1
 
 
 @inline
 def look_up(index: Index, keys: Longs, count: int, learning: bool, numbers: Ints) -> None:
     for at in range(count):
-        prefetch(index.slots, (_home(index, keys[min(at + _LOOKAHEAD, count - 1)]), 0))
+        coming = keys[min(at + _LOOKAHEAD, count - 1)]
+        prefetch(index.slots, (_home(index, coming), _KEY))
         numbers[at] = number_of(index, keys[at], learning)
 
 
@@ -62,8 +70,12 @@ def find_keys(index: Index, keys: Longs, learning: bool = False) -> Ints:
 
 def new_index(capacity: int, keys: Longs | None = None) -> Index:
     """An index that holds `keys`, with room for at least `capacity` in all."""
-    slots = 2 << max(capacity - 1, 1).bit_length()
-    index = Index(np.zeros((slots, 2), np.int64), np.empty(slots // 2, np.int64), np.zeros(1, np.int64))
+    capacity = 1 << max(capacity - 1, 1).bit_length()  # rounded up to a power of two
+    index = Index(
+        slots=np.zeros((2 * capacity, 2), np.int64),
+        keys=np.empty(capacity, np.int64),
+        size=np.zeros(1, np.int64),
+    )
     if keys is not None:
         find_keys(index, keys, learning=True)
     return index

@@ -14,6 +14,7 @@ from cnf.native.primitives import multiply_add_mod
 
 BASE = 0x1B3A5C7E9F2D4861
 LINE_FEED = 10
+_HASH, _POWER = 0, 1  # the columns of Strings.hashes
 
 
 class Strings(NamedTuple):
@@ -35,16 +36,20 @@ def hash_of(text: Bytes, start: int, end: int) -> int:
 @inline
 def extend(key: int, strings: Strings, string: int) -> int:
     """The key of a text after `string` is appended to it."""
-    return multiply_add_mod(key, strings.hashes[string, 1], strings.hashes[string, 0])
+    return multiply_add_mod(key, strings.hashes[string, _POWER], strings.hashes[string, _HASH])
 
 
 @inline
 def hash_string(strings: Strings, string: int) -> None:
-    start, end = strings.starts[string], strings.starts[string + 1] - 1
-    key, power = 0, 1
+    start = strings.starts[string]
+    end = strings.starts[string + 1] - 1  # without the line feed
+    key = 0
+    power = 1
     for at in range(start, end):
-        key, power = multiply_add_mod(key, BASE, strings.text[at] + 1), multiply_add_mod(power, BASE, 0)
-    strings.hashes[string, 0], strings.hashes[string, 1] = key, power
+        key = multiply_add_mod(key, BASE, strings.text[at] + 1)
+        power = multiply_add_mod(power, BASE, 0)
+    strings.hashes[string, _HASH] = key
+    strings.hashes[string, _POWER] = power
 
 
 @kernel
@@ -64,7 +69,7 @@ def hash_lines(lines: bytes) -> Strings:
 
 
 def keys_of_lines(lines: bytes) -> Longs:
-    return hash_lines(lines).hashes[:, 0].copy()
+    return hash_lines(lines).hashes[:, _HASH].copy()
 
 
 @inline
