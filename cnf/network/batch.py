@@ -28,7 +28,8 @@ class Batch(NamedTuple):
 
 @inline
 def shares_transitions(batch: Batch) -> bool:
-    return len(batch.bigrams.starts) == 2
+    slots = len(batch.bigrams.starts) - 1
+    return slots == 1
 
 
 @inline

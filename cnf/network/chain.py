@@ -20,6 +20,8 @@ from cnf.network.marginals import Marginals, forward_backward
 START, END = 0, 1
 # Finite, so that a sentence with no allowed path still gets the one that breaks the fewest rules.
 FORBIDDEN = -1e4
+# Two labels cannot both be likelier than a half. The rest is room for rounding.
+_TOO_LIKELY_TO_TIE = 0.6
 
 
 class Mask(NamedTuple):
@@ -42,17 +44,24 @@ NO_CHOICES = Choices(np.empty(0, np.int32), zeros(0, 0))
 
 def label_masks(allowed: np.ndarray, rows: int = 0) -> Floats2:
     """From allowed[row, label], padded to at least `rows`."""
-    masks = zeros(max(rows, len(allowed)), round_up(allowed.shape[1]))
+    height, labels = allowed.shape
+    masks = zeros(max(rows, height), round_up(labels))
     masks[:] = -np.inf
-    masks[: len(allowed), : allowed.shape[1]] = np.where(allowed, 0, FORBIDDEN)
+    masks[:height, :labels] = np.where(allowed, 0, FORBIDDEN)
     return masks
 
 
 def new_mask(allowed: np.ndarray) -> Mask:
     """From allowed[previous label, label], whose last row and column are the edge of the sentence."""
     labels = len(allowed) - 1
-    pairs = label_masks(allowed[:-1, :-1], pair_shape(labels)[0]).reshape(1, -1)
-    return Mask(label_masks(np.ones((1, labels))), pairs, label_masks(np.array([allowed[-1, :-1], allowed[:-1, -1]])))
+    pair_rows, _ = pair_shape(labels)
+    may_start = allowed[-1, :-1]
+    may_end = allowed[:-1, -1]
+    return Mask(
+        labels=label_masks(np.ones((1, labels))),
+        pairs=label_masks(allowed[:-1, :-1], pair_rows).reshape(1, -1),
+        ends=label_masks(np.array([may_start, may_end])),
+    )
 
 
 @inline
@@ -108,12 +117,28 @@ def _subtract_choices(
 
 @inline
 def _loses(marginals: Floats2, t: int, label: int, handicap: float) -> bool:
-    """As in decoding, a tie goes to the lowest label."""
-    own, top = marginals[t, label] * handicap, row_max(marginals, t)
-    loses = own < top
-    for lower in range(label if own == top < 0.6 else 0):
-        loses |= marginals[t, lower] == top
-    return loses
+    """Whether another label is likelier at t, once this one's marginal is multiplied by `handicap`.
+
+    As in decoding, a tie goes to the lowest label.
+    """
+    own = marginals[t, label] * handicap
+    top = row_max(marginals, t)
+    if own == top and top < _TOO_LIKELY_TO_TIE:
+        for lower in range(label):
+            if marginals[t, lower] == top:
+                return True
+    return own < top
+
+
+@inline
+def _count_wrong(lattice: Lattice, first: int, last: int, gold: Ints, margin: float, marginals: Marginals) -> int:
+    """The number of tokens whose one gold label is not the likeliest, once it gets `margin` back."""
+    handicap = math.exp(margin)
+    wrong = 0
+    for t in range(first, last):
+        if gold[t] < lattice.labels and _loses(marginals.labels, t, gold[t], handicap):
+            wrong += 1
+    return wrong
 
 
 @inline
@@ -133,16 +158,16 @@ def sentence_deltas(
     for partial labels, allow several. Returns the loss, and the number of tokens whose one gold label is not
     the likeliest but for that head start.
     """
-    is_partial, wrong, handicap = False, 0, math.exp(margin)
+    is_partial = False
     for t in range(first, last):
         if gold[t] < lattice.labels:
             lattice.scores[t, gold[t]] -= margin
-        is_partial |= gold[t] >= lattice.labels
+        else:
+            is_partial = True
     log_z = forward_backward(lattice, first, last, 1.0, marginals)
-    for t in range(first, last):
-        if gold[t] < lattice.labels:
-            wrong += _loses(marginals.labels, t, gold[t], handicap)
+    wrong = _count_wrong(lattice, first, last, gold, margin, marginals)
     if is_partial:
-        return log_z - _subtract_choices(lattice, first, last, gold, masks, marginals, spare), wrong
+        gold_log_z = _subtract_choices(lattice, first, last, gold, masks, marginals, spare)
+        return log_z - gold_log_z, wrong
     count_path(lattice, first, last, gold, -1.0, marginals)
     return log_z - path_score(lattice, first, last, gold), wrong

@@ -7,7 +7,7 @@ from cnf.native.kernel import inline
 from cnf.native.primitives import broadcast, load, prefetch, store
 from cnf.network.batch import Features, value_of
 
-_TOKENS_AHEAD = 3
+_TOKENS_AHEAD = 3  # rows are fetched this early, to hide the latency of memory
 
 
 @inline
@@ -18,13 +18,17 @@ def prefetch_row(weights: np.ndarray, row: int) -> None:
 
 @inline
 def sum_slot(weights: np.ndarray, features: Features, slot: int, sums: Floats2, at: int) -> None:
-    """Two vectors at a time; an odd last one is simply summed twice."""
+    """sums[at] = Σ value·weights[row] over the slot's entries.
+
+    It takes two vectors at a time; an odd last one is simply summed twice.
+    """
     width = sums.shape[1]
     for lane in range(0, width, 2 * LANES):
         next_lane = min(lane + LANES, width - LANES)
         left = right = broadcast(0)
         for entry in range(features.starts[slot], features.starts[slot + 1]):
-            row, value = features.rows[entry], value_of(features, entry)
+            row = features.rows[entry]
+            value = value_of(features, entry)
             left += value * load(weights, (row, lane))
             right += value * load(weights, (row, next_lane))
         store(sums, (at, lane), left)

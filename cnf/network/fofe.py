@@ -33,15 +33,19 @@ def add_contexts(
     """For the sentence first..last, whose sums start at row `at`."""
     scans = contexts.scans
     for scan in range(len(scans)):
-        alpha, direction = contexts.alphas[scan], scans[scan, DIRECTION]
+        alpha = contexts.alphas[scan]
+        direction = scans[scan, DIRECTION]
         for lane in range(scans[scan, FIRST_LANE], scans[scan, LAST_LANE], LANES):
-            before, t = broadcast(0), first if direction > 0 else last - 1
+            before = broadcast(0)
+            t = first if direction > 0 else last - 1
             for _ in range(last - first):
-                code, slot = alpha * before, t * contexts.channels + scans[scan, CHANNEL]
+                slot = t * contexts.channels + scans[scan, CHANNEL]
+                code = alpha * before
                 for entry in range(features.starts[slot], features.starts[slot + 1]):
                     code += value_of(features, entry) * load(weights, (features.rows[entry], lane))
                 add_to(sums, at + t - first, lane, code if scans[scan, INCLUSIVE] else before)
-                before, t = code, t + direction
+                before = code
+                t += direction
 
 
 @inline
@@ -49,11 +53,14 @@ def context_deltas(contexts: Contexts, first: int, last: int, deltas: Floats2) -
     """From the delta of each token's own slot, fill those of its context slots."""
     scans = contexts.scans
     for scan in range(len(scans)):
-        alpha, direction = contexts.alphas[scan], scans[scan, DIRECTION]
+        alpha = contexts.alphas[scan]
+        direction = scans[scan, DIRECTION]
         for lane in range(scans[scan, FIRST_LANE], scans[scan, LAST_LANE], LANES):
-            before, t = broadcast(0), last - 1 if direction > 0 else first
+            before = broadcast(0)
+            t = last - 1 if direction > 0 else first
             for _ in range(last - first):
                 slot = t * contexts.channels
                 delta = alpha * before + load(deltas, (slot, lane))
                 store(deltas, (slot + scans[scan, CHANNEL], lane), delta if scans[scan, INCLUSIVE] else before)
-                before, t = delta, t - direction
+                before = delta
+                t -= direction

@@ -27,6 +27,7 @@ def new_gates(thetas: Doubles) -> Gates:
 
 
 def openings(thetas: Doubles) -> Floats:
+    """σ(θ), in a form that cannot overflow."""
     return np.exp(-np.logaddexp(0, -thetas)).astype(np.float32)
 
 

@@ -43,7 +43,8 @@ def activate(layer: Layer, sums: Floats2, count: int, units: Floats2) -> None:
             else:
                 # 4·σ(z) - 2: the paper's gate but for a scale and a shift, which make it learn much faster
                 gate = 1 / (1 + exp(0 - z))
-                unit, slope = 4 * gate - 2, 4 * gate * (1 - gate)
+                unit = 4 * gate - 2
+                slope = 4 * gate * (1 - gate)
             store(units, (t, lane), unit)
             store(sums, (t, layer.direct + lane), slope)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cnf.native.arrays import Floats2, Floats3, Ints, round_up, zeros
 from cnf.native.kernel import inline
+from cnf.native.primitives import double
 from cnf.network.linear import UNROLL
 
 
@@ -22,8 +23,13 @@ def pair_shape(labels: int) -> tuple[int, int]:
     return round_up(labels, UNROLL), round_up(labels)
 
 
+def matrix_count(tokens: int, shared_transitions: bool) -> int:
+    """How many transition matrices to make room for. Room for just one is the sign that it is shared."""
+    return 1 if shared_transitions else max(tokens, 2)
+
+
 def new_lattice(labels: int, tokens: int, shared_transitions: bool) -> Lattice:
-    matrices = 1 if shared_transitions else max(tokens, 2)
+    matrices = matrix_count(tokens, shared_transitions)
     return Lattice(labels, zeros(tokens, round_up(labels)), zeros(matrices, *pair_shape(labels)))
 
 
@@ -39,7 +45,7 @@ def pair_at(lattice: Lattice, token: int) -> int:
 
 @inline
 def path_score(lattice: Lattice, first: int, last: int, path: Ints) -> float:
-    total = 0.0 + lattice.scores[first, path[first]]
+    total = double(lattice.scores[first, path[first]])
     for t in range(first + 1, last):
         total += lattice.scores[t, path[t]]
         total += lattice.pairs[pair_at(lattice, t), path[t - 1], path[t]]

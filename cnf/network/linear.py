@@ -81,7 +81,10 @@ def add_product(left: np.ndarray, right: Floats2, out: Floats2) -> None:
     for i in range(0, len(out), UNROLL):
         j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)  # a short group repeats its last row
         for lane in range(0, out.shape[1], LANES):
-            a, b, c, d = (load(out, (i, lane)), load(out, (j, lane)), load(out, (k, lane)), load(out, (m, lane)))
+            a = load(out, (i, lane))
+            b = load(out, (j, lane))
+            c = load(out, (k, lane))
+            d = load(out, (m, lane))
             for inner in range(len(right)):
                 vector = load(right, (inner, lane))
                 a += left[i, inner] * vector

@@ -11,7 +11,7 @@ from cnf.native.primitives import row_of
 from cnf.network.lattice import Lattice, pair_at
 
 _NEGLIGIBLE = -25.0  # e^-25 is far below the precision of the float32 results
-IN_USE, LOG_Z = 0, 1
+IN_USE, LOG_Z = 0, 1  # the cells of LogSpace.notes
 
 
 class LogSpace(NamedTuple):
@@ -23,9 +23,11 @@ class LogSpace(NamedTuple):
 
 @inline
 def _log_sum(terms: Doubles, count: int) -> float:
-    top, total = -np.inf, 0.0
+    """log Σ exp(terms[:count])"""
+    top = -np.inf
     for at in range(count):
         top = max(top, terms[at])
+    total = 0.0
     for at in range(count):
         if terms[at] - top > _NEGLIGIBLE:
             total += math.exp(terms[at] - top)
@@ -58,8 +60,9 @@ def _backward(lattice: Lattice, first: int, last: int, work: LogSpace) -> None:
 @inline
 def log_space_pair(lattice: Lattice, work: LogSpace, t: int, i: int, j: int) -> float:
     """P(y_{t-1} = i, y_t = j)"""
-    way = work.alpha[t - 1, i] + lattice.pairs[pair_at(lattice, t), i, j] + lattice.scores[t, j] + work.beta[t, j]
-    return math.exp(way - work.notes[LOG_Z]) if way - work.notes[LOG_Z] > _NEGLIGIBLE else 0.0
+    score = work.alpha[t - 1, i] + lattice.pairs[pair_at(lattice, t), i, j] + lattice.scores[t, j] + work.beta[t, j]
+    log_probability = score - work.notes[LOG_Z]
+    return math.exp(log_probability) if log_probability > _NEGLIGIBLE else 0.0
 
 
 @inline
@@ -67,12 +70,14 @@ def log_space_marginals(
     lattice: Lattice, first: int, last: int, sign: float, work: LogSpace, labels: Floats2, pairs: Floats3
 ) -> float:
     """Fill `labels`, add to `pairs` unless it is empty, and return log Z."""
-    work.notes[LOG_Z] = log_z = _forward(lattice, first, last, work)
+    log_z = _forward(lattice, first, last, work)
+    work.notes[LOG_Z] = log_z
     _backward(lattice, first, last, work)
     for t in range(first, last):
         for j in range(labels.shape[1]):
             labels[t, j] = math.exp(work.alpha[t, j] + work.beta[t, j] - log_z) if j < lattice.labels else 0.0
-        for i in range(lattice.labels if len(pairs) and t > first else 0):
-            for j in range(lattice.labels):
-                pairs[pair_at(lattice, t), i, j] += sign * log_space_pair(lattice, work, t, i, j)
+        if len(pairs) and t > first:
+            for i in range(lattice.labels):
+                for j in range(lattice.labels):
+                    pairs[pair_at(lattice, t), i, j] += sign * log_space_pair(lattice, work, t, i, j)
     return log_z

@@ -25,6 +25,8 @@ from cnf.network.log_space import IN_USE, LogSpace, log_space_marginals, log_spa
 
 FLOOR = 1e-18
 LARGEST_SAFE_BETA = 1e12
+# The c_t are multiplied up, which saves a log for each token, until their product nears the limits of float64.
+_SMALLEST_PRODUCT, _LARGEST_PRODUCT = 1e-200, 1e200
 
 
 class Marginals(NamedTuple):
@@ -42,7 +44,8 @@ class Marginals(NamedTuple):
 
 
 def new_marginals(lattice: Lattice) -> Marginals:
-    by_token, by_pair = lattice.scores.shape, lattice.pairs.shape
+    by_token = lattice.scores.shape
+    by_pair = lattice.pairs.shape
     return Marginals(
         labels=zeros(*by_token),
         pairs=zeros(0, *by_pair[1:]),
@@ -78,12 +81,15 @@ def exponentiate_pairs(lattice: Lattice, count: int, work: Marginals) -> None:
 @inline
 def _forward(lattice: Lattice, first: int, last: int, work: Marginals) -> float:
     """Fill alpha, leave e_t in `ahead`, and return log Z."""
-    alpha, width = work.alpha, lattice.scores.shape[1]
-    log_z, product = 0.0, 1.0
+    alpha = work.alpha
+    width = lattice.scores.shape[1]
+    log_z = 0.0
+    product = 1.0  # of the c_t that are not yet in log_z
     for t in range(first, last):
         log_z += _exponentiate_row(lattice.scores, t, work.ahead)
     for t in range(first, last):
-        matrix, totals = pair_at(lattice, t), broadcast(0)
+        matrix = pair_at(lattice, t)
+        totals = broadcast(0)
         for lane in range(0, width, LANES):
             mass = load(work.ahead, (t, lane))
             if t > first:
@@ -91,13 +97,16 @@ def _forward(lattice: Lattice, first: int, last: int, work: Marginals) -> float:
             store(alpha, (t, lane), mass)
             totals += mass
         total = lane_sum(totals)
-        work.scales[t] = scale = single(1) / total
+        scale = single(1) / total
+        work.scales[t] = scale
         for lane in range(0, width, LANES):
             store(alpha, (t, lane), maximum(load(alpha, (t, lane)) * scale, FLOOR))
-        log_z += work.pair_tops[matrix] if t > first else 0.0
+        if t > first:
+            log_z += work.pair_tops[matrix]
         product *= total
-        if not 1e-200 < product < 1e200:
-            log_z, product = log_z + math.log(product), 1.0
+        if not _SMALLEST_PRODUCT < product < _LARGEST_PRODUCT:
+            log_z += math.log(product)
+            product = 1.0
     return log_z + math.log(product)
 
 
@@ -122,7 +131,8 @@ def _add_pair_marginals(lattice: Lattice, first: int, last: int, sign: float, wo
     """Tokens that share a matrix are summed in one product."""
     run = last - first if is_shared(lattice) else 1
     for start in range(first + 1, last, run):
-        end, matrix = min(start + run, last), pair_at(lattice, start)
+        end = min(start + run, last)
+        matrix = pair_at(lattice, start)
         clear_rows(work.pair_sums, 0, len(work.pair_sums))
         add_product(work.alpha[start - 1 : end - 1].T, work.ahead[start:end], work.pair_sums)
         for i in range(lattice.labels):
@@ -135,8 +145,10 @@ def _add_pair_marginals(lattice: Lattice, first: int, last: int, sign: float, wo
 def forward_backward(lattice: Lattice, first: int, last: int, sign: float, work: Marginals) -> float:
     """Find the marginals of the sentence first..last, and return log Z. `sign` multiplies those of pairs."""
     log_z = _forward(lattice, first, last, work)
-    work.log_space.notes[IN_USE] = not _backward(lattice, first, last, work) < LARGEST_SAFE_BETA
-    if work.log_space.notes[IN_USE]:
+    largest_beta = _backward(lattice, first, last, work)
+    is_safe = largest_beta < LARGEST_SAFE_BETA  # false for NaN too
+    work.log_space.notes[IN_USE] = not is_safe
+    if not is_safe:
         return log_space_marginals(lattice, first, last, sign, work.log_space, work.labels, work.pairs)
     if len(work.pairs):
         _add_pair_marginals(lattice, first, last, sign, work)

@@ -37,7 +37,9 @@ def new_activity(network: Network, tokens: int) -> Activity:
 
 @inline
 def fill_inputs(network: Network, batch: Batch, token: int, inputs: Floats2, row: int) -> None:
-    size, at = network.vectors.shape[1], 0
+    """Put the token's word vectors into inputs[row], zeros for a word that has none, and then its %r columns."""
+    size = network.vectors.shape[1]
+    at = 0
     for line in range(batch.words.shape[1]):
         word = batch.words[token, line]
         for lane in range(0, size, LANES):
@@ -55,7 +57,7 @@ def encode(rows: np.ndarray, network: Network, features: Features, starts: Longs
     for sentence in range(len(starts) - 1):
         start = starts[sentence]
         add_contexts(rows, features, network.contexts, start, starts[sentence + 1], work.sums, start - first)
-    if len(network.layer.output):
+    if len(network.layer.output):  # the last input is the hidden units' bias
         for t in range(last - first):
             work.inputs[t, len(network.dense) - 1] = 1
     if len(network.dense):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from cnf.native.arrays import Bytes2, Doubles2, Floats, Ints
 from cnf.native.kernel import inline
+from cnf.native.primitives import double
 from cnf.network.lattice import Lattice
 from cnf.network.marginals import Marginals, pair_marginal
 
@@ -17,10 +18,22 @@ class SpanRules(NamedTuple):
 @inline
 def _opening(lattice: Lattice, work: Marginals, rules: SpanRules, t: int, state: int) -> float:
     """P(a span opens at t with `state`)"""
-    mass = 0.0 + work.labels[t, state]
-    for previous in range(lattice.labels if t else 0):
-        if rules.joins[previous, state]:
-            mass -= pair_marginal(lattice, work, t, previous, state)
+    mass = double(work.labels[t, state])
+    if t > 0:
+        for previous in range(lattice.labels):
+            if rules.joins[previous, state]:
+                mass -= pair_marginal(lattice, work, t, previous, state)
+    return mass
+
+
+@inline
+def _continuing(lattice: Lattice, work: Marginals, rules: SpanRules, t: int, state: int) -> float:
+    """Σ masses[previous]·P(y_t = state | y_{t-1} = previous), over the states at t - 1 that `state` joins."""
+    mass = 0.0
+    for previous in range(lattice.labels):
+        if rules.joins[previous, state] and work.labels[t - 1, previous] > 0:
+            onward = pair_marginal(lattice, work, t, previous, state) / work.labels[t - 1, previous]
+            mass += rules.masses[(t - 1) % 2, previous] * onward
     return mass
 
 
@@ -28,20 +41,22 @@ def _opening(lattice: Lattice, work: Marginals, rules: SpanRules, t: int, state:
 def _span_probability(
     lattice: Lattice, work: Marginals, rules: SpanRules, start: int, end: int, size: int, kind: int
 ) -> float:
-    """masses[t % 2, s] is P(such a span opens at `start` and reaches t in state s). What does not go on, ends."""
+    """P(a span of this kind opens at `start` and reaches end - 1) - P(it also reaches `end`)
+
+    masses[t % 2, s] is P(such a span opens at `start` and reaches t in state s).
+    """
     reached = going_on = 0.0
     for state in range(lattice.labels):
         mass = _opening(lattice, work, rules, start, state) if rules.types[state] == kind else 0.0
         rules.masses[start % 2, state] = mass
         going_on += mass
     for t in range(start + 1, end + 1):
-        reached, going_on = going_on, 0.0
-        for state in range(lattice.labels if t < size else 0):
-            mass = 0.0
-            for previous in range(lattice.labels if rules.types[state] == kind else 0):
-                if rules.joins[previous, state] and work.labels[t - 1, previous] > 0:
-                    onward = pair_marginal(lattice, work, t, previous, state) / work.labels[t - 1, previous]
-                    mass += rules.masses[(t - 1) % 2, previous] * onward
+        reached = going_on
+        going_on = 0.0
+        if t == size:  # nothing goes on past the sentence
+            break
+        for state in range(lattice.labels):
+            mass = _continuing(lattice, work, rules, t, state) if rules.types[state] == kind else 0.0
             rules.masses[t % 2, state] = mass
             going_on += mass
     return min(max(reached - going_on, 0.0), 1.0)
@@ -53,6 +68,7 @@ def weigh_spans(lattice: Lattice, work: Marginals, rules: SpanRules, path: Ints,
     start = 0
     for end in range(1, len(path) + 1):
         if end == len(path) or not rules.joins[path[end - 1], path[end]]:
-            if rules.types[path[start]] >= 0:
-                out[start] = _span_probability(lattice, work, rules, start, end, len(path), rules.types[path[start]])
+            kind = rules.types[path[start]]
+            if kind >= 0:
+                out[start] = _span_probability(lattice, work, rules, start, end, len(path), kind)
             start = end

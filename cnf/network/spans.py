@@ -30,6 +30,9 @@ PARTS = 3
 NO_MENTION = 0  # the first class; type k is class k + 1
 GAIN = 2.0  # its two terms would otherwise learn slowly; saved models depend on it
 _SPANS_AT_ONCE = 128
+_FIRST, _LAST = 0, 1  # the columns of SpanWork.bounds
+_FORWARDS, _BACKWARDS = 0, 1  # the codes of a %chars line
+_CODES_PER_LINE = 2
 
 
 class Letters(NamedTuple):
@@ -50,54 +53,64 @@ class SpanWork(NamedTuple):
 
 
 def new_letters(channels: int, lines: int, tokens: int, width: int) -> Letters:
-    return Letters(channels - 2 * lines, zeros(2 * lines * tokens, width), zeros(tokens, lines))
+    codes = _CODES_PER_LINE * lines
+    return Letters(first_channel=channels - codes, codes=zeros(tokens * codes, width), decays=zeros(tokens, lines))
 
 
 def new_span_work(layer: Layer, lengths: Floats2) -> SpanWork:
-    spans, width = _SPANS_AT_ONCE + len(lengths), lengths.shape[1]
-    units, scores = zeros(spans, width - layer.direct), zeros(spans, layer.output.shape[1])
-    return SpanWork(np.zeros((spans, 2), np.int32), zeros(spans, width), units, scores)
+    spans = _SPANS_AT_ONCE + len(lengths)  # the spans of one start are never split up
+    width = lengths.shape[1]
+    return SpanWork(
+        bounds=np.zeros((spans, 2), np.int32),
+        sums=zeros(spans, width),
+        units=zeros(spans, width - layer.direct),
+        scores=zeros(spans, layer.output.shape[1]),
+    )
 
 
 @inline
 def code_letters(
     weights: np.ndarray, features: Features, channels: int, first: int, last: int, letters: Letters
 ) -> None:
+    """Fill letters.codes for the tokens first..last."""
     count = channels - letters.first_channel
     for t in range(first, last):
         for code in range(count):
-            sum_slot(
-                weights,
-                features,
-                t * channels + letters.first_channel + code,
-                letters.codes,
-                (t - first) * count + code,
-            )
+            slot = t * channels + letters.first_channel + code
+            sum_slot(weights, features, slot, letters.codes, (t - first) * count + code)
 
 
 @inline
 def _sum_spans_from(tokens: Floats2, lengths: Floats2, i: int, count: int, sums: Floats2, at: int) -> None:
+    """sums[at + n] = span(i..i + n) without its characters, for each n below `count`."""
     width = lengths.shape[1]
     for lane in range(0, width, LANES):
-        start, total, top = load(tokens, (i, START * width + lane)), broadcast(0), load(tokens, (i, BAG * width + lane))
+        start = load(tokens, (i, START * width + lane))
+        total = broadcast(0)
+        top = load(tokens, (i, BAG * width + lane))
         for n in range(count):
-            end, bag = load(tokens, (i + n, END * width + lane)), load(tokens, (i + n, BAG * width + lane))
-            total, top = total + bag, maximum(top, bag)
-            plain = start + end + total * (single(1) / math.sqrt(single(n + 1))) + load(lengths, (n, lane))
+            end = load(tokens, (i + n, END * width + lane))
+            bag = load(tokens, (i + n, BAG * width + lane))
+            total += bag
+            top = maximum(top, bag)
+            scale = single(1) / math.sqrt(single(n + 1))
+            plain = start + end + total * scale + load(lengths, (n, lane))
             store(sums, (at + n, lane), plain + GAIN * (start * end + top))
 
 
 @inline
 def _add_letters_from(letters: Letters, i: int, count: int, sums: Floats2, at: int) -> None:
+    """Add the characters of span(i..i + n) to sums[at + n], for each n below `count`."""
     lines = letters.decays.shape[1]
     for line in range(lines):
         for lane in range(0, sums.shape[1], LANES):
             forwards = backwards = broadcast(0)
             weight = single(1)
             for n in range(count):
-                decay, code = letters.decays[i + n, line], 2 * ((i + n) * lines + line)
-                forwards = decay * forwards + load(letters.codes, (code, lane))
-                backwards += weight * load(letters.codes, (code + 1, lane))
+                decay = letters.decays[i + n, line]
+                code = _CODES_PER_LINE * ((i + n) * lines + line)
+                forwards = decay * forwards + load(letters.codes, (code + _FORWARDS, lane))
+                backwards += weight * load(letters.codes, (code + _BACKWARDS, lane))
                 weight *= decay
                 add_to(sums, at + n, lane, forwards + backwards)
 
@@ -116,15 +129,18 @@ def sum_spans(
         _sum_spans_from(tokens, lengths, i, count, work.sums, spans)
         _add_letters_from(letters, i, count, work.sums, spans)
         for n in range(count):
-            work.bounds[spans + n, 0], work.bounds[spans + n, 1] = i, i + n
-        spans, i = spans + count, i + 1
+            work.bounds[spans + n, _FIRST] = i
+            work.bounds[spans + n, _LAST] = i + n
+        spans += count
+        i += 1
     return spans, i
 
 
 @inline
 def softmax(scores: Floats2, row: int, mask: Floats2) -> None:
     add_row(mask, 0, scores, row)
-    top, totals = row_max(scores, row), broadcast(0)
+    top = row_max(scores, row)
+    totals = broadcast(0)
     for lane in range(0, scores.shape[1], LANES):
         powers = exp(load(scores, (row, lane)) - top)
         store(scores, (row, lane), powers)
@@ -135,37 +151,53 @@ def softmax(scores: Floats2, row: int, mask: Floats2) -> None:
 
 
 @inline
+def _bounds(work: SpanWork, span: int) -> tuple[int, int]:
+    return work.bounds[span, _FIRST], work.bounds[span, _LAST]
+
+
+@inline
 def _spread_to_edges(work: SpanWork, span: int, tokens: Floats2, channels: int, slots: Floats2) -> None:
-    i, j, width = work.bounds[span, 0], work.bounds[span, 1], work.sums.shape[1]
+    """The derivative by start[i] is 1 + GAIN·end[j], and the other way round."""
+    i, j = _bounds(work, span)
+    width = work.sums.shape[1]
     for lane in range(0, width, LANES):
-        delta, start, end = load(work.sums, (span, lane)), START * width + lane, END * width + lane
-        add_to(slots, i * channels, start, delta * (1 + GAIN * load(tokens, (j, end))))
-        add_to(slots, j * channels, end, delta * (1 + GAIN * load(tokens, (i, start))))
+        delta = load(work.sums, (span, lane))
+        start_lane = START * width + lane
+        end_lane = END * width + lane
+        add_to(slots, i * channels, start_lane, delta * (1 + GAIN * load(tokens, (j, end_lane))))
+        add_to(slots, j * channels, end_lane, delta * (1 + GAIN * load(tokens, (i, start_lane))))
 
 
 @inline
 def _spread_to_bag(work: SpanWork, span: int, tokens: Floats2, channels: int, slots: Floats2) -> None:
-    """The maximum's delta goes to the first token that attains it."""
-    i, j, width = work.bounds[span, 0], work.bounds[span, 1], work.sums.shape[1]
+    """Every token gets delta / √n. The maximum's delta goes to the first token that attains it."""
+    i, j = _bounds(work, span)
+    width = work.sums.shape[1]
     for lane in range(0, width, LANES):
-        delta, bag = load(work.sums, (span, lane)), BAG * width + lane
-        top, even, unclaimed = load(tokens, (i, bag)), delta * (1 / math.sqrt(j - i + 1)), GAIN * delta
+        delta = load(work.sums, (span, lane))
+        bag_lane = BAG * width + lane
+        even_share = delta * (1 / math.sqrt(j - i + 1))
+        unclaimed = GAIN * delta
+        top = load(tokens, (i, bag_lane))
         for k in range(i + 1, j + 1):
-            top = maximum(top, load(tokens, (k, bag)))
+            top = maximum(top, load(tokens, (k, bag_lane)))
         for k in range(i, j + 1):
-            claimed = unclaimed * (1 - sign(top - load(tokens, (k, bag))))
-            add_to(slots, k * channels, bag, even + claimed)
+            is_top = 1 - sign(top - load(tokens, (k, bag_lane)))  # 1 or 0, since lanes cannot branch
+            claimed = unclaimed * is_top
+            add_to(slots, k * channels, bag_lane, even_share + claimed)
             unclaimed -= claimed
 
 
 @inline
 def _spread_to_letters(work: SpanWork, span: int, letters: Letters, channels: int, slots: Floats2) -> None:
-    i, j = work.bounds[span, 0], work.bounds[span, 1]
+    """Each token's codes get the delta times their weight_k."""
+    i, j = _bounds(work, span)
     for line in range(letters.decays.shape[1]):
-        forwards, backwards, channel = 1.0, 1.0, letters.first_channel + 2 * line
+        channel = letters.first_channel + _CODES_PER_LINE * line
+        forwards = backwards = 1.0
         for n in range(j - i + 1):
-            add_scaled(work.sums, span, forwards, slots, (j - n) * channels + channel)
-            add_scaled(work.sums, span, backwards, slots, (i + n) * channels + channel + 1)
+            add_scaled(work.sums, span, forwards, slots, (j - n) * channels + channel + _FORWARDS)
+            add_scaled(work.sums, span, backwards, slots, (i + n) * channels + channel + _BACKWARDS)
             forwards *= letters.decays[j - n, line]
             backwards *= letters.decays[i + n, line]
 
@@ -175,7 +207,8 @@ def spread_delta(
     work: SpanWork, span: int, tokens: Floats2, letters: Letters, channels: int, slots: Floats2, lengths: Floats2
 ) -> None:
     """Backward: add work.sums[span], now a delta, to the deltas of all that the span was made from."""
-    add_row(work.sums, span, lengths, work.bounds[span, 1] - work.bounds[span, 0])
+    i, j = _bounds(work, span)
+    add_row(work.sums, span, lengths, j - i)
     _spread_to_edges(work, span, tokens, channels, slots)
     _spread_to_bag(work, span, tokens, channels, slots)
     _spread_to_letters(work, span, letters, channels, slots)

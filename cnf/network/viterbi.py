@@ -29,7 +29,9 @@ def new_trellis(lattice: Lattice) -> Trellis:
 
 @inline
 def _best_arrival(lattice: Lattice, best: Floats2, t: int, lane: int) -> Vector:
-    pairs, matrix = lattice.pairs, pair_at(lattice, t)
+    """One vector of reach[t]."""
+    pairs = lattice.pairs
+    matrix = pair_at(lattice, t)
     a = b = c = d = broadcast(-np.inf)
     for i in range(0, pairs.shape[1], UNROLL):
         a = maximum(best[t - 1, i] + load(pairs, (matrix, i, lane)), a)
@@ -41,7 +43,8 @@ def _best_arrival(lattice: Lattice, best: Floats2, t: int, lane: int) -> Vector:
 
 @inline
 def fill_trellis(lattice: Lattice, size: int, trellis: Trellis) -> None:
-    best, width = trellis.best, lattice.scores.shape[1]
+    best = trellis.best
+    width = lattice.scores.shape[1]
     for t in range(size):
         tops = broadcast(-np.inf)
         for lane in range(0, width, LANES):
@@ -60,17 +63,22 @@ def trace_back(lattice: Lattice, trellis: Trellis, token: int, label: int, path:
     """Fill path[: token + 1] with the best way to `label` at `token`."""
     path[token] = label
     for t in range(token, 0, -1):
-        matrix, reach, previous = pair_at(lattice, t), trellis.reach[t, path[t]], 0
+        matrix = pair_at(lattice, t)
+        reach = trellis.reach[t, path[t]]
+        previous = 0
+        # Counting down finds the lowest match without a `break`, which would be an unpredictable branch.
         for i in range(lattice.labels - 1, -1, -1):
-            previous = i if trellis.best[t - 1, i] + lattice.pairs[matrix, i, path[t]] == reach else previous
+            arrival = trellis.best[t - 1, i] + lattice.pairs[matrix, i, path[t]]
+            previous = i if arrival == reach else previous
         path[t - 1] = previous
 
 
 @inline
 def best_path(lattice: Lattice, trellis: Trellis, path: Ints) -> None:
-    """Ties go to the lowest label, at the last token and at each step back."""
+    """Ties go to the lowest label, at the last token and all the way back."""
     fill_trellis(lattice, len(path), trellis)
+    last_token = len(path) - 1
     label = 0
     for j in range(lattice.labels - 1, -1, -1):
-        label = j if trellis.best[len(path) - 1, j] == 0 else label
-    trace_back(lattice, trellis, len(path) - 1, label, path)
+        label = j if trellis.best[last_token, j] == 0 else label  # each token's largest entry is 0
+    trace_back(lattice, trellis, last_token, label, path)
