@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from cnf.native.arrays import Floats, Floats2, zeros
 from cnf.native.kernel import inline
 from cnf.network.batch import Features
 from cnf.network.linear import add_scaled
+from cnf.optim.rows import Rows
 from cnf.optim.shard import MATRICES, SLOTS, Learner, Shard
 
 
@@ -26,21 +25,33 @@ def _weights(learner: Learner) -> list[Floats2]:
 
 def new_tables(learner: Learner, unigram_rows: int | None = None) -> Tables:
     """Zeros shaped like the learner's weights, or like their first `unigram_rows` and all else."""
-    unigrams, *others = _weights(learner)
-    models = [unigrams[:unigram_rows], *others]
-    whole = zeros(sum(model.size for model in models))
-    parts = np.split(whole, np.cumsum([model.size for model in models[:-1]]))
-    return Tables(whole, *(part.reshape(model.shape) for part, model in zip(parts, models, strict=True)))
+    unigrams, bigrams, dense = _weights(learner)
+    unigrams = unigrams[:unigram_rows]
+    bigrams_at = unigrams.size
+    dense_at = bigrams_at + bigrams.size
+    whole = zeros(dense_at + dense.size)
+    return Tables(
+        whole=whole,
+        unigrams=whole[:bigrams_at].reshape(unigrams.shape),
+        bigrams=whole[bigrams_at:dense_at].reshape(bigrams.shape),
+        dense=whole[dense_at:].reshape(dense.shape),
+    )
+
+
+def _with_weights(rows: Rows, weights: Floats2) -> Rows:
+    return rows._replace(parameter=rows.parameter._replace(weights=weights))
 
 
 def flattened(learner: Learner) -> tuple[Learner, Tables]:
     """The same learner with its weights moved into one vector."""
     tables = new_tables(learner)
-    for table, weights in zip(tables[1:], _weights(learner), strict=True):
-        table[:] = weights
+    unigrams, bigrams, dense = _weights(learner)
+    tables.unigrams[:] = unigrams
+    tables.bigrams[:] = bigrams
+    tables.dense[:] = dense
     moved = learner._replace(
-        unigrams=learner.unigrams._replace(parameter=learner.unigrams.parameter._replace(weights=tables.unigrams)),
-        bigrams=learner.bigrams._replace(parameter=learner.bigrams.parameter._replace(weights=tables.bigrams)),
+        unigrams=_with_weights(learner.unigrams, tables.unigrams),
+        bigrams=_with_weights(learner.bigrams, tables.bigrams),
         dense=learner.dense._replace(weights=tables.dense),
         network=learner.network._replace(dense=tables.dense),
     )
@@ -52,7 +63,8 @@ def scatter(features: Features, slots: int, deltas: Floats2, scale: float, table
     """Add `scale` times the gradient of each entry's row to that row of `table`, or else to its last."""
     for slot in range(slots):
         for entry in range(features.starts[slot], features.starts[slot + 1]):
-            add_scaled(deltas, slot, scale * features.values[entry], table, min(features.rows[entry], len(table) - 1))
+            row = min(features.rows[entry], len(table) - 1)
+            add_scaled(deltas, slot, scale * features.values[entry], table, row)
 
 
 @inline

@@ -22,7 +22,8 @@ from cnf.network.batch import Features, value_of
 from cnf.network.linear import squared_norm
 
 SQUARES, PAID = 0, 1  # the columns of Parameter.accumulators
-_ENTRIES_AHEAD = 16
+_ENTRIES_AHEAD = 16  # rows are fetched this early, to hide the latency of memory
+_TINY_EXPONENT = 1e-8  # below this l2·τ, (1 - d) / l2 loses precision, and its limit τ takes its place
 
 
 class Parameter(NamedTuple):
@@ -74,13 +75,16 @@ def forget(parameter: Parameter, remembered: float) -> None:
 
 @inline
 def settle_row(parameter: Parameter, row: int, penalty: Penalty) -> None:
-    weights, accumulators, clock = parameter.weights, parameter.accumulators, single(penalty.clock)
+    weights = parameter.weights
+    accumulators = parameter.accumulators
+    clock = single(penalty.clock)
     if accumulators[row, PAID] == clock:
         return
     owed = (clock - accumulators[row, PAID]) / math.sqrt(accumulators[row, SQUARES])
     accumulators[row, PAID] = clock
     decay = math.exp(-penalty.l2 * owed)
-    cut = penalty.l1 * ((1 - decay) / penalty.l2 if penalty.l2 * owed > 1e-8 else owed)
+    cut_per_l1 = (1 - decay) / penalty.l2 if penalty.l2 * owed > _TINY_EXPONENT else owed
+    cut = penalty.l1 * cut_per_l1
     for lane in range(0, weights.shape[1], LANES):
         shrunk = load(weights, (row, lane)) * decay
         store(weights, (row, lane), shrunk - maximum(minimum(shrunk, cut), -cut))
@@ -120,7 +124,9 @@ def _queue_updates(
         queue.norms[slot] = squared_norm(deltas, slot)
         if queue.norms[slot] > negligible:
             for entry in range(features.starts[slot], features.starts[slot + 1]):
-                queue.entries[count], queue.slots[count] = entry, slot
+                # Always written, but counted only if it is the member's own: this avoids a branch.
+                queue.entries[count] = entry
+                queue.slots[count] = slot
                 count += owns(member, features.rows[entry])
     return count
 
@@ -144,7 +150,8 @@ def descend(
         if member.team_size > 1:  # the other core may hold the row
             for lane in range(0, deltas.shape[1], LANES):
                 prefetch_to_write(parameter.weights, (coming, lane))
-        entry, slot = queue.entries[at], queue.slots[at]
+        entry = queue.entries[at]
+        slot = queue.slots[at]
         descend_row(parameter, features.rows[entry], deltas, slot, queue.norms[slot], value_of(features, entry), rate)
 
 

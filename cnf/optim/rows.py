@@ -32,16 +32,20 @@ def _copy_all(source: Features, first: int, last: int, target: Features, slot: i
 
 @inline
 def copy_slots(rows: Rows, source: Features, first: int, last: int, target: Features, slot: int, offset: int) -> None:
-    """Append the entries that survive dropout to `target`, from `slot` on."""
+    """Append the entries that survive dropout to `target`, from `slot` on. `offset` picks the noise and the limit."""
     if not len(rows.noise):
         _copy_all(source, first, last, target, slot)
         return
-    kept, limit = target.starts[slot], rows.limits[offset % len(rows.limits)]
+    kept = target.starts[slot]
+    limit = rows.limits[offset % len(rows.limits)]
     for at in range(first, last):
         for entry in range(source.starts[at], source.starts[at + 1]):
-            row, keep = source.rows[entry], rows.noise[(offset + entry) & (OFFSETS - 1)]
-            target.rows[kept], target.values[kept] = row, keep * value_of(source, entry)
-            kept += (keep != 0) & (row < limit)
+            row = source.rows[entry]
+            scale = rows.noise[(offset + entry) & (OFFSETS - 1)]
+            # Always written, but counted only if it survives: this avoids a branch.
+            target.rows[kept] = row
+            target.values[kept] = scale * value_of(source, entry)
+            kept += (scale != 0) & (row < limit)
         target.starts[slot + at - first + 1] = kept
 
 
@@ -53,8 +57,14 @@ def settle_rows(rows: Rows, features: Features, slots: int, penalty: Penalty, me
 
 
 @inline
+def _has_gates(gates: Gates) -> bool:
+    """The last gate does not count: it stands for having none."""
+    return len(gates.openings) > 1
+
+
+@inline
 def apply_gates(rows: Rows, gates: Gates, features: Features, slots: int) -> None:
-    if len(gates.openings) > 1:
+    if _has_gates(gates):
         for entry in range(features.starts[slots]):
             features.values[entry] *= gates.openings[rows.gate_of[features.rows[entry]]]
 
@@ -63,6 +73,8 @@ def apply_gates(rows: Rows, gates: Gates, features: Features, slots: int) -> Non
 def find_gate_deltas(
     rows: Rows, gates: Gates, features: Features, slots: int, deltas: Floats2, negligible: float
 ) -> None:
-    for slot in range(slots if len(gates.openings) > 1 else 0):
+    if not _has_gates(gates):
+        return
+    for slot in range(slots):
         if squared_norm(deltas, slot) > negligible:
             add_gate_deltas(rows.parameter.weights, rows.gate_of, features, slot, deltas, gates)

@@ -1,6 +1,6 @@
 """A few sentences on their way forward through the encoder and back, with the weights held still.
 
-Every trainer and both heads use these steps. What comes out is deltas; an optimiser applies them.
+Every trainer and both heads use these functions. What comes out is deltas; an optimiser applies them.
 """
 
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from cnf.network.chain import Mask
 from cnf.network.fofe import context_deltas
 from cnf.network.gates import Gates, new_gates, open_gates
 from cnf.network.hidden import LayerDeltas, activate, mask_row, new_layer_deltas, score_labels, start_backward
+from cnf.network.lattice import matrix_count
 from cnf.network.linear import add_product, clear_rows, copy_row
 from cnf.network.network import Activity, Network, encode, fill_inputs, new_activity
 from cnf.optim.dropout import noise_offset
@@ -22,6 +23,7 @@ from cnf.optim.rows import Rows, apply_gates, copy_slots, find_gate_deltas
 
 SENTENCES, TOKENS, SLOTS, MATRICES = range(4)  # the cells of Shard.sizes
 LOSS, WRONG, WRONG_SENTENCES = range(3)  # the cells of Shard.totals
+_CELLS = 8  # of each: a whole cache line, which no other thread's shard shares
 
 
 class Learner(NamedTuple):
@@ -68,35 +70,49 @@ def most_in(sentences: int, totals: Longs) -> int:
     return int(np.sort(np.diff(totals))[-sentences:].sum())
 
 
-def new_shard(data: Batch, learner: Learner, labels: int, sentences: int) -> Shard:
-    """Room for any `sentences` sentences of the data."""
-    starts, network = data.sentence_starts, learner.network
-    channels, tokens = network.contexts.channels, most_in(sentences, starts)
+def _new_features(slots: int, entries: int) -> Features:
+    return Features(np.zeros(slots + 1, np.int64), np.zeros(entries, np.int32), zeros(entries))
 
-    def room(slots: int, entries: int) -> Features:
-        return Features(np.zeros(slots + 1, np.int64), np.zeros(entries, np.int32), zeros(entries))
 
-    shared = shares_transitions(data)
-    matrices = 1 if shared else max(tokens, 2)
-    bigrams = room(matrices, len(data.bigrams.rows) if shared else most_in(sentences, data.bigrams.starts[starts]))
-    deltas = Deltas(
-        slots=zeros(tokens * channels, network.dense.shape[1]),
+def _new_deltas(learner: Learner, labels: int, slots: int, matrices: int) -> Deltas:
+    network = learner.network
+    return Deltas(
+        slots=zeros(slots, network.dense.shape[1]),
         pairs=zeros(matrices, learner.bigrams.parameter.weights.shape[1]),
         dense=zeros(*network.dense.shape),
         layer=new_layer_deltas(network.layer, labels, round_up(len(network.layer.output))),
         head=zeros(*learner.head.weights.shape),
     )
-    unigrams = room(tokens * channels, most_in(sentences, data.unigrams.starts[starts * channels]))
-    sizes, own_starts, origins = (zeros(size, dtype=np.int64) for size in (8, sentences + 1, tokens))
-    gates, activity, totals = (new_gates(learner.thetas), new_activity(network, tokens), zeros(8, dtype=np.float64))
-    queue = new_queue(max(len(unigrams.rows), len(bigrams.rows)), tokens * channels)
-    return Shard(sizes, own_starts, origins, unigrams, bigrams, gates, activity, deltas, totals, queue)
+
+
+def new_shard(data: Batch, learner: Learner, labels: int, sentences: int) -> Shard:
+    """Room for any `sentences` sentences of the data."""
+    starts = data.sentence_starts
+    channels = learner.network.contexts.channels
+    shared = shares_transitions(data)
+    tokens = most_in(sentences, starts)
+    slots = tokens * channels
+    matrices = matrix_count(tokens, shared)
+    unigram_entries = most_in(sentences, data.unigrams.starts[starts * channels])
+    bigram_entries = len(data.bigrams.rows) if shared else most_in(sentences, data.bigrams.starts[starts])
+    return Shard(
+        sizes=zeros(_CELLS, dtype=np.int64),
+        starts=zeros(sentences + 1, dtype=np.int64),
+        origins=zeros(tokens, dtype=np.int64),
+        unigrams=_new_features(slots, unigram_entries),
+        bigrams=_new_features(matrices, bigram_entries),
+        gates=new_gates(learner.thetas),
+        activity=new_activity(learner.network, tokens),
+        deltas=_new_deltas(learner, labels, slots, matrices),
+        totals=zeros(_CELLS, dtype=np.float64),
+        queue=new_queue(max(unigram_entries, bigram_entries), slots),
+    )
 
 
 @inline
 def empty_shard(data: Batch, learner: Learner, shard: Shard) -> None:
-    for size in range(len(shard.sizes)):
-        shard.sizes[size] = 0
+    for cell in range(len(shard.sizes)):
+        shard.sizes[cell] = 0
     if shares_transitions(data):
         copy_slots(learner.bigrams, data.bigrams, 0, 1, shard.bigrams, 0, 0)
         shard.sizes[MATRICES] = 1
@@ -105,7 +121,9 @@ def empty_shard(data: Batch, learner: Learner, shard: Shard) -> None:
 @inline
 def add_sentence(data: Batch, sentence: int, learner: Learner, seed: int, shard: Shard) -> None:
     first, last = data.sentence_starts[sentence], data.sentence_starts[sentence + 1]
-    at, channels, offset = shard.sizes[TOKENS], learner.network.contexts.channels, noise_offset(seed, first)
+    at = shard.sizes[TOKENS]
+    channels = learner.network.contexts.channels
+    offset = noise_offset(seed, first)
     copy_slots(
         learner.unigrams, data.unigrams, first * channels, last * channels, shard.unigrams, at * channels, offset
     )
@@ -119,7 +137,9 @@ def add_sentence(data: Batch, sentence: int, learner: Learner, seed: int, shard:
             mask_row(shard.activity.inputs, at, 0, learner.input_noise, noise_offset(seed, token))
         at += 1
     shard.sizes[SENTENCES] += 1
-    shard.sizes[TOKENS], shard.sizes[SLOTS], shard.starts[shard.sizes[SENTENCES]] = at, at * channels, at
+    shard.sizes[TOKENS] = at
+    shard.sizes[SLOTS] = at * channels
+    shard.starts[shard.sizes[SENTENCES]] = at
 
 
 @inline
@@ -137,17 +157,21 @@ def encode_shard(learner: Learner, shard: Shard) -> None:
 def score_with_dropout(learner: Learner, sums: Floats2, count: int, seed: int, units: Floats2, scores: Floats2) -> None:
     layer = learner.network.layer
     activate(layer, sums, count, units)
-    for row in range(count if len(learner.unit_noise) else 0):
-        offset = noise_offset(seed, row)
-        mask_row(units, row, 0, learner.unit_noise, offset)
-        mask_row(sums, row, layer.direct, learner.unit_noise, offset)
+    if len(learner.unit_noise):
+        for row in range(count):
+            offset = noise_offset(seed, row)
+            mask_row(units, row, 0, learner.unit_noise, offset)
+            mask_row(sums, row, layer.direct, learner.unit_noise, offset)  # the units' slopes, for the way back
     score_labels(layer, sums, units, count, scores)
 
 
 @inline
 def encoder_backward(learner: Learner, shard: Shard, negligible: float) -> None:
     """From the deltas of the tokens' own slots and of the transitions, find all the rest."""
-    network, activity, deltas, tokens = learner.network, shard.activity, shard.deltas, shard.sizes[TOKENS]
+    network = learner.network
+    activity = shard.activity
+    deltas = shard.deltas
+    tokens = shard.sizes[TOKENS]
     for sentence in range(shard.sizes[SENTENCES]):
         context_deltas(network.contexts, shard.starts[sentence], shard.starts[sentence + 1], deltas.slots)
     if len(network.dense):
