@@ -39,20 +39,26 @@ def new_chain_work(learner: Learner, shard: Shard, states: int) -> ChainWork:
     tokens = len(shard.origins)
     lattice = new_lattice(states, tokens, shared_transitions=len(shard.deltas.pairs) == 1)
     marginals = new_marginals(lattice)._replace(pairs=shard.deltas.pairs.reshape(lattice.pairs.shape))
-    units = zeros(tokens, round_up(len(learner.output.weights)))
-    return ChainWork(np.zeros(tokens, np.int32), units, lattice, marginals, zeros(*lattice.scores.shape))
+    return ChainWork(
+        gold=np.zeros(tokens, np.int32),
+        units=zeros(tokens, round_up(len(learner.output.weights))),
+        lattice=lattice,
+        marginals=marginals,
+        spare=zeros(*lattice.scores.shape),
+    )
 
 
 @inline
 def score_shard(gold: Choices, learner: Learner, shard: Shard, work: ChainWork, seed: int) -> None:
+    """Fill the lattice and the gold labels, and clear the deltas of the transitions."""
     tokens = shard.sizes[TOKENS]
     encode_shard(learner, shard)
-    score_with_dropout(learner, shard.activity.sums, tokens, ~seed ^ shard.origins[0], work.units, work.lattice.scores)
+    unit_seed = ~seed ^ shard.origins[0]  # differs from the seed of the inputs' dropout, and between shards
+    score_with_dropout(learner, shard.activity.sums, tokens, unit_seed, work.units, work.lattice.scores)
     score_pairs(learner.bigrams.parameter.weights, shard.bigrams, 0, tokens, learner.mask, work.lattice)
     for sentence in range(shard.sizes[SENTENCES]):
-        finish_scores(
-            learner.head.weights, learner.mask, shard.starts[sentence], shard.starts[sentence + 1], work.lattice
-        )
+        first, last = shard.starts[sentence], shard.starts[sentence + 1]
+        finish_scores(learner.head.weights, learner.mask, first, last, work.lattice)
     for t in range(tokens):
         work.gold[t] = gold.picks[shard.origins[t]]
     clear_rows(flatten(work.marginals.pairs), 0, shard.sizes[MATRICES])
@@ -61,12 +67,15 @@ def score_shard(gold: Choices, learner: Learner, shard: Shard, work: ChainWork, 
 @inline
 def chain_backward(learner: Learner, shard: Shard, work: ChainWork, negligible: float) -> None:
     """From the deltas of the lattice's scores, which stand in `work.marginals`."""
-    labels, sums = work.marginals.labels, shard.activity.sums
+    label_deltas = work.marginals.labels
+    sums = shard.activity.sums
+    tokens = shard.sizes[TOKENS]
     for sentence in range(shard.sizes[SENTENCES]):
-        add_row(labels, shard.starts[sentence], shard.deltas.head, START)
-        add_row(labels, shard.starts[sentence + 1] - 1, shard.deltas.head, END)
-    layer_backward(learner.network.layer, labels[: shard.sizes[TOKENS]], work.units, sums, shard.deltas.layer)
-    for t in range(shard.sizes[TOKENS]):
+        first, last = shard.starts[sentence], shard.starts[sentence + 1]
+        add_row(label_deltas, first, shard.deltas.head, START)
+        add_row(label_deltas, last - 1, shard.deltas.head, END)
+    layer_backward(learner.network.layer, label_deltas[:tokens], work.units, sums, shard.deltas.layer)
+    for t in range(tokens):
         copy_row(sums, t, shard.deltas.slots, t * learner.network.contexts.channels)
     encoder_backward(learner, shard, negligible)
 
@@ -84,5 +93,6 @@ def chain_deltas(
         )
         shard.totals[LOSS] += loss
         shard.totals[WRONG] += wrong
-        shard.totals[WRONG_SENTENCES] += wrong > 0
+        if wrong:
+            shard.totals[WRONG_SENTENCES] += 1
     chain_backward(learner, shard, work, negligible)

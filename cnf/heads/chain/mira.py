@@ -44,23 +44,31 @@ def _take_norm(features: Features, slots: int, gradient: Floats2) -> float:
 
 
 @inline
-def _update(learner: Learner, shard: Shard, work: ChainWork, mira: Mira, violation: float) -> None:
-    size, scratch = shard.sizes[TOKENS], mira.scratch
-    clear_rows(work.marginals.labels, 0, size)
-    count_path(work.lattice, 0, size, mira.path, 1.0, work.marginals)
-    count_path(work.lattice, 0, size, work.gold, -1.0, work.marginals)
-    chain_backward(learner, shard, work, 0.0)
+def _gradient_norm(shard: Shard, scratch: Tables) -> float:
+    """‖D‖². A row may fire at several tokens, so D is first summed in `scratch`."""
     add_gradient(shard, 1.0, scratch)
     norm = _take_norm(shard.unigrams, shard.sizes[SLOTS], scratch.unigrams)
     norm += _take_norm(shard.bigrams, shard.sizes[MATRICES], scratch.bigrams)
     for row in range(len(scratch.dense)):
         norm += squared_norm(scratch.dense, row)
     clear_rows(scratch.dense, 0, len(scratch.dense))
+    return norm
+
+
+@inline
+def _update(learner: Learner, shard: Shard, work: ChainWork, mira: Mira, violation: float) -> None:
+    size = shard.sizes[TOKENS]
+    clear_rows(work.marginals.labels, 0, size)
+    count_path(work.lattice, 0, size, mira.path, 1.0, work.marginals)
+    count_path(work.lattice, 0, size, work.gold, -1.0, work.marginals)
+    chain_backward(learner, shard, work, 0.0)
+    norm = _gradient_norm(shard, mira.scratch)
     if norm > 0:
         tau = min(mira.cost, violation / norm)
         add_gradient(shard, -tau, mira.weights)
         add_gradient(shard, tau * mira.notes[STEPS], mira.corrections)
-        mira.notes[CAPPED] += tau == mira.cost
+        if tau == mira.cost:
+            mira.notes[CAPPED] += 1
         mira.notes[LARGEST_VIOLATION] = max(mira.notes[LARGEST_VIOLATION], violation)
 
 
@@ -73,13 +81,15 @@ def take_mira_steps(
         empty_shard(data, learner, shard)
         add_sentence(data, sentences[at], learner, 0, shard)
         score_shard(gold, learner, shard, work, 0)
-        size, wrong = shard.sizes[TOKENS], 0
+        size = shard.sizes[TOKENS]
         best_path(work.lattice, mira.trellis, mira.path[:size])
+        wrong = 0
         for t in range(size):
-            wrong += mira.path[t] != work.gold[t]
+            if mira.path[t] != work.gold[t]:
+                wrong += 1
         if wrong:
             lead = path_score(work.lattice, 0, size, mira.path) - path_score(work.lattice, 0, size, work.gold)
             _update(learner, shard, work, mira, wrong + lead)
-        shard.totals[WRONG] += wrong
-        shard.totals[WRONG_SENTENCES] += wrong > 0
+            shard.totals[WRONG] += wrong
+            shard.totals[WRONG_SENTENCES] += 1
         mira.notes[STEPS] += 1

@@ -21,8 +21,10 @@ from cnf.optim.lbfgs import Spread
 from cnf.optim.shard import LOSS, SLOTS, Learner, Shard, add_sentence, empty_shard, new_shard
 
 _GROUP = 8  # sentences that pass through the network together
-_MOST_PARTS, _PART_TOKENS, _PART_BYTES = 16, 4000, 1 << 26
-_COMMON_BYTES = 1 << 19
+_MOST_PARTS = 16
+_FEWEST_PART_TOKENS = 4000
+_BIGRAM_BYTES = 1 << 26  # for all the parts' gradients of the bigram rows together
+_COMMON_BYTES = 1 << 19  # for one part's gradient of the common rows
 
 
 class Part(NamedTuple):
@@ -41,10 +43,11 @@ def add_part_gradient(data: Batch, gold: Choices, learner: Learner, part: Part, 
         empty_shard(data, learner, shard)
         for sentence in range(start, min(start + _GROUP, part.last)):
             add_sentence(data, sentence, learner, 0, shard)
-        chain_deltas(gold, learner, shard, part.work, 0, 0.0, 0.0)
+        chain_deltas(gold, learner, shard, part.work, seed=0, margin=0.0, negligible=0.0)
         add_gradient(shard, 1.0, part.gradient)
+        first_slot = shard.origins[0] * learner.network.contexts.channels
         for slot in range(shard.sizes[SLOTS]):
-            copy_row(shard.deltas.slots, slot, slot_deltas, shard.origins[0] * learner.network.contexts.channels + slot)
+            copy_row(shard.deltas.slots, slot, slot_deltas, first_slot + slot)
 
 
 @kernel
@@ -54,7 +57,9 @@ def transpose_features(features: Features, first_row: int, cursors: Longs, out: 
         for entry in range(features.starts[slot], features.starts[slot + 1]):
             row = features.rows[entry] - first_row
             if row >= 0:
-                out.rows[cursors[row]], out.values[cursors[row]] = slot, value_of(features, entry)
+                at = cursors[row]
+                out.rows[at] = slot
+                out.values[at] = value_of(features, entry)
                 cursors[row] += 1
 
 
@@ -65,9 +70,43 @@ def gather_rows(slot_deltas: Floats2, slots_by_row: Features, first: int, last: 
 
 
 def _even_cuts(starts: Longs, parts: int) -> Longs:
+    """Where to cut the pieces that lie between `starts` into parts of about equal size."""
     cuts = np.searchsorted(starts, np.linspace(0, starts[-1], parts + 1))
     cuts[-1] = len(starts) - 1
     return cuts
+
+
+def _part_count(tokens: int, bigram_bytes: int) -> int:
+    """One, or an even number, which two threads share equally."""
+    fit_in_memory = max(2, _BIGRAM_BYTES // (bigram_bytes + 1))
+    count = min(_MOST_PARTS, tokens // _FEWEST_PART_TOKENS, fit_in_memory)
+    return max(1, count - count % 2)
+
+
+def _new_part(data: Batch, learner: Learner, states: int, first: int, last: int, common: int) -> Part:
+    own_data = data._replace(sentence_starts=data.sentence_starts[first : last + 1])
+    shard = new_shard(own_data, learner, states, _GROUP)
+    work = new_chain_work(learner, shard, states)
+    gradient = new_tables(learner, common + 1)  # all rare rows fall into a spare last row
+    return Part(first, last, shard, work, gradient)
+
+
+def _slots_of_rare_rows(unigrams: Features, counts: Longs, common: int) -> Features:
+    """The transpose of `unigrams`, without the first `common` rows."""
+    starts = offsets(counts[common:])
+    entries = starts[-1]
+    slots_by_row = Features(starts, np.empty(entries, np.int32), np.empty(entries, np.float32))
+    transpose_features(unigrams, common, starts.copy(), slots_by_row)
+    return slots_by_row
+
+
+def _sum_stripe(tables: list[Floats2], stripe: int, stripes: int, total: Floats2) -> None:
+    """total = Σ tables, over one of `stripes` equal runs of their rows."""
+    height = len(tables[0])
+    rows = slice(height * stripe // stripes, height * (stripe + 1) // stripes)
+    total[rows] = tables[0][rows]
+    for table in tables[1:]:
+        total[rows] += table[rows]
 
 
 class Objective:
@@ -76,44 +115,41 @@ class Objective:
     def __init__(
         self, data: Batch, gold: Choices, learner: Learner, states: int, counts: Longs, spread: Spread
     ) -> None:
-        self.gradient, self.totals, self._spread = new_tables(learner), np.zeros(0), spread
-        width = self.gradient.unigrams.shape[1]
-        common = min(len(counts), _COMMON_BYTES // (4 * width))
-        parts = min(
-            _MOST_PARTS,
-            data.sentence_starts[-1] // _PART_TOKENS,
-            max(2, _PART_BYTES // (self.gradient.bigrams.nbytes + 1)),
-        )
-        cuts = _even_cuts(data.sentence_starts, max(1, parts // 2 * 2))
+        self.gradient = new_tables(learner)
+        self.totals = np.zeros(0)
+        self._spread = spread
+        unigrams = self.gradient.unigrams
+        width = unigrams.shape[1]
+        common = min(len(counts), _COMMON_BYTES // (unigrams.itemsize * width))  # rows are ordered by frequency
         slot_deltas = zeros(len(data.unigrams.starts) - 1, width)
-        self._parts = []
-        for first, last in itertools.pairwise(np.unique(cuts).tolist()):
-            shard = new_shard(
-                data._replace(sentence_starts=data.sentence_starts[first : last + 1]), learner, states, _GROUP
-            )
-            self._parts.append(
-                Part(first, last, shard, new_chain_work(learner, shard, states), new_tables(learner, common + 1))
-            )
+
+        part_count = _part_count(data.sentence_starts[-1], self.gradient.bigrams.nbytes)
+        cuts = np.unique(_even_cuts(data.sentence_starts, part_count)).tolist()
+        self._parts = [
+            _new_part(data, learner, states, first, last, common) for first, last in itertools.pairwise(cuts)
+        ]
         self._add_part = [add_part_gradient.bind(data, gold, learner, part, slot_deltas) for part in self._parts]
-        starts = offsets(counts[common:])
-        by_row = Features(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32))
-        transpose_features(data.unigrams, common, starts.copy(), by_row)
-        self._gather, self._rare = gather_rows.bind(slot_deltas, by_row), self.gradient.unigrams[common:]
-        self._row_cuts = _even_cuts(starts, len(self._parts))
+
+        slots_by_row = _slots_of_rare_rows(data.unigrams, counts, common)
+        self._gather = gather_rows.bind(slot_deltas, slots_by_row)
+        self._rare = unigrams[common:]
+        self._row_cuts = _even_cuts(slots_by_row.starts, len(self._parts))
 
     def _run_part(self, number: int) -> None:
-        self._parts[number].gradient.whole[:] = self._parts[number].shard.totals[:] = 0
+        part = self._parts[number]
+        part.gradient.whole[:] = 0
+        part.shard.totals[:] = 0
         self._add_part[number]()
 
     def _gather_rare(self, number: int) -> None:
         self._gather(self._row_cuts[number], self._row_cuts[number + 1], self._rare)
 
-    def _sum_parts(self, number: int) -> None:
-        for total, *tables in zip(self.gradient[1:], *(part.gradient[1:] for part in self._parts), strict=True):
-            rows = slice(*(len(tables[0]) * at // len(self._parts) for at in (number, number + 1)))
-            total[rows] = tables[0][rows]
-            for table in tables[1:]:
-                total[rows] += table[rows]
+    def _sum_parts(self, stripe: int) -> None:
+        gradients = [part.gradient for part in self._parts]
+        stripes = len(self._parts)
+        _sum_stripe([gradient.unigrams for gradient in gradients], stripe, stripes, self.gradient.unigrams)
+        _sum_stripe([gradient.bigrams for gradient in gradients], stripe, stripes, self.gradient.bigrams)
+        _sum_stripe([gradient.dense for gradient in gradients], stripe, stripes, self.gradient.dense)
 
     def __call__(self) -> float:
         self._spread(self._run_part, len(self._parts))
