@@ -9,11 +9,14 @@ import numpy as np
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, as_array, offsets
 from cnf.native.kernel import inline, kernel
 
-BASE, CHECK = 0, 1
+BASE, CHECK = 0, 1  # the columns of the cells
 LINE_FEED = 10
 SPARE_CELLS = 257  # CRF++ looks cells up without a bounds check
-_LONGEST_STRING = 1 << 16
-_SEARCH_WINDOW = 1024
+_LONGEST_STRING = 1 << 16  # a longer walk is taken for a cycle
+_SEARCH_WINDOW = 1024  # free cells further than this below the highest are given up, to keep the search short
+# The columns of the stack of states yet to be placed: the cell that leads to one, and the strings first..last
+# that pass through it, which share `depth` bytes.
+_PARENT, _FIRST, _LAST, _DEPTH = range(4)
 
 
 @inline
@@ -23,9 +26,11 @@ def _spell_backwards(cells: Ints2, entries: Ints, state: int, out: Bytes, end: i
     while state != cells[0, BASE]:
         cell = entries[state] if 0 < state < len(entries) else 0
         byte = cell - cells[cell, CHECK] - 1
-        if cell == 0 or not 0 <= byte < 256 or byte == LINE_FEED or length == _LONGEST_STRING:
+        is_valid_byte = 0 <= byte < 256 and byte != LINE_FEED
+        if cell == 0 or not is_valid_byte or length == _LONGEST_STRING:
             return -1
-        state, length = cells[cell, CHECK], length + 1
+        state = cells[cell, CHECK]
+        length += 1
         if len(out):
             out[end - length] = byte
     return length
@@ -47,7 +52,9 @@ def read_trie(cells: Ints2) -> tuple[Bytes, Ints]:
     """All strings, each followed by a line feed, and their values, by rising value."""
     bases, checks = cells[:, BASE], cells[:, CHECK]
     ends = np.flatnonzero((bases < 0) & (checks == np.arange(len(cells))))
-    ends = ends[np.argsort(-1 - bases[ends], kind="stable")]
+    values = -1 - bases[ends]
+    order = np.argsort(values, kind="stable")
+    ends = ends[order]
     inner = np.flatnonzero((bases > 0) & (bases < len(cells)) & (checks > 0))
     entries = np.zeros(len(cells), np.int32)  # the cell that leads to each state
     entries[bases[inner]] = inner
@@ -56,65 +63,78 @@ def read_trie(cells: Ints2) -> tuple[Bytes, Ints]:
         raise ValueError("its feature strings are broken")
     text = np.full(lengths.sum() + len(ends), LINE_FEED, np.uint8)
     spell_strings(cells, entries, ends, lengths, text)
-    return text, -1 - bases[ends]
+    return text, values[order]
 
 
 @inline
 def _code(text: Bytes, starts: Longs, string: int, depth: int) -> int:
     """0 where the string ends, else its byte plus one."""
-    return 0 if starts[string] + depth == starts[string + 1] else text[starts[string] + depth] + 1
+    at = starts[string] + depth
+    return 0 if at == starts[string + 1] else text[at] + 1
 
 
 @inline
 def _is_free(cells: Ints2, text: Bytes, starts: Longs, state: int, first: int, last: int, depth: int) -> bool:
+    """Whether all the cells are free that the strings first..last would take from `state`."""
     for string in range(first, last):  # noqa: SIM110 (no generators in kernels)
         if cells[state + _code(text, starts, string, depth), CHECK]:
             return False
     return True
 
 
+@inline
+def _push(stack: Ints2, pending: int, parent: int, first: int, last: int, depth: int) -> int:
+    """Returns the new number of pending states."""
+    stack[pending, _PARENT] = parent
+    stack[pending, _FIRST] = first
+    stack[pending, _LAST] = last
+    stack[pending, _DEPTH] = depth
+    return pending + 1
+
+
 @kernel
 def place_strings(text: Bytes, starts: Longs, values: Longs, cells: Ints2, is_state: Bytes, stack: Ints2) -> int:
     """The strings are sorted. Returns how many cells are in use, or 0 if there is too little room."""
-    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 0, len(values), 0
-    pending, highest, lowest_free = 1, 1, 1
+    pending = _push(stack, 0, 0, 0, len(values), 0)  # the root, which cell 0 leads to
+    highest = 1  # cell in use
+    lowest_free = 1
     while pending:
         pending -= 1
-        parent, first, last, depth = (stack[pending, 0], stack[pending, 1], stack[pending, 2], stack[pending, 3])
-        if highest + 3 * SPARE_CELLS > len(cells):
+        parent = stack[pending, _PARENT]
+        first, last = stack[pending, _FIRST], stack[pending, _LAST]
+        depth = stack[pending, _DEPTH]
+        if highest + 3 * SPARE_CELLS > len(cells):  # room to find a state, for its cells, and for the spare ones
             return 0
         while cells[lowest_free, CHECK] or lowest_free < highest - _SEARCH_WINDOW:
             lowest_free += 1
         state = max(1, lowest_free - _code(text, starts, first, depth))
         while is_state[state] or not _is_free(cells, text, starts, state, first, last, depth):
             state += 1
-        cells[parent, BASE], is_state[state] = state, 1
+        cells[parent, BASE] = state
+        is_state[state] = 1
         for string in range(first, last):
             cell = state + _code(text, starts, string, depth)
-            if cell == state:
+            if cell == state:  # the string ends here
                 cells[cell, BASE] = -1 - values[string]
-            elif cells[cell, CHECK]:
-                stack[pending - 1, 2] = string + 1
+            elif cells[cell, CHECK]:  # it goes the same way as the string before it
+                stack[pending - 1, _LAST] = string + 1
             else:
-                stack[pending, 0], stack[pending, 1], stack[pending, 2], stack[pending, 3] = (
-                    cell,
-                    string,
-                    string + 1,
-                    depth + 1,
-                )
-                pending += 1
-            cells[cell, CHECK], highest = state, max(highest, cell)
+                pending = _push(stack, pending, cell, string, string + 1, depth + 1)
+            cells[cell, CHECK] = state
+            highest = max(highest, cell)
     return highest + 1
 
 
 def write_trie(strings: list[bytes], values: Longs) -> Ints2:
     """`strings` are sorted and distinct, and there is at least one."""
-    text, starts = as_array(b"".join(strings)), offsets(list(map(len, strings)))
-    room, stack = 4 * len(strings) + 4 * SPARE_CELLS, np.zeros((len(strings) + 1, 4), np.int32)
-    while not (
-        used := place_strings(
-            text, starts, values, cells := np.zeros((room, 2), np.int32), np.zeros(room, np.uint8), stack
-        )
-    ):
+    text = as_array(b"".join(strings))
+    starts = offsets([len(string) for string in strings])
+    stack = np.zeros((len(strings) + 1, 4), np.int32)
+    room = 4 * len(strings) + 4 * SPARE_CELLS  # a first guess
+    while True:
+        cells = np.zeros((room, 2), np.int32)
+        is_state = np.zeros(room, np.uint8)
+        used = place_strings(text, starts, values, cells, is_state, stack)
+        if used:
+            return cells[: used + SPARE_CELLS]
         room *= 2
-    return cells[: used + SPARE_CELLS]
