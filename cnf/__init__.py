@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False  # importing typing would be most of this module's time
 if TYPE_CHECKING:
     from cnf.api import Candidate, Model, Span, evaluate, load, train
-    from cnf.errors import CnfError, DataError, ModelError, OptionError, TemplateError
+    from cnf.errors import CnfError, CnfWarning, DataError, ModelError, OptionError, TemplateError
     from cnf.evaluation.scores import Scores
     from cnf.features.fofe_code import fofe_decode, fofe_encode
     from cnf.scikit.estimator import CRF
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "cnf.api": ("Candidate", "Model", "Span", "evaluate", "load", "train"),
-    "cnf.errors": ("CnfError", "DataError", "ModelError", "OptionError", "TemplateError"),
+    "cnf.errors": ("CnfError", "CnfWarning", "DataError", "ModelError", "OptionError", "TemplateError"),
     "cnf.evaluation.scores": ("Scores",),
     "cnf.features.fofe_code": ("fofe_decode", "fofe_encode"),
     "cnf.scikit.estimator": ("CRF",),

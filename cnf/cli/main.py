@@ -6,14 +6,19 @@ import io
 import os
 import signal
 import sys
-from typing import NoReturn
+import warnings
+from typing import Any, NoReturn
 
 import click
 
 from cnf import __version__
-from cnf.errors import CnfError, OptionError, notify
+from cnf.errors import CnfError, CnfWarning, OptionError, notify
 
-FAILURE, WRONG_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 128 + signal.SIGINT, 128 + 13
+# Exit statuses. A shell reports death by a signal as 128 plus its number.
+FAILURE = 1
+WRONG_USAGE = 2
+INTERRUPTED = 128 + signal.SIGINT
+CLOSED_PIPE = 128 + 13  # SIGPIPE
 COMMANDS = ("learn", "tag", "eval", "inspect", "features", "convert", "tune", "compile")
 
 
@@ -36,6 +41,20 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="cnf %(version)s")
 def _group() -> None:
     """Label sequences with Conditional Neural Fields."""
+
+
+def _log_warnings() -> None:
+    """Our warnings are lines of the log, whatever Python's own settings say."""
+    show_others = warnings.showwarning
+
+    def show(message: Warning | str, *details: Any, **more_details: Any) -> None:
+        if isinstance(message, CnfWarning):
+            notify(message.log_line)
+        else:
+            show_others(message, *details, **more_details)
+
+    warnings.simplefilter("always", CnfWarning)
+    warnings.showwarning = show
 
 
 def _status_of(command: click.Command, program: str) -> int:
@@ -67,6 +86,7 @@ def _run(program: str, name: str | None) -> NoReturn:
     # NumPy would start a thread a core for matrix products that no command makes.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     sys.stderr = sys.stderr or io.StringIO()  # after 2>&-
+    _log_warnings()
     gc.disable()  # importing makes no garbage worth the search
     try:
         command = _command(name) if name else _group

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.table import LINE_FEED, Cells, Table, field_of
-from cnf.hashing.keys import Strings, copy_bytes
+from cnf.corpus.table import Cells, Table, field_of
+from cnf.hashing.keys import LINE_FEED, Strings, copy_bytes
 from cnf.native.arrays import Bytes, Doubles2, Floats2, Ints, Ints2
 from cnf.native.kernel import inline, kernel
 

@@ -6,11 +6,11 @@ next state. A string ends in state b if cell b has the check b and a negative ba
 
 import numpy as np
 
+from cnf.hashing.keys import LINE_FEED
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, as_array, offsets
 from cnf.native.kernel import inline, kernel
 
 BASE, CHECK = 0, 1  # the columns of the cells
-LINE_FEED = 10
 SPARE_CELLS = 257  # CRF++ looks cells up without a bounds check
 _LONGEST_STRING = 1 << 16  # a longer walk is taken for a cycle
 _SEARCH_WINDOW = 1024  # free cells further than this below the highest are given up, to keep the search short

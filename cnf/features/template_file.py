@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cnf.corpus.text import name_of, read_whole
-from cnf.errors import OptionError, TemplateError, notify
+from cnf.errors import OptionError, TemplateError, warn
 from cnf.features import wapiti
 from cnf.features.macros import Word, parse_macro
 from cnf.features.template import Line, Template
@@ -98,7 +98,7 @@ def parse_template(source: str, file: str, with_warnings: bool = False) -> Templ
         raise TemplateError("has no U or B line, so it is not a template", file)
     if with_warnings:
         for number, doubt in doubts:
-            notify(f"{file}:{number}: warning: {doubt}")
+            warn(TemplateError(doubt, file, number))
     return template
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cnf.corpus.column import read_labels
 from cnf.corpus.table import Table
-from cnf.errors import DataError, count, notify
+from cnf.errors import DataError, count, warn
 from cnf.features.collector import Collector, Inventory
 from cnf.features.extractor import Extractor, Prepared
 from cnf.features.reals import fit_scales, scaled
@@ -37,9 +37,9 @@ class Dataset(NamedTuple):
     remembered_options: dict[str, Any]  # those that the format of the data asks a model to keep
     error: Callable[[str, int], DataError]  # from a cause and a token
 
-    def violation_message(self, tokens: Longs, scheme: str) -> str:
-        cause = f"warning: {count(len(tokens), 'label')} broke {scheme}, from here on; read as conlleval does"
-        return str(self.error(cause, int(tokens[0])))
+    def violation_warning(self, tokens: Longs, scheme: str) -> DataError:
+        cause = f"{count(len(tokens), 'label')} broke {scheme}, from here on; read as conlleval does"
+        return self.error(cause, int(tokens[0]))
 
 
 def _check_first_table(table: Table, template: Template, options: Options) -> None:
@@ -53,7 +53,7 @@ def _check_first_table(table: Table, template: Template, options: Options) -> No
     if options.mentions and table.columns - layers > max(1, template.columns) and not table.format.names_its_label:
         before = list(map(to_str, read_labels(table, -layers - 1)[1]))
         if marks_spans(before):
-            notify(str(table.error(f"warning: there seem to be more than {layers} label columns; see --layers", 0)))
+            warn(table.error(f"there seem to be more than {layers} label columns; see --layers", 0))
     ids, labels = read_labels(table, -1)
     if (
         labels[0].lower() in _HEADINGS

@@ -10,7 +10,7 @@ from cnf.corpus.formats.base import Dialect
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import name_of
-from cnf.errors import OptionError, count
+from cnf.errors import OptionError, count, warn
 from cnf.features.extractor import Extractor
 from cnf.features.macros import WordVector
 from cnf.features.resources import read_resources
@@ -107,6 +107,8 @@ def fit(
     progress.line("read " + ", ".join(count(size, noun) for noun, size in sizes.items()))
     if data.batch.words.size:
         progress.note(f"{(data.batch.words >= 0).mean(axis=0).max():.0%} of the tokens have a word vector")
+    for doubt in session.task.doubts:
+        warn(doubt)
     for note in session.task.notes:
         progress.note(note)
     try:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cnf.errors import count
+from cnf.errors import CnfError, OptionError, count
 from cnf.labels.partial import ANY, allowed_by, alternatives
 from cnf.labels.schemes import marks_spans
 from cnf.labels.states import Labelling, States, choose_states, states_around
@@ -30,7 +30,9 @@ def _read_partial(data: Dataset, options: Options, inherited: States | None) -> 
 
 class ChainTask:
     def __init__(self, data: Dataset, options: Options, inherited: States | None) -> None:
-        self.options, self.notes = options, list[str]()
+        self.options = options
+        self.notes: list[str] = []
+        self.doubts: list[CnfError] = []
         if options.partial and any(alternatives(label) != [label] for label in data.labels):
             labelling, allowed = _read_partial(data, options, inherited)
         else:
@@ -48,12 +50,12 @@ class ChainTask:
         if inherited and inherited.scheme and not states.scheme:
             raise data.error(f"these labels do not follow {inherited.scheme}, the scheme of the --init model", first)
         if states.scheme and len(violations):
-            self.notes.append(data.violation_message(violations, states.scheme))
+            self.doubts.append(data.violation_warning(violations, states.scheme))
         elif not states.scheme and nearest and marks_spans(states.labels):
-            cause = f"warning: {count(len(violations), 'label')} broke {nearest.name}, from here on; no scheme is kept"
-            self.notes.append(str(data.error(cause, first)))
+            cause = f"{count(len(violations), 'label')} broke {nearest.name}, from here on; no scheme is kept"
+            self.doubts.append(data.error(cause, first))
         elif not states.scheme and self.options.scheme == "bioes":
-            self.notes.append("the labels follow no scheme such as IOB2, so --scheme bioes does nothing")
+            self.doubts.append(OptionError("the labels follow no scheme such as IOB2, so --scheme bioes does nothing"))
 
     def may_cut_before(self) -> np.ndarray:
         is_open = self.gold.masks[:, : len(self.states.names)] == 0

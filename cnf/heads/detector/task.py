@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cnf.errors import count
+from cnf.errors import CnfError, count
 from cnf.heads.detector.online import Mentions
 from cnf.labels.layers import first_crossing
 from cnf.labels.schemes import SchemeFit, find_scheme
@@ -16,20 +16,20 @@ from cnf.training.dataset import Dataset
 _REACHED = 0.995  # the default span limit reaches this share of the mentions
 
 
-def _read_layer(data: Dataset, ids: Ints, notes: list[str]) -> SchemeFit:
+def _read_layer(data: Dataset, ids: Ints, doubts: list[CnfError]) -> SchemeFit:
     fit = find_scheme(data.labels, ids, data.batch.sentence_starts)
     if not fit.holds:
         token, scheme = int(fit.violations[0]), fit.scheme.name
         cause = f"the label {to_str(data.labels[ids[token]])} contradicts {scheme}, the scheme nearest to its column"
         raise data.error(f"{cause}; mend it, or check --layers", token)
     if len(fit.violations):
-        notes.append(data.violation_message(fit.violations, fit.scheme.name))
+        doubts.append(data.violation_warning(fit.violations, fit.scheme.name))
     return fit
 
 
-def _read_layers(data: Dataset, notes: list[str]) -> tuple[Spans, list[bytes]]:
+def _read_layers(data: Dataset, doubts: list[CnfError]) -> tuple[Spans, list[bytes]]:
     """The mentions of all layers, and the names of their types."""
-    fits = [_read_layer(data, ids, notes) for ids in data.label_ids]
+    fits = [_read_layer(data, ids, doubts) for ids in data.label_ids]
     spans = distinct_spans([fit.spans for fit in fits])
     if not len(spans.starts):
         raise data.error("no label marks a mention, as B-PER would; --layers N reads the last N columns", 0)
@@ -41,7 +41,8 @@ def _read_layers(data: Dataset, notes: list[str]) -> tuple[Spans, list[bytes]]:
 class MentionTask:
     def __init__(self, data: Dataset, options: Options, inherited: States | None) -> None:
         self.notes: list[str] = []
-        self._spans, type_names = _read_layers(data, self.notes)
+        self.doubts: list[CnfError] = []
+        self._spans, type_names = _read_layers(data, self.doubts)
         starts, ends, types = self._spans
         lengths, self._tokens = (ends - starts).astype(np.int32), data.label_ids.shape[1]
         longest = options.max_span or min(LONGEST_SPAN, int(np.quantile(lengths, _REACHED, method="higher")))
