@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cnf.labels.schemes import join_label
 from cnf.labels.spans import Spans
 from cnf.native.arrays import Bytes, Ints2, Longs
 from cnf.native.kernel import inline, kernel
@@ -36,7 +37,8 @@ def accept_in_order(spans: Spans, order: Longs, layers: int, notes: Ints2, accep
 
 def accepted_spans(spans: Spans, order: Longs, tokens: int, layers: int) -> np.ndarray:
     """Take spans in `order`, unless one crosses a span already taken or would nest more than `layers` deep."""
-    notes, accepted = np.zeros((tokens, 3), np.int32), np.zeros(len(spans.starts), np.uint8)
+    accepted = np.zeros(len(spans.starts), np.uint8)
+    notes = np.zeros((tokens, 3), np.int32)
     notes[:, _EARLIEST_START] = tokens
     accept_in_order(spans, order, layers, notes, accepted)
     return accepted.view(bool)
@@ -52,15 +54,23 @@ def first_crossing(spans: Spans, tokens: int) -> int:
 def write_layers(spans: Spans, labels: Ints2) -> None:
     """Each span takes the first layer that is free at its start."""
     for span in range(len(spans.starts)):
-        start, layer = spans.starts[span], 0
+        start = spans.starts[span]
+        layer = 0
         while labels[start, layer]:
             layer += 1
-        for token in range(start, spans.ends[span]):
-            labels[token, layer] = 2 * spans.types[span] + 1 + (token > start)
+        begin = 2 * spans.types[span] + 1
+        labels[start, layer] = begin
+        for token in range(start + 1, spans.ends[span]):
+            labels[token, layer] = begin + 1
 
 
 def layer_labels(spans: Spans, tokens: int, layers: int) -> Ints2:
-    """[token, layer] for sorted, nested spans, outermost first: 0 is O, 2k + 1 is B and 2k + 2 is I of type k."""
+    """[token, layer] for sorted, nested spans, outermost first, as numbers in `layer_label_names`."""
     labels = np.zeros((tokens, layers), np.int32)
     write_layers(spans, labels)
     return labels
+
+
+def layer_label_names(types: list[bytes]) -> list[bytes]:
+    """0 is O, 2k + 1 is B and 2k + 2 is I of type k."""
+    return [b"O", *(join_label(prefix, kind) for kind in types for prefix in b"BI")]

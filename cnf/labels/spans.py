@@ -20,11 +20,8 @@ class Role(IntEnum):
     UNKNOWN = 5  # only a change of type starts or ends a span
 
 
-_ROLES = {
-    prefix.encode(): role
-    for role, prefixes in zip(Role, ["O.", "B", "IM", "EL", "SU[]", ""], strict=True)
-    for prefix in prefixes
-}
+_PREFIXES = {Role.OUTSIDE: "O.", Role.BEGIN: "B", Role.INSIDE: "IM", Role.END: "EL", Role.SINGLE: "SU[]"}
+_ROLES = {prefix.encode(): role for role, prefixes in _PREFIXES.items() for prefix in prefixes}
 
 
 class Spans(NamedTuple):
@@ -32,13 +29,16 @@ class Spans(NamedTuple):
     ends: Longs  # one past the last token
     types: Ints
 
+    def take(self, picks: np.ndarray) -> "Spans":
+        return Spans(self.starts[picks], self.ends[picks], self.types[picks])
+
 
 class ScoredSpans(NamedTuple):
     spans: Spans
     probabilities: Floats
 
     def take(self, picks: np.ndarray) -> "ScoredSpans":
-        return ScoredSpans(Spans(*(array[picks] for array in self.spans)), self.probabilities[picks])
+        return ScoredSpans(self.spans.take(picks), self.probabilities[picks])
 
 
 def split_label(label: bytes) -> tuple[Role, bytes]:
@@ -47,13 +47,26 @@ def split_label(label: bytes) -> tuple[Role, bytes]:
     return _ROLES.get(prefix, Role.UNKNOWN), kind
 
 
+def span_type(label: bytes) -> bytes:
+    """What a tagger calls the label's spans. A label with no letter for its role, such as NOUN or [, names itself."""
+    role, kind = split_label(label)
+    has_role_letter = role != Role.UNKNOWN and label[:1].isalpha()
+    return kind if has_role_letter else label
+
+
 def continues(previous: Role, current: Role) -> bool:
     """Whether two neighbours of one type lie in the same span."""
     return previous in (Role.BEGIN, Role.INSIDE) and current in (Role.INSIDE, Role.END)
 
 
-# [previous, current], for two labels of one type
-_PARTED = np.array([[not continues(a, b) and not a == b == Role.UNKNOWN for b in Role] for a in Role])
+def _are_parted(previous: Role, current: Role) -> bool:
+    """Whether a border lies between two neighbours of one type."""
+    if previous == current == Role.UNKNOWN:
+        return False
+    return not continues(previous, current)
+
+
+_PARTED = np.array([[_are_parted(previous, current) for current in Role] for previous in Role])
 
 
 def find_spans(roles: np.ndarray, types: Ints, sentence_starts: np.ndarray, untyped: int) -> Spans:
@@ -62,8 +75,10 @@ def find_spans(roles: np.ndarray, types: Ints, sentence_starts: np.ndarray, unty
     `roles` and `types` are given for each token; `untyped` is the number of the empty type.
     """
     firsts = sentence_starts[:-1]
-    previous_roles, previous_types = np.roll(roles, 1), np.roll(types, 1)
-    previous_roles[firsts], previous_types[firsts] = Role.OUTSIDE, untyped
+    previous_roles = np.roll(roles, 1)
+    previous_roles[firsts] = Role.OUTSIDE
+    previous_types = np.roll(types, 1)
+    previous_types[firsts] = untyped
     type_changes = types != previous_types
     parted = type_changes | _PARTED.take(previous_roles * len(Role) + roles)
     opens = parted & (roles != Role.OUTSIDE) & (type_changes | (roles != Role.UNKNOWN))
@@ -75,6 +90,6 @@ def find_spans(roles: np.ndarray, types: Ints, sentence_starts: np.ndarray, unty
 def distinct_spans(layers: Iterable[Spans]) -> Spans:
     """Each span once, by its start, and outer ones before those inside them."""
     spans = Spans(*map(np.concatenate, zip(*layers, strict=True)))
-    rows = np.array(spans)[:, np.lexsort((spans.types, -spans.ends, spans.starts))]
-    starts, ends, types = np.ascontiguousarray(rows[:, np.diff(rows, prepend=-1).any(axis=0)])
-    return Spans(starts, ends, types.astype(np.int32))
+    spans = spans.take(np.lexsort((spans.types, -spans.ends, spans.starts)))
+    differs_from_previous = np.diff(np.array(spans), prepend=-1).any(axis=0)
+    return spans.take(np.flatnonzero(differs_from_previous))
