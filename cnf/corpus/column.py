@@ -1,5 +1,6 @@
 """One column of a table as its distinct words and a word number for each token."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from cnf.labels.partial import ANY
 from cnf.native.arrays import Bytes, Ints
 from cnf.native.kernel import kernel
 from cnf.system.encoding import to_str
+
+# Each token's label number, and the labels
+LabelColumn = tuple[Ints, list[bytes]]
 
 
 class Column(NamedTuple):
@@ -43,11 +47,8 @@ def read_column(table: Table, column: int) -> Column:
     return Column(ids, words[:length].tobytes())
 
 
-def read_labels(table: Table, column: int, may_be_open: bool = False) -> tuple[Ints, list[bytes]]:
-    """Each token's label number, and the labels.
-
-    A -DOCSTART- row without a label counts as O. Where labels may be open, the format's unknown one is ?.
-    """
+def read_labels(table: Table, column: int, may_be_open: bool = False) -> LabelColumn:
+    """A -DOCSTART- row without a label counts as O. Where labels may be open, the format's unknown one is ?."""
     labels = read_column(table, column)
     meanings = {DOCUMENT_START: b"O"}
     if may_be_open and table.format.unknown_label:
@@ -58,3 +59,8 @@ def read_labels(table: Table, column: int, may_be_open: bool = False) -> tuple[I
 def read_words(table: Table, column: int = 0) -> list[str]:
     ids, words = read_column(table, column)
     return np.array(to_str(words).split("\n"), object).take(ids).tolist()
+
+
+def number_names(names: Iterable[bytes], numbers: dict[bytes, int]) -> Ints:
+    """Each name's number in `numbers`, where a new name gets the next one."""
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)

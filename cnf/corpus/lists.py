@@ -13,7 +13,7 @@ from cnf.corpus.table import Cells, Table
 from cnf.corpus.text import Block
 from cnf.errors import DataError, count
 from cnf.hashing.keys import LINE_FEED
-from cnf.native.arrays import as_array, offsets
+from cnf.native.arrays import Longs, as_array, offsets
 from cnf.system.encoding import to_bytes, to_str
 
 Sentence = Sequence[Any]  # of words, or of tuples of columns
@@ -114,6 +114,12 @@ def _as_lines(values: list[Any], sentences: list[Sentence], first: int) -> tuple
     return text, ends
 
 
+def error_in_lists(starts: Longs, first: int, cause: str, token: int) -> DataError:
+    """For a token of the sentences that begin at `starts`, and are numbered from `first`."""
+    sentence = int(np.searchsorted(starts, token, "right")) - 1
+    return DataError(f"sentence {first + sentence}, token {token - starts[sentence]}: {cause}")
+
+
 class _Sentences(Table):
     """`first` is the number of the first sentence among all those given."""
 
@@ -131,9 +137,7 @@ class _Sentences(Table):
         self.columns = columns
 
     def error(self, cause: str, row: int) -> DataError:
-        row += self.rows_before
-        sentence = int(np.searchsorted(self._starts, row, "right")) - 1
-        return DataError(f"sentence {self._first + sentence}, token {row - self._starts[sentence]}: {cause}")
+        return error_in_lists(self._starts, self._first, cause, self.rows_before + row)
 
 
 def tables_of(sentences: list[Sentence]) -> Iterator[Table]:

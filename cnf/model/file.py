@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from cnf.errors import ModelError
 from cnf.model import container, migrations
-from cnf.model.data import ModelData
+from cnf.model.data import FeatureTable, ModelData
 from cnf.model.header import from_header, to_header, unknown_fields
+from cnf.system.encoding import to_str
 
 
 def damaged(cause: object, name: str) -> ModelError:
@@ -36,3 +37,15 @@ def from_bytes(content: mmap.mmap | bytes, name: str) -> ModelData:
     if unknown := list(unknown_fields(header)):
         raise too_new(f"a part called {unknown[0]!r}", name)
     return from_header(header)
+
+
+def feature_texts(table: FeatureTable, name: str) -> bytes:
+    """Each followed by a line feed. Loading does not check them, since tagging never reads them."""
+    texts = table.texts.tobytes()
+    if texts.count(b"\n") != len(table.keys) or texts[-1:] not in (b"", b"\n"):
+        raise damaged("its feature strings are broken", name)
+    return texts
+
+
+def feature_names(table: FeatureTable, name: str) -> list[str]:
+    return to_str(feature_texts(table, name)).split("\n")[:-1]

@@ -50,3 +50,8 @@ def path_score(lattice: Lattice, first: int, last: int, path: Ints) -> float:
         total += lattice.scores[t, path[t]]
         total += lattice.pairs[pair_at(lattice, t), path[t - 1], path[t]]
     return total
+
+
+def transition_matrices(rows: Floats2, labels: int) -> Floats3:
+    """Bigrams' rows as [row, previous label, label], without their padding."""
+    return rows.reshape(len(rows), *pair_shape(labels))[:, :labels, :labels]
