@@ -26,7 +26,7 @@ from cnf.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
     from cnf.evaluation.scores import Scores
-    from cnf.training.run import Source
+    from cnf.training.recipe import Source
 
 PathLike = str | os.PathLike[str]
 Data = PathLike | Iterable[Sentence]
@@ -77,7 +77,7 @@ class Model:
     def _answers(self, data: Data, answer: Callable[[Table], list[Any]]) -> list[Any]:
         """`answer` gives a list for the sentences of a table. Empty sentences are in no table."""
         if isinstance(data, str | os.PathLike):
-            tables = read_tables(os.fspath(data), self.tagger.dialect())
+            tables = read_tables(os.fspath(data), self.tagger.dialect(Dialect()))
             return list(itertools.chain.from_iterable(ordered_map(answer, (t for t in tables if t.tokens), 0)))
         sentences = as_sentences(data)
         is_small = len(sentences) < _FEW_SENTENCES
@@ -174,7 +174,7 @@ def _template(template: PathLike) -> Template:
 
 
 def _source(data: Data, labels: Iterable[Sentence] | None = None) -> "Source":
-    from cnf.training.run import Source, file_source
+    from cnf.training.recipe import Source, file_source
 
     if isinstance(data, str | os.PathLike):
         if labels is not None:
@@ -204,7 +204,8 @@ def train(
     `template` is a path, the name of a shipped template, or a template's text. `data` is a path, or sentences
     whose tokens end in their label, unless `labels` has those. `dev` is data too, or a share to hold out.
     """
-    from cnf.training.run import learn, make_recipe
+    from cnf.training.fit import learn
+    from cnf.training.recipe import make_recipe
 
     old = None if init is None else (init if isinstance(init, Model) else load(init)).tagger.model
     recipe = make_recipe(_template(template), options, None if vectors is None else os.fspath(vectors), old)

@@ -5,19 +5,20 @@ from oracles import enumerate_lattice, fofe_code
 
 from cnf.features.macros import Characters, Context, LeftContext, RightContext
 from cnf.native.arrays import to_floats
+from cnf.network.batch import shares_transitions
 
 
 class Definition:
-    def __init__(self, session, arrays):
+    def __init__(self, run, arrays):
         self.unigrams, self.bigrams, self.dense, self.output, self.head, self.thetas = arrays
-        self.session, self.batch, self.options, self.learner = (
-            session,
-            session.data.batch,
-            session.options,
-            session.learner,
+        self.run, self.batch, self.options, self.learner = (
+            run,
+            run.data.batch,
+            run.options,
+            run.learner,
         )
-        self.states, self.channels = len(session.task.states.names), self.learner.network.contexts.channels
-        self.template = session.data.extractor.template
+        self.states, self.channels = len(run.task.states.names), self.learner.network.contexts.channels
+        self.template = run.design.template
 
     def as_vector(self, features, slot, rows):
         entries, vector = slice(*features.starts[slot : slot + 2]), np.zeros(len(rows.gate_of))
@@ -58,15 +59,15 @@ class Definition:
                 for t in range(first, last)
             ]
         )
-        slots = [0 if self.session.data.extractor.shared_transitions else t for t in range(first, last)]
+        slots = [0 if shares_transitions(self.batch) else t for t in range(first, last)]
         pairs = np.array(
             [self.as_vector(self.batch.bigrams, slot, self.learner.bigrams) @ self.bigrams for slot in slots]
         )
         pairs = pairs.reshape(len(scores), -1, self.head.shape[1])[:, : self.states, : self.states]
         scores[0] += self.head[0, : self.states]
         scores[-1] += self.head[1, : self.states]
-        picks = self.session.task.gold.picks[first:last]
-        is_gold = self.session.task.gold.masks[picks, : self.states] == 0
+        picks = self.run.task.gold.picks[first:last]
+        is_gold = self.run.task.gold.masks[picks, : self.states] == 0
         scores += self.options.margin * (~is_gold & (picks < self.states)[:, None])
         return enumerate_lattice(scores, pairs)[0] - enumerate_lattice(np.where(is_gold, scores, -np.inf), pairs)[0]
 
@@ -88,7 +89,7 @@ class Definition:
         bag = np.array([part(self.own_sum(t), 2) for t in range(i, j + 1)])
         total = start + end + bag.sum(axis=0) / np.sqrt(len(bag)) + self.head[j - i]
         total += 2 * (start * end + bag.max(axis=0))
-        names = self.session.data.unigrams.texts(range(len(self.unigrams))).tobytes().decode().split("\n")[:-1]
+        names = self.run.data.unigrams.texts(range(len(self.unigrams))).tobytes().decode().split("\n")[:-1]
         gates, letters = 1 / (1 + np.exp(-self.thetas))[self.learner.unigrams.gate_of], "".join(words[i : j + 1])
         for line in self.template.lines_with(Characters):
             alpha = line.macros[0].alpha

@@ -8,7 +8,7 @@ import pytest
 
 from cnf.features.template_file import parse_template
 from cnf.training.dataset import read_dataset
-from cnf.training.run import file_source, make_recipe
+from cnf.training.recipe import file_source, make_recipe
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"
@@ -64,7 +64,8 @@ def folder_from(variable, witness):
 def dataset(template, sentences, vectors=None, **options):
     recipe = make_recipe(parse_template(template, "t"), options, vectors)
     tables = recipe.read(file_source(write_sentences("d", sentences)))
-    return read_dataset(recipe.extractor, tables, recipe.options, threads=2), recipe.options
+    design = recipe.design
+    return read_dataset(design.new_extractor(), tables, design.options, threads=2), design
 
 
 def sample(name):

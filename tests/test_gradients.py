@@ -13,8 +13,7 @@ from cnf.optim.folos import SQUARES, Penalty
 from cnf.optim.shard import LOSS, new_shard
 from cnf.optim.step import Shards, StepSettings
 from cnf.system.progress import Progress
-from cnf.training.online_run import bind_steps
-from cnf.training.session import Session
+from cnf.training.run import Run
 
 LINEAR = "U\nU1:%x[0,0,0.4]\nU1:%x[1,0]\nU2:%x[-1,0,-1]/%x[0,0,0.2]\nB\n"
 CONDITIONED = LINEAR + "B1:%x[0,0,0.3]\nB2:%x[-1,0,-0.2]"
@@ -27,9 +26,10 @@ def check_step(template, labels, loss_of, extra_labels=(), **options):
     rows = [(word, rng.random(), rng.random(), *label.split()) for word, label in zip(WORDS, labels, strict=True)]
     sentences = [rows[:3], rows[3:], *([("z", 0.1, 0.9, label)] for label in extra_labels)]
     vectors = write("vectors", "a 1 2 3\nab 0 -1 1\nq 1 1 0\n") if "%v" in template else None
-    data, options = dataset(template, sentences, vectors, margin=0.5, dropout=0, hidden_dropout=0, **options)
-    session = Session(data, options, Progress(quiet=True), 1, [], None)
-    learner = session.learner
+    data, design = dataset(template, sentences, vectors, margin=0.5, dropout=0, hidden_dropout=0, **options)
+    options = design.options
+    run = Run(design, data, Progress(quiet=True), threads=1)
+    learner = run.learner
     parameters = learner.parameters
     for seed, parameter in enumerate(parameters):
         parameter.weights[:] = np.random.default_rng(seed).normal(0, 0.2, parameter.weights.shape)
@@ -37,14 +37,14 @@ def check_step(template, labels, loss_of, extra_labels=(), **options):
     learner.theta_squares[:] = 1e8
     trained = [parameter.weights for parameter in parameters] + [learner.thetas]
     before = [array.astype(float) for array in trained]
-    definition = Definition(session, before)
+    definition = Definition(run, before)
 
     def loss():
         return loss_of(definition, 0, 3) + loss_of(definition, 3, 5)
 
     shards = Shards(*(new_shard(data.batch, learner, definition.states, 2) for _ in range(2)))
     settings = StepSettings(2, 1e4, 1e4, 1e4, negligible=0, margin=options.margin, seed=0, penalty=Penalty(0, 0, 0))
-    bind_steps(session, data.batch, shards)(np.arange(2), settings, ALONE)
+    run.task.bind_steps(data.batch, learner, shards)(np.arange(2), settings, ALONE)
     assert sum(shard.totals[LOSS] for shard in shards) == pytest.approx(loss(), rel=1e-5)
     relative = 2e-5 if options.mentions else 0  # its gradients pass 30, where float32 errs by more than 5e-5
     for old, new in zip(before, trained, strict=True):

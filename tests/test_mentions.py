@@ -10,7 +10,7 @@ from helpers import DATA, failure, figure, folder_from, output, read_sentences, 
 from oracles import labels_of, spans_of
 
 import cnf
-from cnf.heads.detector.candidates import choose_mentions
+from cnf.heads.detector.decoder import choose_mentions
 from cnf.labels.layers import layer_labels
 from cnf.labels.spans import ScoredSpans, Spans
 from cnf.options.declarations import Options

@@ -5,11 +5,13 @@ from typing import Any
 import click
 
 from cnf.cli.common import borrowed_options, output_to
+from cnf.corpus.formats.base import Dialect
 from cnf.corpus.reader import read_tables
 from cnf.evaluation.report import aligned
 from cnf.storage.reading import load_model
 from cnf.system.encoding import to_bytes
-from cnf.tagging.inspection import Explainer, describe
+from cnf.tagging.explanation import Explainer
+from cnf.tagging.inspection import describe
 from cnf.tagging.tagger import Tagger
 
 
@@ -58,6 +60,6 @@ def command(model: str, file: str | None, top: int, as_json: bool, encoding: str
             write(to_bytes(json.dumps(facts, indent=2) + "\n" if as_json else "\n".join(sections)))
             return
         explainer = Explainer(tagger)
-        for table in read_tables(file, tagger.dialect(encoding, separator)):
+        for table in read_tables(file, tagger.dialect(Dialect(encoding, separator))):
             for tokens in explainer.explain(table) if table.tokens else []:
                 write(to_bytes(json.dumps(tokens) + "\n" if as_json else _sentence_text(tokens, top)))

@@ -13,7 +13,8 @@ from cnf.options.declarations import share_of
 from cnf.storage.reading import load_model
 from cnf.storage.writing import check_destination, save_model
 from cnf.system.progress import Progress
-from cnf.training.run import Interrupted, Source, file_source, learn, make_recipe
+from cnf.training.fit import Interrupted, learn
+from cnf.training.recipe import Source, file_source, make_recipe
 
 
 def _dev_source(dev: str | None) -> Source | float | None:
@@ -73,7 +74,7 @@ def command(
         check_destination(path)
     recipe = make_recipe(template, given, vectors, load_model(init) if init else None)
     if textmodel:
-        require_expressible(recipe.extractor.template, recipe.options, target + ".txt")
+        require_expressible(recipe.design, target + ".txt")
     try:
         with Progress() as progress:
             model = learn(recipe, file_source(paths[1]), _dev_source(dev), progress, threads)

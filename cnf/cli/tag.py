@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from cnf.cli.common import borrowed_options, output_to, threads_option
+from cnf.corpus.formats.base import Dialect
 from cnf.errors import CnfError, OptionError
 from cnf.features.template_file import read_template
 from cnf.options.values import COST
@@ -59,14 +60,16 @@ def command(
         template = read_template(template_path)
     else:
         raise click.UsageError("give TEMPLATE MODEL, or -m MODEL")
-    tagger = Tagger(load_model(model), model, threshold=threshold, overlap=overlap)
+    tagger = Tagger(load_model(model), model).with_options(
+        {k: v for k, v in [("threshold", threshold), ("overlap", overlap)] if v is not None}
+    )
     if template:
         template.require_same_features(tagger.template)
     if output and holds_model(output):
         raise CnfError("is a model, so it is left alone; -o names the file for the tagged text", output)
     request = Request(joiner, form or "same", **asked)
     request.check(tagger)
-    dialect = tagger.dialect(encoding, separator, predict)
+    dialect = tagger.dialect(Dialect(encoding, separator, predict))
     with output_to(output, [*paths, model, *(files or ["-"])], None if form == "jsonl" else dialect.encoding) as write:
         for file in files or ["-"]:
             tag_file(tagger, file, dialect, request, threads, write)

@@ -7,7 +7,7 @@ from cnf.cli.common import output_to, threads_option, training_options, vectors_
 from cnf.features.template_file import read_template
 from cnf.system.encoding import to_bytes
 from cnf.system.progress import Progress
-from cnf.training.run import file_source, make_recipe
+from cnf.training.recipe import file_source, make_recipe
 from cnf.training.tuning import Result, Validator, search, without_each_line
 
 
@@ -45,14 +45,14 @@ def command(
         def report(name: str, value: Any, result: Result) -> None:
             progress.line(f"{name} {value}: {_summary(result)}")
 
-        start = validate(recipe.extractor, recipe.options)
+        start = validate(recipe.design, recipe.design.new_extractor())
         say(f"# {_summary(start)} over {folds} folds: " + " ".join(f"{figure:.2f}" for figure in start.figures))
         if lines:
             say(f"# What {start.name} loses without each line")
-            for line, result in without_each_line(validate, recipe):
+            for line, result in without_each_line(validate, recipe.design):
                 say(f"# {start.mean - result.mean:+6.2f}  {line.text}")
         if searching or (searching is None and not lines):
-            changes, best = search(validate, recipe, given, start, report)
+            changes, best = search(validate, recipe.design, given, start, report)
             say(f"# {_summary(best)} with these lines" if changes else "# No other setting did clearly better")
             fixed = {name: value for name, value in given.items() if value is not None and name != "separator"}
             for name, value in (fixed | changes).items():

@@ -1,45 +1,73 @@
 """One of our models as one of CRF++'s, where CRF++ can express it."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
 from cnf.crfpp.file import CrfppModel
 from cnf.errors import ModelError
-from cnf.features.macros import Word
-from cnf.features.template import Line, Template
+from cnf.features.macros import Macro, Word
+from cnf.features.template import EXPORTED, Line
+from cnf.heads.chain.head import ChainHead
+from cnf.heads.design import Design, design_of
 from cnf.model.data import FeatureTable, ModelData
-from cnf.model.file import damaged
-from cnf.model.shape import validate
+from cnf.model.file import feature_texts
 from cnf.native.arrays import as_array, offsets, to_floats
 from cnf.network.chain import new_mask
-from cnf.network.lattice import pair_shape
-from cnf.options.declarations import Options
+from cnf.network.lattice import transition_matrices
 from cnf.system.encoding import to_bytes, to_str
 
 _FARTHEST_ROW = 8
+_OURS = to_bytes(EXPORTED)
 # Start and end terms become features of the padding; a scheme's rules, one more transition feature.
-_EDGES = {b"Ucnf-start:%x[-1,0]": b"Ucnf-start:_B-1", b"Ucnf-end:%x[1,0]": b"Ucnf-end:_B+1"}
-_SCHEME = b"Bcnf-scheme"
+_EDGE_LINES = [b"U%sstart:%%x[-1,0]" % _OURS, b"U%send:%%x[1,0]" % _OURS]
+_EDGE_FEATURES = b"U%sstart:_B-1\nU%send:_B+1\n" % (_OURS, _OURS)
+_SCHEME_LINE = b"B%sscheme" % _OURS
 
 
-def _obstacle(template: Template, options: Options) -> str | None:
-    if options.mentions or options.hidden:
-        return "CRF++ has no mention detector" if options.mentions else "CRF++ has no hidden layer"
+class _Features(NamedTuple):
+    texts: bytes  # each followed by a line feed
+    weights: np.ndarray  # without padding
+
+    def plus(self, texts: bytes, weights: np.ndarray) -> "_Features":
+        return _Features(self.texts + texts, np.concatenate([self.weights, weights]))
+
+
+def _is_crfpp_macro(macro: Macro) -> bool:
+    return isinstance(macro, Word) and not macro.view and not macro.is_absolute and abs(macro.row) <= _FARTHEST_ROW
+
+
+def _can_encode(text: str, encoding: str) -> bool:
+    try:
+        text.encode(encoding)
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def _obstacle(design: Design) -> str | None:
+    options = design.options
+    if not isinstance(design.head, ChainHead):
+        return f"CRF++ has no {design.head.name}"
+    if options.hidden:
+        return "CRF++ has no hidden layer"
     if options.scheme == "bioes":
         return "CRF++ cannot keep a finer scheme inside; use --scheme file"
-    if "U".encode(options.encoding or "ascii") != b"U":
+    if options.encoding and "U".encode(options.encoding) != b"U":
         return f"CRF++ cannot read {options.encoding}"
-    for line in template.lines:
-        if options.encoding and "?" in line.text.replace("?", "").encode(options.encoding, "replace").decode("latin-1"):
+    if not design.template.lines:
+        return "CRF++ needs a template, and this model was trained on feature dicts"
+    for line in design.template.lines:
+        if options.encoding and not _can_encode(line.text, options.encoding):
             return f"line {line.number} holds characters that {options.encoding} lacks"
-        if any(not isinstance(m, Word) or m.view or m.is_absolute or abs(m.row) > _FARTHEST_ROW for m in line.macros):
+        if not all(map(_is_crfpp_macro, line.macros)):
             return f"CRF++ has only plain %x macros within {_FARTHEST_ROW} rows, unlike line {line.number}, {line.text}"
     return None
 
 
-def require_expressible(template: Template, options: Options, name: str) -> None:
-    if obstacle := _obstacle(template, options):
+def require_expressible(design: Design, name: str) -> None:
+    if obstacle := _obstacle(design):
         raise ModelError(f"cannot be exported: {obstacle}", name)
 
 
@@ -49,47 +77,51 @@ def _with_kind(lines: bytes, kind: bytes) -> bytes:
 
 
 def _template_line(line: Line) -> bytes:
-    macros = [f"%x[{macro.row},{macro.column}]" for macro in line.macros]
-    text = "".join(part for pair in zip(line.literals, [*macros, ""], strict=True) for part in pair)
+    text = line.literals[0]
+    for macro, literal in zip(line.macros, line.literals[1:], strict=True):
+        text += f"%x[{macro.row},{macro.column}]{literal}"
     return _with_kind(to_bytes(text), b"B" if line.is_bigram else b"U")
 
 
-def _texts(table: FeatureTable, kind: bytes, name: str) -> bytes:
-    texts = table.texts.tobytes()
-    if texts.count(b"\n") != len(table.keys) or texts[-1:] not in (b"", b"\n"):
-        raise damaged("its feature strings are broken", name)
-    return _with_kind(texts, kind)
+def _texts(model: ModelData, table: FeatureTable, kind: bytes, name: str) -> bytes:
+    texts = _with_kind(feature_texts(table, name), kind)
+    if model.is_imported:
+        return texts
+    # Through --init, a model may have unused rows from an earlier export. They must not clash with the new ones.
+    added = b"\n" + texts[:1] + _OURS
+    return texts.replace(added, added + b"old-")
+
+
+def _encoded(text: bytes, encoding: str | None) -> bytes:
+    return to_str(text).encode(encoding, "surrogateescape") if encoding else text
 
 
 def to_crfpp(model: ModelData, name: str) -> CrfppModel:
-    template, options = validate(model, name)
-    require_expressible(template, options, name)
-    labels, mask = len(model.states.names), new_mask(model.states.allowed)
-    lines = [_template_line(line) for line in template.lines]
-    unigrams, bigrams = _texts(model.unigrams, b"U", name), _texts(model.bigrams, b"B", name)
-    if not model.is_imported:  # through --init, it may have unused rows from an earlier export
-        unigrams, bigrams = (
-            text.replace(b"\n%scnf-" % text[:1], b"\n%scnf-old-" % text[:1]) for text in (unigrams, bigrams)
-        )
-    rows, matrices = to_floats(model.unigrams.weights[:, :labels]), model.bigrams.weights
-    if (edges := (model.head + mask.ends)[:, :labels]).any() or not unigrams + bigrams:
-        lines, unigrams, rows = (
-            [*lines, *_EDGES],
-            unigrams + b"\n".join(_EDGES.values()) + b"\n",
-            np.vstack([rows, edges]),
-        )
+    design = design_of(model, name)
+    require_expressible(design, name)
+    labels = len(model.states.names)
+    mask = new_mask(model.states.allowed)
+    lines = [_template_line(line) for line in design.template.lines]
+    unigrams = _Features(_texts(model, model.unigrams, b"U", name), to_floats(model.unigrams.weights[:, :labels]))
+    bigrams = _Features(_texts(model, model.bigrams, b"B", name), transition_matrices(model.bigrams.weights, labels))
+
+    edges = (model.head + mask.ends)[:, :labels]
+    has_features = unigrams.texts or bigrams.texts  # CRF++ needs at least one
+    if edges.any() or not has_features:
+        lines += _EDGE_LINES
+        unigrams = unigrams.plus(_EDGE_FEATURES, edges)
     if not model.states.allowed[:-1, :-1].all():
-        lines, bigrams, matrices = ([*lines, _SCHEME], bigrams + _SCHEME + b"\n", np.vstack([matrices, mask.pairs]))
-    matrices = matrices.reshape(-1, *pair_shape(labels))[:, :labels, :labels]
+        lines.append(_SCHEME_LINE)
+        bigrams = bigrams.plus(_SCHEME_LINE + b"\n", transition_matrices(mask.pairs, labels))
 
-    def encoded(text: bytes) -> bytes:
-        return to_str(text).encode(options.encoding, "surrogateescape") if options.encoding else text
-
+    encoding = design.options.encoding
+    lines.sort(key=lambda line: line.startswith(b"B"))
+    sizes = np.repeat([labels, labels**2], [len(unigrams.weights), len(bigrams.weights)])
     return CrfppModel(
-        labels=[encoded(to_bytes(label)) for label in model.states.labels],
-        templates=[encoded(line) for line in sorted(lines, key=lambda line: line.startswith(b"B"))],
-        columns=max(1, template.columns),
-        strings=as_array(encoded(unigrams + bigrams)),
-        bases=offsets(np.repeat([labels, labels**2], [len(rows), len(matrices)]))[:-1],
-        weights=np.concatenate([rows.reshape(-1), matrices.reshape(-1)]),
+        labels=[_encoded(to_bytes(label), encoding) for label in model.states.labels],
+        templates=[_encoded(line, encoding) for line in lines],
+        columns=max(1, design.template.columns),
+        strings=as_array(_encoded(unigrams.texts + bigrams.texts, encoding)),
+        bases=offsets(sizes)[:-1],
+        weights=np.concatenate([unigrams.weights.reshape(-1), bigrams.weights.reshape(-1)]),
     )

@@ -88,12 +88,12 @@ class Extractor:
         self._bigram_lines = range(len(unigrams), len(unigrams) + len(bigrams))
         self._character_lines = _patterns(template, lambda line: line.has(Characters))
         self._phrases = read_phrase_lists(template, resources)
-        self._dense_inputs = dense_inputs(template, resources)
+        self.dense_inputs = dense_inputs(template, resources)
 
     @property
     def needs_only_expansion(self) -> bool:
         """Whether a token's unigram features all come from the expansion of its sentence's words."""
-        return not (self._character_lines or self._phrases or self._dense_inputs)
+        return not (self._character_lines or self._phrases or self.dense_inputs)
 
     def prepare(self, table: Table, real_scales: Doubles2 | None = None) -> Prepared:
         """Without `real_scales`, the reals stay as the file has them."""
@@ -102,7 +102,7 @@ class Extractor:
             Spelled(spelling_of(sources.text(macro.column, macro.view)), seen_words(sources, macro))
             for macro in self.template.macros(Characters)
         ]
-        words, reals = read_dense(self._dense_inputs, sources)
+        words, reals = read_dense(self.dense_inputs, sources)
         if reals.size and real_scales is not None:
             reals = scaled(reals, real_scales)
         return Prepared(table, self.expander.expand(sources), spelled, reals, words)

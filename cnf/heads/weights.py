@@ -8,7 +8,7 @@ from cnf.model.data import ModelData
 from cnf.native.arrays import Floats2, Halves2
 from cnf.native.kernel import inline
 from cnf.network.batch import Batch
-from cnf.network.chain import Mask
+from cnf.network.chain import Mask, new_mask
 from cnf.network.network import Activity, Network, encode, fill_inputs
 
 
@@ -22,11 +22,13 @@ class Weights(NamedTuple):
     mask: Mask
 
 
-def new_weights(model: ModelData, network: Network, mask: Mask) -> Weights:
+def new_weights(model: ModelData, network: Network) -> Weights:
     rows = model.unigrams.weights
-    halves, floats = (
-        rows if rows.dtype == kind else np.empty((0, rows.shape[1]), kind) for kind in (np.uint16, np.float32)
-    )
+    if rows.dtype == np.uint16:
+        halves, floats = rows, np.empty((0, rows.shape[1]), np.float32)
+    else:
+        halves, floats = np.empty((0, rows.shape[1]), np.uint16), rows
+    mask = new_mask(model.states.allowed)
     return Weights(len(model.states.names), halves, floats, network, model.bigrams.weights, model.head, mask)
 
 

@@ -1,83 +1,125 @@
-"""Feature dicts as the batch and the dataset that a template would make."""
+"""Feature dicts as a batch and a dataset, and training on those."""
 
+import functools
 import itertools
 
 import numpy as np
 
-from cnf.errors import DataError
+from cnf.corpus.lists import Sentence, error_in_lists
 from cnf.features.collector import Inventory, rank_features, renumbered
-from cnf.features.dicts import Entries
-from cnf.features.extractor import Extractor
+from cnf.features.dicts import Entries, read_entries
 from cnf.features.resources import NO_RESOURCES
-from cnf.features.template_file import parse_template
+from cnf.features.template import NO_TEMPLATE
 from cnf.hashing.index import ABSENT, find_keys, keys_of, new_index
 from cnf.hashing.keys import keys_of_lines
+from cnf.heads.design import Design
+from cnf.labels.gold import GoldLabels
 from cnf.model.data import ModelData
 from cnf.native.arrays import Ints, as_array, offsets, to_floats
 from cnf.network.batch import Batch, Features
 from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes
 from cnf.system.progress import Progress
-from cnf.training.dataset import Dataset
-from cnf.training.run import fit
+from cnf.training.dataset import Dataset, FeatureGroup
+from cnf.training.fit import fit, report_data
+from cnf.training.run import Run
 
-_MOST_GATES, _LARGEST_PLAIN_VALUE = 200, 30
+_MOST_GATES = 200  # further keys share one more
+_LARGEST_PLAIN_VALUE = 30
+_TRANSITIONS = b"B\n"  # the one bigram feature
 
 
 def dict_batch(entries: Entries, rows: Ints, bigram_rows: int) -> Batch:
     """`rows` has the row of each distinct feature."""
-    tokens, rows = len(entries.token_starts) - 1, np.where(entries.values != 0, rows, ABSENT)
-    values = entries.values.take(entries.picks) if (entries.values[rows != ABSENT] != 1).any() else entries.values[:0]
-    unigrams = renumbered(Features(entries.token_starts, entries.picks, values), rows)
-    bigrams = Features(offsets([bigram_rows]), np.zeros(bigram_rows, np.int32), entries.values[:0])
-    nothing = np.empty((tokens, 0), np.float32)
-    return Batch(entries.sentence_starts, unigrams, bigrams, nothing, nothing.view(np.int32), nothing)
+    rows = np.where(entries.values != 0, rows, ABSENT)
+    all_ones = np.empty(0, np.float32)
+    has_values = (entries.values[rows != ABSENT] != 1).any()
+    values = entries.values.take(entries.picks) if has_values else all_ones
+    tokens = len(entries.token_starts) - 1
+    return Batch(
+        sentence_starts=entries.sentence_starts,
+        unigrams=renumbered(Features(entries.token_starts, entries.picks, values), rows),
+        bigrams=Features(offsets([bigram_rows]), np.zeros(bigram_rows, np.int32), all_ones),
+        reals=np.empty((tokens, 0), np.float32),
+        words=np.empty((tokens, 0), np.int32),
+        decays=np.empty((tokens, 0), np.float32),
+    )
 
 
-def dict_dataset(entries: Entries, labels: list[str], cutoff: int) -> Dataset:
-    """Each key of the dicts stands for a template line, and so has a gate."""
+def _groups(keys: list[str]) -> tuple[list[FeatureGroup], dict[str, int]]:
+    """A group for each of the first keys and one for all others, each with a gate; and those keys' numbers."""
+    first_keys = list(itertools.islice(dict.fromkeys(keys), _MOST_GATES))
+    texts = [*(f"the key {key!r}" for key in first_keys), "the other keys"]
+    groups = [FeatureGroup(text, None, gate=str(number)) for number, text in enumerate(texts)]
+    return groups, {key: number for number, key in enumerate(first_keys)}
+
+
+def _transition_inventory(group: int) -> Inventory:
+    return Inventory(
+        keys=keys_of_lines(_TRANSITIONS),
+        lines=np.array([group], np.int32),
+        counts=np.ones(1, np.int64),
+        arrivals=np.zeros(1, np.int32),
+        all_texts=as_array(_TRANSITIONS),
+    )
+
+
+def _gold_labels(labels: list[str], entries: Entries, lengths: list[int]) -> GoldLabels:
+    names = sorted(set(labels), key=to_bytes)
+    numbers = {name: number for number, name in enumerate(names)}
+    ids = np.fromiter(map(numbers.__getitem__, labels), np.int32)
+    error = functools.partial(error_in_lists, offsets(lengths), 0)
+    return GoldLabels(list(map(to_bytes, names)), ids[None], entries.sentence_starts, error)
+
+
+def dict_dataset(sentences: list[Sentence], labels: list[str], cutoff: int) -> Dataset:
+    """Each key of the dicts has a gate, as a template's line does. `labels` has one for each token."""
+    entries = read_entries(sentences)
     keys = keys_of_lines(entries.names)
     index = new_index(len(keys))
-    numbers = find_keys(index, keys, learning=True)
+    numbers = find_keys(index, keys, learning=True)  # several entries may be one feature, with different values
     firsts = np.unique(numbers, return_index=True)[1].astype(np.int32)
-    lines = {key: at for at, key in enumerate(itertools.islice(dict.fromkeys(entries.keys), _MOST_GATES))}
-    line_of = np.array([lines.get(entries.keys[first], len(lines)) for first in firsts.tolist()], np.int32)
-    template = parse_template("".join(f"U{line}:%x[0,0]\n" for line in range(len(lines) + 1)) + "B", "the features")
-    batch = dict_batch(entries, numbers, 1)
+    groups, group_of_key = _groups(entries.keys)
+    other_keys = len(groups) - 1
+    group_of = np.array([group_of_key.get(entries.keys[first], other_keys) for first in firsts.tolist()], np.int32)
+    batch = dict_batch(entries, numbers, bigram_rows=1)
     features, order, counts = rank_features(batch.unigrams, len(firsts), cutoff)
-    unigrams = Inventory(
-        keys_of(index).take(order), line_of.take(order), counts, firsts.take(order), as_array(entries.names)
-    )
-    one = np.zeros(1, np.int32)
-    bigrams = Inventory(keys_of_lines(b"B\n"), one + len(lines) + 1, np.ones(1, np.int64), one, as_array(b"B\n"))
-    names = sorted(set(labels), key=to_bytes)
-    ids = np.fromiter(map({name: at for at, name in enumerate(names)}.__getitem__, labels), np.int32)[None]
-    extractor = Extractor(template, NO_RESOURCES, for_spans=False)
-    batch, scales = batch._replace(unigrams=features), np.empty((2, 0))
     return Dataset(
-        batch,
-        list(map(to_bytes, names)),
-        ids,
-        extractor,
-        unigrams,
-        bigrams,
-        scales,
-        "ascii",
-        {},
-        lambda cause, _: DataError(cause),
+        batch=batch._replace(unigrams=features),
+        gold=_gold_labels(labels, entries, list(map(len, sentences))),
+        unigrams=Inventory(
+            keys=keys_of(index).take(order),
+            lines=group_of.take(order),
+            counts=counts,
+            arrivals=firsts.take(order),
+            all_texts=as_array(entries.names),
+        ),
+        bigrams=_transition_inventory(group=len(groups)),
+        groups=[*groups, FeatureGroup("the transitions", None, gate=None)],
+        thetas={str(group.gate): 0.0 for group in groups},
+        real_scales=np.empty((2, 0)),
+        charset="ascii",
+        remembered_options={},
     )
+
+
+def _fit(data: Dataset, options: Options, progress: Progress) -> ModelData:
+    run = Run(Design(NO_TEMPLATE, NO_RESOURCES, options), data, progress, threads=0)
+    report_data(run)
+    return fit(run)
 
 
 def fit_in_range(data: Dataset, options: Options, progress: Progress) -> ModelData:
     """A feature with very large values is trained on values within ±1, and its weights then scaled back."""
-    features, largest = data.batch.unigrams, np.zeros(len(data.unigrams.keys), np.float32)
+    features = data.batch.unigrams
     is_large = np.abs(features.values) > _LARGEST_PLAIN_VALUE
     if not is_large.any():
-        return fit(data, options, progress, 0, [], None)
+        return _fit(data, options, progress)
+    largest = np.ones(len(data.unigrams.keys), np.float32)
     np.maximum.at(largest, features.rows[is_large], np.abs(features.values[is_large]))
-    scales = 1 / np.maximum(largest, 1)
+    scales = 1 / largest
     features.values[:] *= scales.take(features.rows)
-    model = fit(data, options, progress, 0, [], None)
+    model = _fit(data, options, progress)
     rows = find_keys(new_index(len(scales), data.unigrams.keys), model.unigrams.keys)
     weights = to_floats(model.unigrams.weights) * scales[rows, None]
     return model._replace(unigrams=model.unigrams._replace(weights=weights))

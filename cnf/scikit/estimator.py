@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -10,25 +10,31 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from cnf.api import as_dicts, compact_model
-from cnf.corpus.lists import as_sentences, as_text, cut, require_same_lengths
+from cnf.corpus.lists import Sentence, as_sentences, as_text, cut, require_same_lengths
 from cnf.errors import DataError, OptionError, notify
 from cnf.features.dicts import read_entries
 from cnf.hashing.index import find_keys
 from cnf.hashing.keys import keys_of_lines
-from cnf.heads.chain.best_path import decode
-from cnf.model.file import size_of
+from cnf.heads.chain.decoder import ChainDecoder
+from cnf.model.file import feature_names, size_of
 from cnf.native.arrays import offsets, to_floats
 from cnf.network.batch import Batch
-from cnf.network.chain import NO_CHOICES
-from cnf.network.lattice import pair_shape
+from cnf.network.lattice import transition_matrices
 from cnf.options.declarations import Options
 from cnf.scikit.dict_data import dict_batch, dict_dataset, fit_in_range
-from cnf.system.encoding import to_str
 from cnf.system.progress import Progress
 from cnf.training.settings import choose_options
 
 # sklearn-crfsuite's names for trainers, and our nearest
 _ALGORITHMS = {"lbfgs": "CRF-L2", "l2sgd": "CRF-SGD", "ap": "MIRA", "pa": "MIRA", "arow": "MIRA"}
+
+
+def _require_usable(texts: dict[Any, str], label_lists: list[Sentence]) -> None:
+    """`texts` has each distinct label as a string."""
+    for label, text in texts.items():
+        if label is None or not text:
+            sentence = next(number for number, labels in enumerate(label_lists) if label in labels)
+            raise DataError(f"sentence {sentence} has the label {label!r}")
 
 
 class CRF(BaseEstimator):
@@ -65,20 +71,31 @@ class CRF(BaseEstimator):
         num_memories: int | None = None,
         keep_tempfiles: bool | None = None,
     ) -> None:
-        self.algorithm, self.c1, self.c2, self.max_iterations, self.hidden = (algorithm, c1, c2, max_iterations, hidden)
-        self.min_freq, self.delta, self.c, self.options, self.verbose = min_freq, delta, c, options, verbose
-        self.epsilon, self.period, self.num_memories, self.keep_tempfiles = (
-            epsilon,
-            period,
-            num_memories,
-            keep_tempfiles,
-        )
-        self.all_possible_states, self.all_possible_transitions = (all_possible_states, all_possible_transitions)
+        self.algorithm = algorithm
+        self.c1 = c1
+        self.c2 = c2
+        self.max_iterations = max_iterations
+        self.hidden = hidden
+        self.min_freq = min_freq
+        self.all_possible_states = all_possible_states
+        self.all_possible_transitions = all_possible_transitions
+        self.delta = delta
+        self.c = c
+        self.options = options
+        self.verbose = verbose
+        self.epsilon = epsilon
+        self.period = period
+        self.num_memories = num_memories
+        self.keep_tempfiles = keep_tempfiles
 
     def _options(self) -> Options:
+        algorithm = self.algorithm
         is_penalised = self.c1 is not None or self.c2 is not None
-        algorithm = self.algorithm or ("lbfgs" if is_penalised and not self.hidden else None)
-        c2 = 1.0 if self.c2 is None and algorithm in ("lbfgs", "l2sgd") else self.c2
+        if not algorithm:
+            algorithm = "lbfgs" if is_penalised and not self.hidden else None
+        c2 = self.c2
+        if c2 is None and algorithm in ("lbfgs", "l2sgd"):
+            c2 = 1.0
         given = {
             "algorithm": _ALGORITHMS.get(str(algorithm), algorithm),
             "l1": self.c1,
@@ -101,12 +118,10 @@ class CRF(BaseEstimator):
         given = list(itertools.chain.from_iterable(label_lists))
         if not given:
             raise DataError("there are no tokens to train on")
-        options, texts = self._options(), {label: as_text(label) for label in set(given)}
-        for label in (label for label, text in texts.items() if label is None or not text):
-            raise DataError(
-                f"sentence {[label in labels for labels in label_lists].index(True)} has the label {label!r}"
-            )
-        data = dict_dataset(read_entries(sentences), list(map(texts.__getitem__, given)), options.freq)
+        options = self._options()
+        texts = {label: as_text(label) for label in set(given)}
+        _require_usable(texts, label_lists)
+        data = dict_dataset(sentences, list(map(texts.__getitem__, given)), options.freq)
         with Progress(quiet=not self.verbose) as progress:
             self.model_ = compact_model(fit_in_range(data, options, progress))
         originals = {text: label for label, text in texts.items()}
@@ -115,30 +130,30 @@ class CRF(BaseEstimator):
             notify(f"dev accuracy: {100 * self.score(X_dev, y_dev):.2f}")
         return self
 
-    def _answers(self, X: Iterable[Any], answer: Any) -> list[list[Any]]:
+    def _answers(self, X: Iterable[Any], answer: Callable[[ChainDecoder, Batch], list[Any]]) -> list[list[Any]]:
+        """`answer` gives an item for each token of a batch."""
         check_is_fitted(self, "model_")
-        sentences, tagger = as_sentences(X), self.model_.tagger
+        sentences = as_sentences(X)
+        tagger = self.model_.tagger
+        assert tagger.chain
         items = []
         if any(sentences):
             entries = read_entries(sentences)
-            rows = find_keys(tagger.indexes[0], keys_of_lines(entries.names))
-            items = answer(dict_batch(entries, rows, len(tagger.model.bigrams.keys)))
+            rows = find_keys(tagger.unigram_index, keys_of_lines(entries.names))
+            items = answer(tagger.chain, dict_batch(entries, rows, len(tagger.model.bigrams.keys)))
         return cut(items, offsets(list(map(len, sentences))))
 
-    def predict(self, X: Iterable[Any]) -> list[list[Any]]:
-        def answer(batch: Batch) -> list[Any]:
-            tagger = self.model_.tagger
-            labels = tagger.model.states.label_of.take(decode(tagger.weights, batch, NO_CHOICES))
-            return list(map(self.classes_.__getitem__, labels.tolist()))
+    def _best_labels(self, chain: ChainDecoder, batch: Batch) -> list[Any]:
+        return list(map(self.classes_.__getitem__, chain.label(batch)[:, 0].tolist()))
 
-        return self._answers(X, answer)
+    def _marginals(self, chain: ChainDecoder, batch: Batch) -> list[dict[Any, float]]:
+        return as_dicts(self.classes_, chain.rank(batch).marginals)
+
+    def predict(self, X: Iterable[Any]) -> list[list[Any]]:
+        return self._answers(X, self._best_labels)
 
     def predict_marginals(self, X: Iterable[Any]) -> list[list[dict[Any, float]]]:
-        def answer(batch: Batch) -> list[Any]:
-            rows = self.model_.tagger.rank_batch(batch, NO_CHOICES, 1, 1.0, marginals=True).marginals
-            return as_dicts(self.classes_, rows)
-
-        return self._answers(X, answer)
+        return self._answers(X, self._marginals)
 
     def predict_single(self, xseq: Any) -> list[Any]:
         return self.predict([xseq])[0]
@@ -148,13 +163,15 @@ class CRF(BaseEstimator):
 
     def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
         """The share of tokens labelled rightly."""
-        found, gold = self.predict(X), as_sentences(y, "label list")
+        found = self.predict(X)
+        gold = as_sentences(y, "label list")
         require_same_lengths(found, gold)
-        return float(np.mean([a == b for pair in zip(found, gold, strict=True) for a, b in zip(*pair, strict=True)]))
+        pairs = zip(itertools.chain.from_iterable(found), itertools.chain.from_iterable(gold), strict=True)
+        return float(np.mean([guess == label for guess, label in pairs]))
 
     @property
     def attributes_(self) -> list[str]:
-        return [text[1:] for text in to_str(self.model_.tagger.model.unigrams.texts.tobytes()).split("\n")[:-1]]
+        return [name.removeprefix("U") for name in feature_names(self.model_.tagger.model.unigrams, "the model")]
 
     @property
     def size_(self) -> int:
@@ -165,14 +182,18 @@ class CRF(BaseEstimator):
     def transition_features_(self) -> dict[tuple[str, str], float]:
         model = self.model_.tagger.model
         names = model.states.names
-        weights = model.bigrams.weights.sum(axis=0).reshape(pair_shape(len(names)))
+        weights = transition_matrices(model.bigrams.weights, len(names)).sum(axis=0)
         return {(a, b): float(weights[i, j]) for i, a in enumerate(names) for j, b in enumerate(names)}
 
     @property
     def state_features_(self) -> dict[tuple[str, str], float]:
         """The direct weights that are not zero, by feature and label."""
         model = self.model_.tagger.model
-        texts, names = self.attributes_, model.states.names
-        weights = to_floats(model.unigrams.weights[:, : len(names) * model.options["direct"]])
-        rows, states = (axis.tolist() for axis in np.nonzero(weights))
-        return {(texts[i], names[j]): w for i, j, w in zip(rows, states, weights[weights != 0].tolist(), strict=True)}
+        if not model.options["direct"]:
+            return {}
+        features = self.attributes_
+        names = model.states.names
+        weights = to_floats(model.unigrams.weights[:, : len(names)])
+        rows, states = np.nonzero(weights)
+        cells = zip(rows.tolist(), states.tolist(), weights[rows, states].tolist(), strict=True)
+        return {(features[row], names[state]): weight for row, state, weight in cells}

@@ -52,7 +52,7 @@ def _parse_crfpp(content: bytes, form: str) -> ModelData:
 
 
 def parse_model(content: mmap.mmap | bytes, name: str) -> ModelData:
-    """Any of the three formats. Whether the parts fit each other is checked by `validate`."""
+    """Any of the three formats. Whether the parts fit each other is checked by `design_of`."""
     form = format_of(content[:_START_BYTES])
     if form is None:
         raise ModelError("is not a model, of cnf or of CRF++; cnflearn makes one", name)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cnf.errors import ModelError, OptionError
+from cnf.heads.design import design_of
 from cnf.model.data import ModelData
 from cnf.model.file import model_parts
-from cnf.model.shape import validate
 from cnf.storage.reading import holds_model
 from cnf.system.files import check_folder, replacing
 
@@ -51,7 +51,7 @@ def save_as(model: ModelData, path: str, form: str, name: str) -> None:
     if form not in FORMATS:
         raise OptionError(f"the format must be one of {', '.join(FORMATS)}, not {form!r}")
     if form == "cnf":
-        validate(model, name)
+        design_of(model, name)  # fails if it is damaged
         save_model(model, path)
         return
     from cnf.crfpp.exporting import to_crfpp

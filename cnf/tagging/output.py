@@ -34,8 +34,8 @@ class Request(NamedTuple):
             raise OptionError(f"-n can be at most {MOST_PATHS:,}")
         if (self.verbose or self.nbest) and self.format == "jsonl":
             raise OptionError("-v and -n print columns, so they do not go with --format jsonl")
-        if tagger.options.mentions and (self.verbose or self.nbest or self.forced or self.factor != 1):
-            raise OptionError(
+        if self.verbose or self.nbest or self.forced or self.factor != 1:
+            tagger.require_chain(
                 "-v, -n, -c and --forced need a chain model; --format jsonl gives mentions' probabilities"
             )
 
@@ -48,7 +48,7 @@ def span_records(
     bounds = np.searchsorted(starts, table.cells.sentence_starts)
     firsts = np.repeat(table.cells.sentence_starts[:-1], np.diff(bounds))
     texts = [" ".join(words[start:end]) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-    names = np.array(tagger.type_names, object).take(types).tolist()
+    names = np.array(tagger.decoder.type_names, object).take(types).tolist()
     chances = probabilities.astype(float).round(6).tolist()
     return zip((starts - firsts).tolist(), (ends - firsts).tolist(), names, texts, chances, strict=True), bounds
 

@@ -1,62 +1,83 @@
 """A model made ready to label tables. It never changes, so threads can share it."""
 
+import copy
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from cnf.corpus.column import read_labels
 from cnf.corpus.formats.base import Dialect
+from cnf.corpus.lists import tables_of
 from cnf.corpus.table import Table
 from cnf.corpus.writer import Ranking
-from cnf.errors import OptionError
-from cnf.features.extractor import Extractor, known_features
+from cnf.errors import ModelError, OptionError
+from cnf.features.extractor import known_features
 from cnf.hashing.index import new_index
 from cnf.hashing.keys import hash_lines
-from cnf.heads.chain.best_path import decode
+from cnf.heads.chain.decoder import ChainDecoder
+from cnf.heads.design import design_of
 from cnf.heads.weights import new_weights
-from cnf.labels.partial import ANY, allowed_by, alternatives
 from cnf.labels.spans import ScoredSpans
 from cnf.model.data import ModelData
-from cnf.model.shape import assemble, validate
 from cnf.native.arrays import Ints2
 from cnf.network.batch import Batch
-from cnf.network.chain import NO_CHOICES, Choices, label_masks, new_mask
-from cnf.options.declarations import long_name, parse_option
-from cnf.system.encoding import to_bytes, to_str
+from cnf.network.chain import NO_CHOICES, Choices
+from cnf.options.declarations import long_name
+from cnf.system.encoding import to_bytes
+from cnf.tagging.forced import read_choices
 
 if TYPE_CHECKING:
     from cnf.heads.chain.single_sentence import SentenceTagger
-    from cnf.network.span_probability import SpanRules
+
+_NO_FORCING = "forced labels need a chain model, not a mention detector"
+_NO_RANKING = "a mention detector has no label sequences to rank; its spans have probabilities"
 
 
 class Tagger:
-    """The analyser and the detector are imported when first used, so that no other run compiles them."""
-
-    def __init__(self, model: ModelData, name: str, **decoding: Any) -> None:
-        """`decoding` may give the detector another threshold or overlap rule."""
+    def __init__(self, model: ModelData, name: str) -> None:
+        """`name` is what messages call the model."""
         self.model = model
-        self.template, options = validate(model, name)
-        changes = {key: parse_option(key, value) for key, value in decoding.items() if value is not None}
-        if changes and not options.mentions:
-            raise OptionError(f"{long_name(min(changes))} belongs to the mention detector, and {name} is a chain")
-        self.options = options._replace(**changes)
-        self.extractor = Extractor(self.template, model.resources, self.options.mentions)
-        self.indexes = [new_index(len(table.keys), table.keys) for table in (model.unigrams, model.bigrams)]
-        network = assemble(self.template, self.options, model.resources.vectors, model.dense, model.output)
-        self.weights = new_weights(model, network, new_mask(model.states.allowed))
-        self.labels = model.states.labels
-        if self.options.mentions:
-            self.labels = ["O", *(f"{prefix}-{kind}".removesuffix("--") for kind in self.labels[1:] for prefix in "BI")]
-        self.names = hash_lines(b"".join(to_bytes(label) + b"\n" for label in self.labels))
+        self.name = name
+        design = design_of(model, name)
+        self.template = design.template
+        self.options = design.options
+        self.head = design.head
+        self.extractor = design.new_extractor()
+        self.unigram_index = new_index(len(model.unigrams.keys), model.unigrams.keys)
+        self.bigram_index = new_index(len(model.bigrams.keys), model.bigrams.keys)
+        self.weights = new_weights(model, design.network(design.sizes(model.states), model.dense, model.output))
+        self.decoder = self.head.new_decoder(self.weights, model.states, self.options)
+        self.labels = self.decoder.labels
+        self.label_bytes = list(map(to_bytes, self.labels))
+        self.names = hash_lines(b"".join(label + b"\n" for label in self.label_bytes))
 
-    def dialect(self, encoding: str | None = None, separator: str | None = None, predict: str | None = None) -> Dialect:
+    def with_options(self, changes: dict[str, Any]) -> Self:
+        """The same model with other options of decoding, such as the detector's threshold."""
+        for option in sorted(changes):
+            if option in self.head.unused_options:
+                cause = f"belongs to the mention detector, and {self.name} is a {self.head.name}"
+                raise OptionError(f"{long_name(option)} {cause}")
+        changed = copy.copy(self)
+        changed.options = self.options._replace(**changes)
+        changed.decoder = self.head.new_decoder(self.weights, self.model.states, changed.options)
+        return changed
+
+    @property
+    def chain(self) -> ChainDecoder | None:
+        """The decoder, if it is one that can do all that a chain can."""
+        return self.decoder if isinstance(self.decoder, ChainDecoder) else None
+
+    def require_chain(self, refusal: str) -> ChainDecoder:
+        if self.chain is None:
+            raise OptionError(refusal)
+        return self.chain
+
+    def dialect(self, given: Dialect) -> Dialect:
         """How to read a file: as the user says, or else as the training data was read."""
-        if encoding and self.model.charset == "other":
-            raise OptionError(
-                "this model has the bytes of its training data, which were not UTF-8; leave --encoding out"
-            )
-        return Dialect(encoding or self.options.encoding, separator, predict or self.options.predict)
+        if given.encoding and self.model.charset == "other":
+            cause = "this model has the bytes of its training data, which were not UTF-8"
+            raise OptionError(f"{cause}; leave --encoding out")
+        return Dialect(given.encoding or self.options.encoding, given.separator, given.predict or self.options.predict)
 
     def _require_same_encoding(self, table: Table) -> None:
         if self.model.charset == "utf-8" and not table.block.text.isascii():
@@ -67,103 +88,51 @@ class Tagger:
                 raise table.error(cause, table.row_at(error.start)) from None
 
     def batch(self, table: Table) -> Batch:
+        if not self.template.lines:
+            raise ModelError(
+                "has no template, since it was trained on feature dicts; use it through cnf.CRF", self.name
+            )
         self.template.require_readable(table)
         self._require_same_encoding(table)
         prepared = self.extractor.prepare(table, self.model.real_scales)
-        return self.extractor.batch(prepared, *map(known_features, self.indexes))
+        return self.extractor.batch(prepared, known_features(self.unigram_index), known_features(self.bigram_index))
 
-    def choices(self, table: Table, batch: Batch, forced: bool) -> Choices:
+    def _choices(self, table: Table, batch: Batch, forced: bool) -> Choices:
         """What the last column leaves open, if it is to be obeyed."""
         if not forced:
             return NO_CHOICES
-        if self.options.mentions:
-            raise OptionError("forced labels need a chain model, not a mention detector")
         self.template.require_readable(table, with_labels=True)
-        ids, written = read_labels(table, -1, may_be_open=True)
-        labels = list(map(to_bytes, self.labels))
-        for number, text in enumerate(written):
-            named = alternatives(text) if table.format.has_choices or text == ANY else [text]
-            if text not in labels and (unknown := sorted(set(named) - set(labels))):
-                cause = f"the model has no label {to_str(unknown[0])}; write ? where the label is not known"
-                raise table.error(cause, int(np.argmax(ids == number)))
-        choices = Choices(ids, label_masks(allowed_by(written, labels)[:, self.model.states.label_of]))
-        self._require_some_path(table, batch, choices)
-        return choices
-
-    def _require_some_path(self, table: Table, batch: Batch, choices: Choices) -> None:
-        """Where the known labels leave no path, the best one breaks a rule of theirs or of the scheme's."""
-        if self.model.states.scheme:
-            path, starts, allowed = (
-                decode(self.weights, batch, choices),
-                batch.sentence_starts,
-                self.model.states.allowed,
-            )
-            previous = np.roll(path, 1)
-            previous[starts[:-1]] = -1
-            is_sound = (choices.masks[choices.picks, path] == 0) & (allowed[previous, path] > 0)
-            is_sound[starts[1:] - 1] &= allowed[path[starts[1:] - 1], -1] > 0
-            if not is_sound.all():
-                cause = f"the known labels here break {self.model.states.scheme}, the model's scheme"
-                raise table.error(f"{cause}; mend them, or write ?", int(is_sound.argmin()))
+        return read_choices(table, batch, self.require_chain(_NO_FORCING))
 
     def label(self, table: Table, forced: bool = False) -> Ints2:
         """[token, layer], as numbers in `labels`."""
         if not table.tokens:
             return np.empty((0, self.options.layers), np.int32)
-        if self.options.mentions:
-            from cnf.labels.layers import layer_labels
-
-            return layer_labels(self.spans(table, forced).spans, table.tokens, self.options.layers)
         batch = self.batch(table)
-        path = decode(self.weights, batch, self.choices(table, batch, forced))
-        return self.model.states.label_of.take(path)[:, None]
+        if forced:
+            return self.require_chain(_NO_FORCING).label(batch, self._choices(table, batch, forced))
+        return self.decoder.label(batch)
 
-    @functools.cached_property
-    def _span_rules(self) -> "SpanRules":
-        from cnf.heads.chain.probabilities import span_rules
-
-        return span_rules(self.model.states)
-
-    def rank_batch(self, batch: Batch, choices: Choices, paths: int, factor: float, marginals: bool) -> Ranking:
-        from cnf.heads.chain.probabilities import NO_RULES, analyse
-
-        ranking = analyse(self.weights, self.model.states, batch, choices, paths, factor, marginals, NO_RULES).ranking
-        return ranking._replace(labels=self.model.states.label_of.take(ranking.labels))
+    def spans(self, table: Table, forced: bool = False, factor: float = 1.0) -> ScoredSpans:
+        """`factor` multiplies every score."""
+        batch = self.batch(table)
+        if forced or factor != 1:
+            return self.require_chain(_NO_FORCING).spans(batch, self._choices(table, batch, forced), factor)
+        return self.decoder.spans(batch)
 
     def rank(self, table: Table, forced: bool, paths: int, marginals: bool, factor: float = 1.0) -> Ranking:
-        """The best `paths` label sequences, with every score multiplied by `factor`."""
-        if self.options.mentions:
-            raise OptionError("a mention detector has no label sequences to rank; its spans have probabilities")
+        """The best `paths` label sequences of each sentence."""
+        chain = self.require_chain(_NO_RANKING)
         batch = self.batch(table)
-        return self.rank_batch(batch, self.choices(table, batch, forced), paths, factor, marginals)
+        return chain.rank(batch, self._choices(table, batch, forced), paths, factor, marginals)
 
     @functools.cached_property
     def sentence_tagger(self) -> "SentenceTagger | None":
-        """For single sentences, if the template is plain enough."""
-        from cnf.corpus.lists import tables_of
+        """A quicker way for single sentences, if the model is plain enough."""
+        if not (self.chain and self.extractor.needs_only_expansion and self.extractor.shared_transitions):
+            return None
         from cnf.heads.chain.single_sentence import SentenceTagger
 
-        if self.options.mentions or not (self.extractor.needs_only_expansion and self.extractor.shared_transitions):
-            return None
-        example = self.batch(next(tables_of([[("",) * max(1, self.template.columns)]])))
-        names = [self.labels[label] for label in self.model.states.label_of]
-        return SentenceTagger(self.extractor, self.weights, self.indexes[0], example, names)
-
-    @functools.cached_property
-    def type_names(self) -> list[str]:
-        """What the types of `spans` stand for."""
-        if self.options.mentions:
-            return ["" if kind == "-" else kind for kind in self.model.states.labels[1:]]
-        labels = (self.labels[label] for label in self.model.states.label_of)
-        return [label[2:] if label[0] in "BIMELSU" and label[1:2] in ("", "-") else label for label in labels]
-
-    def spans(self, table: Table, forced: bool = False, factor: float = 1.0) -> ScoredSpans:
-        batch = self.batch(table)
-        choices = self.choices(table, batch, forced)
-        if self.options.mentions:
-            from cnf.heads.detector.candidates import candidates, choose_mentions
-
-            return choose_mentions(candidates(self.weights, batch, self.options.threshold), table.tokens, self.options)
-        from cnf.heads.chain.probabilities import chain_spans
-
-        return chain_spans(self.weights, self.model.states, batch, choices, factor, self._span_rules)
+        empty_token = ("",) * max(1, self.template.columns)
+        example = self.batch(next(tables_of([[empty_token]])))
+        return SentenceTagger(self.extractor, self.weights, self.unigram_index, example, self.chain.state_labels)

@@ -1,38 +1,41 @@
-"""Score a model on held-out sentences, and choose the detector's threshold there."""
+"""Score a model on held-out sentences, and choose its options of decoding there."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cnf.corpus.column import read_labels
 from cnf.corpus.table import Table
-from cnf.evaluation.comparison import Rules, compare
+from cnf.evaluation.comparison import Rules, compare_guesses
 from cnf.evaluation.scores import Scores, count_scores
-from cnf.labels.layers import layer_labels
 from cnf.labels.partial import ANY, allowed_by
 from cnf.labels.schemes import marks_spans
 from cnf.model.data import ModelData
 from cnf.native.arrays import Ints2
-from cnf.system.encoding import to_bytes
+from cnf.network.batch import Batch
 from cnf.system.threads import ordered_map
 from cnf.tagging.tagger import Tagger
 
-_THRESHOLDS = [step / 20 for step in range(2, 15)]
+
+class Figure(NamedTuple):
+    name: str  # FB1 or accuracy
+    value: float
 
 
-def figure_of(scores: Scores, model: ModelData) -> tuple[str, float]:
-    """F1 where the labels mark spans and are all known, else accuracy."""
-    has_spans = model.options["mentions"] or (marks_spans(model.states.labels) and not model.options["partial"])
-    return ("FB1", scores.f1) if has_spans else ("accuracy", scores.accuracy)
+def _count_partial(tagger: Tagger, table: Table, guesses: Ints2) -> Scores:
+    """A guess is right if the gold label allows it. A ? says nothing."""
+    ids, written = read_labels(table, -1, may_be_open=True)
+    is_told = np.array([text != ANY for text in written]).take(ids)
+    is_allowed = allowed_by(written, tagger.label_bytes)[ids, guesses[:, 0]]
+    return Scores(tokens=int(is_told.sum()), right_tokens=int((is_allowed & is_told).sum()))
 
 
-def _count(tagger: Tagger, table: Table, labels: Ints2) -> Scores:
-    names = list(map(to_bytes, tagger.labels))
-    if tagger.options.partial:  # a guess is right if the label allows it; ? says nothing
-        ids, written = read_labels(table, -1, may_be_open=True)
-        is_told = np.array([text != ANY for text in written]).take(ids)
-        return Scores(int(is_told.sum()), int((allowed_by(written, names)[ids, labels[:, 0]] & is_told).sum()))
-    return count_scores(compare(table, Rules(layers=tagger.options.layers), (labels, names)))
+def _count(tagger: Tagger, table: Table, guesses: Ints2) -> Scores:
+    if tagger.options.partial:
+        return _count_partial(tagger, table, guesses)
+    return count_scores(compare_guesses(table, Rules(layers=tagger.options.layers), guesses, tagger.label_bytes))
 
 
 def _total(parts: Iterable[Scores]) -> Scores:
@@ -42,26 +45,25 @@ def _total(parts: Iterable[Scores]) -> Scores:
     return total
 
 
-def score_model(model: ModelData, tables: list[Table], threads: int) -> Scores:
+def score_model(model: ModelData, tables: Sequence[Table], threads: int) -> Figure:
+    """F1 where the labels mark spans and are all known, else accuracy."""
     tagger = Tagger(model, "the model")
-    return _total(ordered_map(lambda table: _count(tagger, table, tagger.label(table)), tables, threads))
+    scores = _total(ordered_map(lambda table: _count(tagger, table, tagger.label(table)), tables, threads))
+    if marks_spans(tagger.labels) and not tagger.options.partial:
+        return Figure("FB1", scores.f1)
+    return Figure("accuracy", scores.accuracy)
 
 
-def with_best_threshold(model: ModelData, tables: list[Table], threads: int) -> ModelData:
-    """F1 is smoothed over neighbouring thresholds, since its ripples are chance."""
-    from cnf.heads.detector.candidates import candidates, choose_mentions
+def _f1_of_each_way(
+    tagger: Tagger, tables: Sequence[Table], threads: int, label_each_way: Callable[[Batch], list[Ints2]]
+) -> list[float]:
+    def count_each_way(table: Table) -> list[Scores]:
+        return [_count(tagger, table, guesses) for guesses in label_each_way(tagger.batch(table))]
 
+    by_table = ordered_map(count_each_way, tables, threads)
+    return [_total(parts).f1 for parts in zip(*by_table, strict=True)]
+
+
+def best_decoding_options(model: ModelData, tables: Sequence[Table], threads: int) -> dict[str, Any]:
     tagger = Tagger(model, "the model")
-
-    def by_threshold(table: Table) -> list[Scores]:
-        found = candidates(tagger.weights, tagger.batch(table), _THRESHOLDS[0])
-        kept = (
-            choose_mentions(found.take(found.probabilities > least), table.tokens, tagger.options)
-            for least in _THRESHOLDS
-        )
-        return [_count(tagger, table, layer_labels(some.spans, table.tokens, tagger.options.layers)) for some in kept]
-
-    f1 = [_total(parts).f1 for parts in zip(*ordered_map(by_threshold, tables, threads), strict=True)]
-    smooth = np.convolve(np.pad(f1, 1, "edge"), [1, 2, 1], "valid")
-    tied = np.flatnonzero(smooth == smooth.max())
-    return model._replace(options=model.options | {"threshold": _THRESHOLDS[tied[len(tied) // 2]]})
+    return tagger.decoder.best_options(functools.partial(_f1_of_each_way, tagger, tables, threads))

@@ -4,8 +4,8 @@ import numpy as np
 
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
-from cnf.features.resources import Resources
-from cnf.features.vectors import no_vectors
+from cnf.features.resources import NO_RESOURCES
+from cnf.heads.design import Design
 from cnf.labels.states import States
 from cnf.model.data import FeatureTable, ModelData
 from cnf.model.file import size_of
@@ -16,12 +16,11 @@ from cnf.network.gates import openings
 from cnf.network.linear import squared_norm
 from cnf.optim.rows import Rows
 from cnf.optim.shard import Learner
-from cnf.options.declarations import Options
 from cnf.training.dataset import Dataset
 from cnf.training.learner import gate_names
 
-_KEY_BYTES, _SPARE_BYTES = 8, 256
-COUNT_POWER = 1.0
+_KEY_BYTES = 8
+_SPARE_BYTES = 256  # for the padding between arrays, and for longer numbers in the header
 
 
 @kernel
@@ -43,7 +42,9 @@ class _GatedRows:
     """A table's rows with their gates multiplied in."""
 
     def __init__(self, rows: Rows, inventory: Inventory, gates: Floats, halved: bool) -> None:
-        self._weights, self._inventory, self._halved = rows.parameter.weights, inventory, halved
+        self._weights = rows.parameter.weights
+        self._inventory = inventory
+        self._halved = halved
         self._scales = gates.take(rows.gate_of)
         self._norms = np.empty(len(self._weights), np.float32)
         measure_rows(self._weights, self._norms)
@@ -53,7 +54,7 @@ class _GatedRows:
         rows = np.flatnonzero(self._norms).astype(np.int32)
         if room is None:
             return rows
-        strengths = self._norms * self._scales**2 * np.maximum(self._inventory.counts, 1) ** COUNT_POWER
+        strengths = self._norms * self._scales**2 * np.maximum(self._inventory.counts, 1).astype(float)
         rows = rows[np.argsort(-strengths[rows], kind="stable")]
         row_bytes = _KEY_BYTES + self._weights.shape[1] * (2 if self._halved else 4)
         return np.sort(rows[np.cumsum(row_bytes + self._inventory.text_sizes()[rows]) <= room])
@@ -61,38 +62,47 @@ class _GatedRows:
     def table(self, rows: Ints, in_place: bool = False) -> FeatureTable:
         """In place, each half row lands at or before the row that it is made from."""
         if self._halved:
-            shape = len(rows), self._weights.shape[1]
-            room = self._weights.view(np.uint16).reshape(-1, shape[1]) if in_place else zeros(*shape, dtype=np.uint16)
-            weights = room[: len(rows)]
+            width = self._weights.shape[1]
+            if in_place:
+                weights = self._weights.view(np.uint16).reshape(-1, width)[: len(rows)]
+            else:
+                weights = zeros(len(rows), width, dtype=np.uint16)
             halve_rows(self._weights, self._scales, rows, weights)
         else:
             weights = self._weights[rows] * self._scales[rows, None]
         return FeatureTable(self._inventory.keys.take(rows), weights, self._inventory.texts(rows))
 
 
-def to_model(data: Dataset, states: States, options: Options, learner: Learner, is_last: bool = False) -> ModelData:
+def _room_for_unigrams(rest: ModelData, max_size: float | None) -> float | None:
+    """In bytes, beside the `rest` of the model."""
+    if max_size is None:
+        return None
+    room = max_size * 1e6 - size_of(rest) - _SPARE_BYTES
+    if room < 0:
+        raise OptionError(f"--max-size must be over {size_of(rest) / 1e6:.2f}, the size of this model without U lines")
+    return room
+
+
+def to_model(design: Design, data: Dataset, states: States, learner: Learner, is_last: bool = False) -> ModelData:
     """The last model of a run takes over the learner's memory."""
+    options = design.options
     gates = openings(learner.thetas)
     unigrams = _GatedRows(learner.unigrams, data.unigrams, gates, halved=options.is_online)
     bigrams = _GatedRows(learner.bigrams, data.bigrams, gates, halved=False)
-    model = ModelData(
-        template=data.extractor.template.text,
+    rest = ModelData(
+        template=design.template.text,
         options=options._asdict(),
         states=states,
-        thetas=dict(zip(gate_names(data.extractor.template, options), learner.thetas.tolist(), strict=False)),
+        thetas=dict(zip(gate_names(data, options), learner.thetas.tolist(), strict=False)),
         unigrams=unigrams.table(np.empty(0, np.int32)),
         bigrams=bigrams.table(bigrams.strongest(None)),
         dense=learner.dense.weights.copy(),
         output=learner.output.weights.copy(),
         head=learner.head.weights.copy(),
         real_scales=data.real_scales,
-        resources=Resources({}, no_vectors()),
+        resources=NO_RESOURCES,  # they do not count towards --max-size
         charset=data.charset,
         is_imported=False,
     )
-    room = options.max_size and options.max_size * 1e6 - size_of(model) - _SPARE_BYTES
-    if room is not None and room < 0:
-        raise OptionError(f"--max-size must be over {size_of(model) / 1e6:.2f}, the size of this model without U lines")
-    return model._replace(
-        unigrams=unigrams.table(unigrams.strongest(room), is_last), resources=data.extractor.resources
-    )
+    kept = unigrams.strongest(_room_for_unigrams(rest, options.max_size))
+    return rest._replace(unigrams=unigrams.table(kept, in_place=is_last), resources=design.resources)

@@ -1,5 +1,6 @@
 """--init: start from a trained model, with room for new features and new labels."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,38 +10,30 @@ from cnf.features.collector import Inventory
 from cnf.features.macros import Reals, WordVector
 from cnf.features.template import Template
 from cnf.hashing.index import ABSENT, find_keys, new_index
+from cnf.heads.design import Design
 from cnf.labels.states import States
 from cnf.model.data import FeatureTable, ModelData
-from cnf.native.arrays import round_up, to_floats
-from cnf.network.batch import Batch
+from cnf.model.transfer import Transfer
+from cnf.native.arrays import Floats2, Ints
 from cnf.network.gates import openings
-from cnf.network.lattice import pair_shape
 from cnf.optim.folos import freeze
-from cnf.optim.online import default_passes, default_rate
 from cnf.optim.rows import Rows
 from cnf.optim.shard import Learner
-from cnf.options.declarations import Options, long_name
+from cnf.options.declarations import long_name
 from cnf.system.encoding import widest_charset
 from cnf.training.dataset import Dataset
 
 _SHAPE = ("hidden", "activation", "direct", "scheme", "mentions", "max_span")
-RATE_SHARE = 0.25  # of the usual rate, or the first steps would undo what the model knows
-MOST_PASSES = 12  # the many that a small file usually gets would undo it too
+_DEFAULTS = ("predict", "layers")  # these are inherited too, but may change
 
 
-def inherited_settings(old: ModelData, given: dict[str, Any]) -> dict[str, Any]:
+def inherited_settings(old: ModelData, given: Mapping[str, Any]) -> dict[str, Any]:
     """The old model's options that decide what its weights mean."""
     kept = {name: old.options[name] for name in _SHAPE if old.options.get(name) is not None}
     for name, value in kept.items():
         if given.get(name) is not None and str(given[name]).lower() != str(value).lower():
             raise OptionError(f"{long_name(name)} is {value} in the --init model, and cannot change")
-    return kept | {name: old.options[name] for name in ("predict", "layers") if old.options.get(name)}
-
-
-def with_gentle_defaults(options: Options, data: Batch, learner: Learner) -> Options:
-    if options.is_online and options.maxiter is None:
-        options = options._replace(maxiter=min(MOST_PASSES, default_passes(int(data.sentence_starts[-1]), options)))
-    return options._replace(rate=options.rate or RATE_SHARE * default_rate(data, learner, options))
+    return kept | {name: old.options[name] for name in _DEFAULTS if old.options.get(name)}
 
 
 def require_same_inputs(template: Template, old: Template) -> None:
@@ -49,17 +42,28 @@ def require_same_inputs(template: Template, old: Template) -> None:
             raise OptionError(f"with --init, the template must have the same %{kind.name} lines as that model's")
 
 
+def _rows_of(old: FeatureTable, inventory: Inventory) -> Ints:
+    """The row that each old feature has now, or ABSENT."""
+    return find_keys(new_index(len(inventory.keys), inventory.keys), old.keys)
+
+
 def _with_unseen(inventory: Inventory, old: FeatureTable) -> Inventory:
     """The old features that the new data lacks come last. They belong to no line, and so have no gate."""
-    unseen = np.flatnonzero(find_keys(new_index(len(inventory.keys), inventory.keys), old.keys) == ABSENT)
-    arrivals = unseen.astype(np.int32) + np.int32(np.count_nonzero(inventory.all_texts == ord("\n")))
-    added = Inventory(old.keys[unseen], np.full_like(arrivals, -1), np.zeros_like(unseen), arrivals, old.texts)
-    return Inventory(*map(np.concatenate, zip(inventory, added, strict=True)))
+    unseen = np.flatnonzero(_rows_of(old, inventory) == ABSENT)
+    texts_before = np.count_nonzero(inventory.all_texts == ord("\n"))
+    added = Inventory(
+        keys=old.keys[unseen],
+        lines=np.full(len(unseen), -1, np.int32),
+        counts=np.zeros(len(unseen), np.int64),
+        arrivals=(texts_before + unseen).astype(np.int32),
+        all_texts=old.texts,
+    )
+    return Inventory(*(np.concatenate(pair) for pair in zip(inventory, added, strict=True)))
 
 
 def with_old_features(data: Dataset, old: ModelData) -> Dataset:
     if {data.charset, old.charset} == {"utf-8", "other"}:
-        raise data.error("this file and the --init model have different encodings; see --encoding", 0)
+        raise data.gold.error("this file and the --init model have different encodings; see --encoding", 0)
     return data._replace(
         unigrams=_with_unseen(data.unigrams, old.unigrams),
         bigrams=_with_unseen(data.bigrams, old.bigrams),
@@ -73,37 +77,23 @@ def keep_unseen(data: Dataset, learner: Learner) -> None:
     freeze(learner.bigrams.parameter, data.bigrams.counts == 0)
 
 
-def copy_weights(old: ModelData, data: Dataset, states: States, options: Options, learner: Learner) -> None:
-    places = np.array([states.names.index(name) for name in old.states.names])
-    (old_height, old_lanes), lanes = pair_shape(len(places)), round_up(len(states.names))
-    known, units = np.arange(len(places)), np.arange(round_up(options.hidden))
+def _gates_of(rows: Ints, table: Rows, learner: Learner) -> Floats2:
+    """As a column. A model's rows have their gates multiplied in, and a learner's do not."""
+    return openings(learner.thetas).take(table.gate_of[rows])[:, None]
 
-    def lanes_of(width: int, state_lanes: int, state_places: np.ndarray) -> np.ndarray:
-        """Where the old model's states and units lie in a row."""
-        direct = state_lanes * options.direct
-        part = np.append(state_places[: len(places) * options.direct], direct + units)
-        return (np.arange(0, width, direct + len(units))[:, None] + part).reshape(-1)
 
-    def copy_rows(source: np.ndarray, target: np.ndarray, rows: np.ndarray, scales: Any = 1) -> None:
-        values = to_floats(source[:, lanes_of(source.shape[1], old_lanes, known)]) / scales
-        target[np.ix_(rows, lanes_of(target.shape[1], lanes, places))] = values
+def copy_weights(old: ModelData, design: Design, data: Dataset, states: States, learner: Learner) -> None:
+    transfer = Transfer(old.states.names, states.names, design.sizes(states))
 
-    def rows_and_gates(rows: Rows, inventory: Inventory, table: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
-        numbers = find_keys(new_index(len(inventory.keys), inventory.keys), table.keys)
-        return numbers, openings(learner.thetas).take(rows.gate_of[numbers])[:, None]
+    rows = _rows_of(old.unigrams, data.unigrams)
+    gates = _gates_of(rows, learner.unigrams, learner)
+    transfer.copy_sums(old.unigrams.weights, learner.unigrams.parameter.weights, rows, gates)
 
-    copy_rows(
-        old.unigrams.weights,
-        learner.unigrams.parameter.weights,
-        *rows_and_gates(learner.unigrams, data.unigrams, old.unigrams),
-    )
-    copy_rows(old.dense, learner.dense.weights, np.arange(len(old.dense)))
-    learner.output.weights[:, places] = old.output[:, known]
-    if options.mentions:
-        copy_rows(old.head, learner.head.weights, np.arange(len(old.head)))
-        return
-    learner.head.weights[:, places] = old.head[:, known]
-    rows, gates = rows_and_gates(learner.bigrams, data.bigrams, old.bigrams)
-    pairs = old.bigrams.weights.reshape(-1, old_height, old_lanes)[:, : len(places), : len(places)]
-    cells = (places[:, None] * lanes + places).reshape(-1)
-    learner.bigrams.parameter.weights[np.ix_(rows, cells)] = pairs.reshape(len(rows), len(cells)) / gates
+    rows = _rows_of(old.bigrams, data.bigrams)
+    if len(rows):
+        gates = _gates_of(rows, learner.bigrams, learner)
+        transfer.copy_transitions(old.bigrams.weights, learner.bigrams.parameter.weights, rows, gates)
+
+    transfer.copy_sums(old.dense, learner.dense.weights)
+    transfer.copy_scores(old.output, learner.output.weights)
+    design.head.inherit(transfer, old.head, learner.head.weights)

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from cnf.features.collector import Inventory
-from cnf.features.template import Template
+from cnf.heads.design import Design
 from cnf.labels.states import States
-from cnf.model.shape import assemble, sizes_of
-from cnf.native.arrays import Floats, round_up
+from cnf.model.shape import Sizes
+from cnf.native.arrays import Floats, Floats2, Ints, round_up
 from cnf.network.chain import new_mask
 from cnf.optim.dropout import new_noise, uniform
 from cnf.optim.folos import new_parameter
@@ -17,70 +17,93 @@ from cnf.optim.shard import Learner
 from cnf.options.declarations import Options
 from cnf.training.dataset import Dataset
 
-OUTPUT_SPREAD, DENSE_SPREAD, ROW_SPREAD, BIAS = 0.2, 0.2, 2.0, 0.1
+# Random weights lie within ± these.
+OUTPUT_SPREAD = 0.2
+DENSE_SPREAD = 0.2  # divided by the root of the number of dense inputs
+ROW_SPREAD = 2.0  # divided by the number of features at a token
+LOGISTIC_BIAS_SPREAD = 2.0
+RELU_BIAS = 0.1
+COMMON = 0.02  # the share of the tokens at which a feature fires, above which its row starts random
 # With dropout and hidden units, a sentence also loses all features seen at most one of these numbers of times.
 # New text lacks them too, and lacks them together.
 HIDDEN_COUNTS = [0, 1, 4, 16]
-LOGISTIC_BIAS_SPREAD = 2.0
-COMMON = 0.02  # the share of the tokens at which a feature fires, above which its row starts random
+# Each use of chance has a stream of random numbers to itself.
+_OUTPUT, _ROWS, _DENSE, _FEATURE_NOISE, _INPUT_NOISE, _UNIT_NOISE, _BIAS = range(7)
 
 
-def gate_names(template: Template, options: Options) -> list[str]:
-    return list(template.gates()) if options.algorithm == "CNF" else []
+def gate_names(data: Dataset, options: Options) -> list[str]:
+    return list(data.thetas) if options.algorithm == "CNF" else []
 
 
-def _new_rows(inventory: Inventory, width: int, gate_of_line: list[int], noise: Floats, hides: bool) -> Rows:
+def _gate_of_each_group(data: Dataset, gates: list[str]) -> Ints:
+    """The gate after the last stands wide open. It serves group -1 too, which has the inherited features."""
+    numbers: dict[str | None, int] = {name: number for number, name in enumerate(gates)}
+    wide_open = len(gates)
+    own = [numbers.get(group.gate, wide_open) for group in data.groups]
+    return np.array([*own, wide_open], np.int32)
+
+
+def _new_rows(inventory: Inventory, width: int, gate_of_group: Ints, noise: Floats, hides_rare: bool) -> Rows:
     """A row has the gate of the line that first made it."""
-    gates = np.array(gate_of_line, np.int32).take(inventory.lines)
-    limits = [np.count_nonzero(inventory.counts > hidden) for hidden in (HIDDEN_COUNTS if hides else [-1])]
-    return Rows(new_parameter(len(inventory.keys), width), gates, noise, np.array(limits, np.int64))
+    limits = [len(inventory.keys)]
+    if hides_rare:
+        limits = [int(np.count_nonzero(inventory.counts > most)) for most in HIDDEN_COUNTS]
+    parameter = new_parameter(len(inventory.keys), width)
+    return Rows(parameter, gate_of_group.take(inventory.lines), noise, np.array(limits, np.int64))
 
 
-def _tell_units_apart(learner: Learner, data: Dataset, options: Options, states: int) -> None:
+def _randomise(weights: np.ndarray, spread: float, seed: int, stream: int) -> None:
+    weights[:] = (2 * uniform(weights.size, seed, stream).reshape(weights.shape) - 1) * spread
+
+
+def _into_units(rows: Floats2, sizes: Sizes) -> np.ndarray:
+    """A view [row, part, unit] of the lanes that feed the hidden units."""
+    parts = rows.reshape(len(rows), sizes.parts, sizes.part_lanes)
+    return parts[..., sizes.direct_lanes : sizes.direct_lanes + sizes.units]
+
+
+def _tell_units_apart(learner: Learner, data: Dataset, sizes: Sizes, options: Options) -> None:
     """Random weights into and out of the hidden units. Rare rows start at zero, and may then stay there."""
-
-    def randomise(weights: np.ndarray, spread: float, stream: int) -> None:
-        weights[:] = (2 * uniform(weights.size, options.seed, stream).reshape(weights.shape) - 1) * spread
-
-    def into_units(rows: np.ndarray) -> np.ndarray:
-        part = learner.head.weights.shape[1] if options.mentions else rows.shape[1]
-        return rows.reshape(len(rows), rows.shape[1] // part, part)[..., learner.network.layer.direct :][
-            ..., : options.hidden
-        ]
-
-    tokens, dense = data.batch.sentence_starts[-1], learner.dense.weights
+    seed = options.seed
+    tokens = data.batch.sentence_starts[-1]
+    features_per_token = max(1, len(data.batch.unigrams.rows) / tokens)
     common = np.count_nonzero(data.unigrams.counts > COMMON * tokens)  # they come first
-    per_token = max(1, len(data.batch.unigrams.rows) / tokens)
-    randomise(learner.output.weights[:, :states], OUTPUT_SPREAD, 0)
-    randomise(into_units(learner.unigrams.parameter.weights[:common]), ROW_SPREAD / per_token, 1)
-    randomise(into_units(dense), DENSE_SPREAD / math.sqrt(len(dense)), 2)
+    common_rows = _into_units(learner.unigrams.parameter.weights[:common], sizes)
+    dense = _into_units(learner.dense.weights, sizes)
+    _randomise(learner.output.weights[:, : sizes.states], OUTPUT_SPREAD, seed, _OUTPUT)
+    _randomise(common_rows, ROW_SPREAD / features_per_token, seed, _ROWS)
+    _randomise(dense, DENSE_SPREAD / math.sqrt(len(dense)), seed, _DENSE)
+    bias = dense[-1, 0]
     if options.activation == "relu":
-        into_units(dense)[-1, 0] = BIAS
+        bias[:] = RELU_BIAS
     else:  # around zero a logistic gate is odd and nearly linear, and could not begin to learn XOR
-        randomise(into_units(dense)[-1, 0], LOGISTIC_BIAS_SPREAD, 6)
+        _randomise(bias, LOGISTIC_BIAS_SPREAD, seed, _BIAS)
 
 
-def new_learner(data: Dataset, states: States, options: Options, known_thetas: dict[str, float]) -> Learner:
-    template, vectors, seed = data.extractor.template, data.extractor.resources.vectors, options.seed
-    sizes = sizes_of(template, options, len(states.names), vectors)
-    gates, thetas = gate_names(template, options), template.gates() | known_thetas
-    gate_of_line = [gates.index(line.name) if line.name in gates else len(gates) for line in template.lines]
-    gate_of_line.append(len(gates))  # line -1, for inherited features
-    dense, output = new_parameter(sizes.inputs, sizes.width), new_parameter(options.hidden, sizes.states)
-    hides = options.dropout > 0 and options.hidden > 0
+def new_learner(design: Design, data: Dataset, states: States, inherited_thetas: dict[str, float]) -> Learner:
+    options = design.options
+    sizes = design.sizes(states)
+    gates = gate_names(data, options)
+    gate_of_group = _gate_of_each_group(data, gates)
+    thetas = data.thetas | inherited_thetas
+    dense = new_parameter(sizes.inputs, sizes.width)
+    output = new_parameter(sizes.units, sizes.state_lanes)
+    feature_noise = new_noise(options.dropout, 0, options.seed, _FEATURE_NOISE)
+    unit_dropout = options.hidden_dropout if options.hidden else 0.0
+    hides_rare = options.dropout > 0 and options.hidden > 0
     learner = Learner(
-        unigrams=_new_rows(data.unigrams, sizes.width, gate_of_line, new_noise(options.dropout, 0, seed, 3), hides),
-        bigrams=_new_rows(data.bigrams, sizes.pairs, gate_of_line, np.empty(0, np.float32), hides=False),
+        unigrams=_new_rows(data.unigrams, sizes.width, gate_of_group, feature_noise, hides_rare),
+        bigrams=_new_rows(data.bigrams, sizes.pairs, gate_of_group, noise=np.empty(0, np.float32), hides_rare=False),
         dense=dense,
         output=output,
         head=new_parameter(*sizes.head),
-        network=assemble(template, options, vectors, dense.weights, output.weights),
+        network=design.network(sizes, dense.weights, output.weights),
         thetas=np.array([*(thetas[name] for name in gates), np.inf]),
         theta_squares=np.ones(len(gates)),
         mask=new_mask(states.allowed),
-        input_noise=new_noise(options.dropout, round_up(sizes.inputs), seed, 4),
-        unit_noise=new_noise(options.hidden_dropout * (options.hidden > 0), round_up(options.hidden), seed, 5),
+        input_noise=new_noise(options.dropout, round_up(sizes.inputs), options.seed, _INPUT_NOISE),
+        unit_noise=new_noise(unit_dropout, round_up(sizes.units), options.seed, _UNIT_NOISE),
     )
     if options.hidden:
-        _tell_units_apart(learner, data, options, len(states.names))
+        _tell_units_apart(learner, data, sizes, options)
     return learner

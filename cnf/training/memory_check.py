@@ -3,8 +3,10 @@
 import numpy as np
 
 from cnf.errors import TemplateError, count
-from cnf.model.shape import Sizes
-from cnf.options.declarations import Options
+from cnf.features.collector import Inventory
+from cnf.heads.design import Design
+from cnf.labels.states import States
+from cnf.native.arrays import Longs
 from cnf.system.memory import available_bytes
 from cnf.training.dataset import Dataset
 
@@ -12,15 +14,23 @@ from cnf.training.dataset import Dataset
 _BYTES_PER_WEIGHT = {"CNF": 8, "CRF-SGD": 8, "MIRA": 28, "CRF-L2": 64, "CRF-L1": 64}
 
 
-def require_memory(data: Dataset, sizes: Sizes, states: int, options: Options) -> None:
-    lines, each = data.extractor.template.lines, _BYTES_PER_WEIGHT[options.algorithm]
-    features = [np.bincount(rows.lines.clip(0), minlength=len(lines)) for rows in (data.unigrams, data.bigrams)]
-    by_line = (features[0] * float(sizes.width) + features[1] * float(sizes.pairs)) * each
-    if by_line.sum() > (available := available_bytes()):
-        worst = int(by_line.argmax())
-        made = f"{count(int(features[0][worst] + features[1][worst]), 'feature')} for {count(states, 'label')}"
-        cause = f"training needs {by_line.sum() / 1e9:.1f} GB of memory and has {available / 1e9:.1f} GB"
-        share = f"{lines[worst].text} alone needs {by_line[worst] / 1e9:.1f} GB, with {made}"
-        raise TemplateError(
-            f"{cause}; {share}; drop that line or raise -f", data.extractor.template.file, lines[worst].number
-        )
+def _features_by_group(inventory: Inventory, groups: int) -> Longs:
+    """Inherited features count with the first group."""
+    return np.bincount(inventory.lines.clip(0), minlength=groups)
+
+
+def require_memory(design: Design, data: Dataset, states: States) -> None:
+    sizes = design.sizes(states)
+    unigrams = _features_by_group(data.unigrams, len(data.groups))
+    bigrams = _features_by_group(data.bigrams, len(data.groups))
+    weights = unigrams * float(sizes.width) + bigrams * float(sizes.pairs)
+    needs = weights * _BYTES_PER_WEIGHT[design.options.algorithm]
+    available = available_bytes()
+    if needs.sum() <= available:
+        return
+    worst = int(needs.argmax())
+    group = data.groups[worst]
+    cause = f"training needs {needs.sum() / 1e9:.1f} GB of memory and has {available / 1e9:.1f} GB"
+    made = f"{count(int(unigrams[worst] + bigrams[worst]), 'feature')} for {count(sizes.states, 'label')}"
+    share = f"{group.text} alone needs {needs[worst] / 1e9:.1f} GB, with {made}"
+    raise TemplateError(f"{cause}; {share}; drop that line or raise -f", design.template.file, group.line_number)

@@ -4,53 +4,68 @@ from collections.abc import Mapping
 from typing import Any
 
 from cnf.errors import OptionError
+from cnf.heads.design import head_of
 from cnf.options.declarations import Options, long_name, parse_option
 
-MENTION_DEFAULTS: dict[str, Any] = {"hidden": 64, "dropout": 0.3, "margin": 2.0}
+Values = Mapping[str, Any]
+
 _ONLINE_ONLY = ("rate", "margin", "dropout", "hidden", "activation", "hidden_dropout", "direct", "scheme", "mentions")
-_MENTIONS_ONLY = ("layers", "max_span", "threshold", "overlap")
+_NOT_FOR_MIRA = ("l1", "l2", "partial")
+_LEAST_PENALTY = 1e-9  # that -c can express
 
 
-def _penalties(settings: Mapping[str, Any], chosen: Mapping[str, Any], algorithm: str) -> dict[str, Any]:
-    """-c is another way to give one of the penalties. CRF++'s trainers have it at 1 by default."""
+def _penalty(algorithm: str, given: Values, settings: Values) -> dict[str, Any]:
+    """-c C is another way to give one of the penalties, as 1/C. Returns both forms."""
     name = "l1" if algorithm == "CRF-L1" else "l2"
-    source = chosen if {"cost", name} & set(chosen) else settings
+    is_given = "cost" in given or name in given
+    source = given if is_given else settings
     if "cost" in source and name in source:
         raise OptionError(f"-c and --{name} set the same penalty; give one of them")
-    if algorithm == "MIRA":
+    if algorithm == "MIRA":  # whose -c is no penalty
         return {}
     if name in source:
-        return {"cost": 1 / source[name] if source[name] > 1e-9 else None, name: source[name]}
-    cost = source.get("cost", 1.0 if algorithm in ("CRF-L1", "CRF-L2") else None)
-    return {"cost": cost, name: 1 / cost if cost else 0.0}
+        penalty = source[name]
+        return {name: penalty, "cost": 1 / penalty if penalty > _LEAST_PENALTY else None}
+    if "cost" in source:
+        return {name: 1 / source["cost"], "cost": source["cost"]}
+    if algorithm in ("CRF-L1", "CRF-L2"):  # as in CRF++
+        return {name: 1.0, "cost": 1.0}
+    return {name: 0.0, "cost": None}
 
 
-def _without(options: Options, names: tuple[str, ...], chosen: Mapping[str, Any], reason: str, **plain: Any) -> Options:
-    """Options that do not apply: a template's are dropped, but the user's own are refused."""
-    plain = {name: Options._field_defaults[name] for name in names} | plain
-    for name, value in plain.items():
-        if chosen.get(name, value) != value:
+def _defaults_of(names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: Options._field_defaults[name] for name in names}
+
+
+def _switch_off(options: Options, neutral: Values, given: Values, reason: str) -> Options:
+    """Give options that do not apply their neutral values. A template's are dropped, but the user's own are refused."""
+    for name, value in neutral.items():
+        if name in given and given[name] != value:
             raise OptionError(f"{long_name(name)} {reason}")
-    return options._replace(**plain)
+    return options._replace(**neutral)
 
 
-def choose_options(given: Mapping[str, Any], settings: Mapping[str, Any]) -> Options:
-    """What the user gave, where it is not None, wins over a template's settings."""
-    chosen = {name: parse_option(name, value) for name, value in given.items() if value is not None}
-    values = {**settings, **chosen}
-    options = Options(**(MENTION_DEFAULTS if values.get("mentions") else {}) | values)
-    options = options._replace(**_penalties(settings, chosen, options.algorithm))
-    if not options.is_online:
-        reason = f"needs -a CNF or CRF-SGD, not {options.algorithm}"
-        options = _without(options, _ONLINE_ONLY, chosen | {"mentions": options.mentions}, reason, scheme="none")
-        if "algorithm" not in settings:  # a template's passes are meant for the online trainer
-            options = options._replace(maxiter=chosen.get("maxiter"))
+def _for_crfpp_trainer(options: Options, given: Values, settings: Values) -> Options:
+    neutral = _defaults_of(_ONLINE_ONLY) | {"scheme": "none"}
+    insisted = {**given, "mentions": options.mentions}  # a template that asks for another head cannot be obeyed
+    options = _switch_off(options, neutral, insisted, f"needs -a CNF or CRF-SGD, not {options.algorithm}")
+    if "algorithm" not in settings:  # the template's passes are then meant for the online trainer
+        options = options._replace(maxiter=given.get("maxiter"))
     if options.algorithm == "MIRA":
-        options = _without(options, ("l1", "l2", "partial"), chosen, "does not go with -a MIRA")
-    if options.mentions:
-        options = _without(options, ("partial",), chosen, "does not go with --mentions")
-    else:
-        options = _without(options, _MENTIONS_ONLY, chosen, "belongs to the mention detector; add --mentions")
+        options = _switch_off(options, _defaults_of(_NOT_FOR_MIRA), given, "does not go with -a MIRA")
+    return options
+
+
+def choose_options(given: Values, settings: Values) -> Options:
+    """What the user gave, where it is not None, wins over a template's settings."""
+    given = {name: parse_option(name, value) for name, value in given.items() if value is not None}
+    values = {**settings, **given}
+    head = head_of(Options(**values))
+    options = Options(**(head.defaults | values))
+    options = options._replace(**_penalty(options.algorithm, given, settings))
+    if not options.is_online:
+        options = _for_crfpp_trainer(options, given, settings)
+    options = _switch_off(options, _defaults_of(head.unused_options), given, head.why_unused)
     if not options.direct and not options.hidden:
         raise OptionError("no-direct is set, so features cannot reach the labels; add --hidden N or --direct")
     return options

@@ -1,5 +1,6 @@
 """Cross-validation, and searches built on it."""
 
+import functools
 import statistics
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -8,33 +9,19 @@ from cnf.corpus.folds import fold
 from cnf.corpus.table import Table
 from cnf.features.extractor import Extractor
 from cnf.features.macros import WordVector
-from cnf.features.template import Line
-from cnf.options.declarations import Options
+from cnf.features.template import Line, Template
+from cnf.heads.design import Design
 from cnf.system.progress import Progress
 from cnf.system.threads import ordered_map
 from cnf.training.dataset import read_dataset
-from cnf.training.dev import figure_of, score_model
-from cnf.training.run import Recipe, fit
+from cnf.training.dev import Figure, score_model
+from cnf.training.fit import fit
+from cnf.training.run import Run
 from cnf.training.settings import choose_options
 
-# The values to try, in the order of their usual effect
-Grid = dict[str, list[Any]]
-_ONLINE: Grid = {
-    "dropout": [0, 0.2, 0.4],
-    "scheme": ["file", "bioes"],
-    "hidden": [0, 64],
-    "margin": [0, 2, 5],
-    "freq": [1, 2],
-    "rate": [0.5, 1, 2],
-    "maxiter": [5, 12, 30],
-    "l2": [0, 0.2],
-}
-_MENTIONS: Grid = {
-    "threshold": [0.25, 0.4, 0.55],
-    **{name: _ONLINE[name] for name in ("dropout", "margin", "freq", "maxiter")},
-    "rate": [0.2, 0.4, 0.8],
-}
-_BATCH: Grid = {"cost": [0.25, 1, 4, 16], "freq": [1, 2, 3]}
+# As a head's search_grid, for CRF++'s trainers
+_CRFPP_GRID: dict[str, list[Any]] = {"cost": [0.25, 1, 4, 16], "freq": [1, 2, 3]}
+_PENALTIES = {"cost", "l1", "l2"}
 
 
 class Result(NamedTuple):
@@ -51,47 +38,73 @@ class Result(NamedTuple):
         return statistics.fmean(gains) > statistics.stdev(gains) / len(gains) ** 0.5
 
 
+def _score_fold(design: Design, extractor: Extractor, sides: tuple[list[Table], list[Table]]) -> Figure:
+    train, held_out = sides
+    data = read_dataset(extractor, train, design.options, threads=1)
+    model = fit(Run(design, data, Progress(quiet=True), threads=1))
+    return score_model(model, held_out, threads=1)
+
+
 class Validator:
     """Folds run side by side, each on one thread."""
 
     def __init__(self, tables: list[Table], folds: int, threads: int) -> None:
-        self._folds, self._threads = [fold(tables, number, folds) for number in range(folds)], threads
+        self._folds = [fold(tables, number, folds) for number in range(folds)]
+        self._threads = threads
 
-    def __call__(self, extractor: Extractor, options: Options) -> Result:
-        def run(sides: tuple[list[Table], list[Table]]) -> tuple[str, float]:
-            model = fit(read_dataset(extractor, sides[0], options, 1), options, Progress(quiet=True), 1, [], None)
-            return figure_of(score_model(model, sides[1], 1), model)
+    def __call__(self, design: Design, extractor: Extractor) -> Result:
+        """The extractor is the design's. It is passed in because a long phrase list makes one slow to build."""
+        score_fold = functools.partial(_score_fold, design, extractor)
+        figures = list(ordered_map(score_fold, self._folds, self._threads))
+        return Result(figures[0].name, [figure.value for figure in figures])
 
-        names, figures = zip(*ordered_map(run, self._folds, self._threads), strict=True)
-        return Result(names[0], list(figures))
+
+def _trials(design: Design, given: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each option and value to try. Those that the user gave stay fixed."""
+    fixed = {name for name, value in given.items() if value is not None}
+    if fixed & _PENALTIES:
+        fixed |= _PENALTIES
+    if not design.options.direct:  # it needs its hidden layer
+        fixed.add("hidden")
+    grid = design.head.search_grid if design.options.is_online else _CRFPP_GRID
+    for name, values in grid.items():
+        if name not in fixed:
+            yield from ((name, value) for value in values)
 
 
 def search(
-    validate: Validator, recipe: Recipe, given: dict[str, Any], best: Result, report: Callable[[str, Any, Result], None]
+    validate: Validator, design: Design, given: dict[str, Any], best: Result, report: Callable[[str, Any, Result], None]
 ) -> tuple[dict[str, Any], Result]:
-    """One option at a time, keeping each gain. Options in `given` stay fixed. Returns the changes."""
-    settings, options, changes = recipe.extractor.template.settings, recipe.options, dict[str, Any]()
-    fixed = {name for name, value in given.items() if value is not None}
-    fixed |= {"cost", "l1", "l2"} if fixed & {"cost", "l1", "l2"} else set()
-    for name, values in (_MENTIONS if options.mentions else _ONLINE if options.is_online else _BATCH).items():
-        for value in values if name not in fixed else []:
-            if getattr(options, name) == value or (name == "hidden" and not options.direct):
-                continue
-            tried = choose_options(given | changes | {name: value}, settings)
-            report(name, value, result := validate(recipe.extractor, tried))
-            if result.beats(best):
-                best, options, changes[name] = result, tried, value
+    """One option at a time, keeping each gain over `best`. Returns the changes, and their result."""
+    extractor = design.new_extractor()
+    best_options = design.options
+    changes: dict[str, Any] = {}
+    for name, value in _trials(design, given):
+        if getattr(best_options, name) == value:
+            continue
+        options = choose_options(given | changes | {name: value}, design.template.settings)
+        result = validate(design._replace(options=options), extractor)
+        report(name, value, result)
+        if result.beats(best):
+            best = result
+            best_options = options
+            changes[name] = value
     return changes, best
 
 
-def without_each_line(validate: Validator, recipe: Recipe) -> Iterator[tuple[Line, Result]]:
-    template, options = recipe.extractor.template, recipe.options
+def _without_line(template: Template, number: int) -> Template:
     source = template.text.split("\n")
-    for number, line in {line.number: line for line in template.lines if line.number}.items():
-        rest = [other for other in template.lines if other.number != number]
-        if any(other.number for other in rest) and (
-            not line.has(WordVector) or any(other.has(WordVector) for other in rest)
-        ):
-            text = "\n".join([*source[: number - 1], "", *source[number:]])
-            shorter = Extractor(template._replace(text=text, lines=rest), recipe.extractor.resources, options.mentions)
-            yield line, validate(shorter, options)
+    source[number - 1] = ""
+    return template._replace(text="\n".join(source), lines=[line for line in template.lines if line.number != number])
+
+
+def without_each_line(validate: Validator, design: Design) -> Iterator[tuple[Line, Result]]:
+    """But for the only line, and the only %v line, which a template cannot do without."""
+    written = {line.number: line for line in design.template.lines if line.number}
+    if len(written) == 1:
+        return
+    for number, line in written.items():
+        template = _without_line(design.template, number)
+        if template.lines_with(WordVector) or not line.has(WordVector):
+            shorter = design._replace(template=template)
+            yield line, validate(shorter, shorter.new_extractor())

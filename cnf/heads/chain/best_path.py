@@ -37,7 +37,8 @@ def work_for(weights: Weights, batch: Batch) -> DecodingWork:
 @inline
 def fill_lattice(weights: Weights, batch: Batch, choices: Choices, sentence: int, work: DecodingWork) -> None:
     first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
-    layer, lattice = weights.network.layer, work.lattice
+    layer = weights.network.layer
+    lattice = work.lattice
     encode_sentence(weights, batch, sentence, work.activity)
     activate(layer, work.activity.sums, last - first, work.units)
     score_labels(layer, work.activity.sums, work.units, last - first, lattice.scores)
@@ -52,9 +53,8 @@ def fill_lattice(weights: Weights, batch: Batch, choices: Choices, sentence: int
 def decode_sentences(weights: Weights, batch: Batch, choices: Choices, work: DecodingWork, path: Ints) -> None:
     for sentence in range(len(batch.sentence_starts) - 1):
         fill_lattice(weights, batch, choices, sentence, work)
-        best_path(
-            work.lattice, work.trellis, path[batch.sentence_starts[sentence] : batch.sentence_starts[sentence + 1]]
-        )
+        first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
+        best_path(work.lattice, work.trellis, path[first:last])
 
 
 @kernel

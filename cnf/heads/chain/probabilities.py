@@ -15,7 +15,7 @@ from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import flatten, load, maximum, row_of, sign, store
 from cnf.network.batch import Batch
 from cnf.network.chain import FORBIDDEN, Choices
-from cnf.network.lattice import is_shared, path_score
+from cnf.network.lattice import Lattice, is_shared, path_score
 from cnf.network.marginals import Marginals, exponentiate_pairs, forward_backward, new_marginals
 from cnf.network.nbest import Deviations, new_deviations, next_best_paths
 from cnf.network.span_probability import SpanRules, weigh_spans
@@ -39,11 +39,19 @@ class AnalysisWork(NamedTuple):
 
 @inline
 def _scale_rows(rows: Floats2, count: int, factor: float) -> None:
-    for row in range(count if factor != 1 else 0):
+    """A factor below 1 leaves forbidden scores as they are, so that they stay forbidden."""
+    for row in range(count):
         for lane in range(0, rows.shape[1], LANES):
             scores = load(rows, (row, lane))
-            is_forbidden = maximum(sign(FORBIDDEN / 2 - scores), 0)  # and stays so
+            is_forbidden = maximum(sign(FORBIDDEN / 2 - scores), 0)  # 1 or 0 in each lane
             store(rows, (row, lane), scores * (factor + is_forbidden * max(0.0, 1 - factor)))
+
+
+@inline
+def _scale_lattice(lattice: Lattice, size: int, has_new_pairs: bool, factor: float) -> None:
+    _scale_rows(lattice.scores, size, factor)
+    if has_new_pairs:
+        _scale_rows(flatten(lattice.pairs), min(size, len(lattice.pairs)), factor)
 
 
 @inline
@@ -61,13 +69,16 @@ def _find_marginals(work: AnalysisWork, size: int, has_new_pairs: bool, by_label
 @kernel
 def analyse_batch(weights: Weights, batch: Batch, choices: Choices, work: AnalysisWork, out: Analysis) -> None:
     """For each sentence: its marginals, its best path and that one's spans, then the next best paths."""
-    lattice, trellis, ranking = work.decoding.lattice, work.decoding.trellis, out.ranking
+    lattice = work.decoding.lattice
+    trellis = work.decoding.trellis
+    ranking = out.ranking
     for sentence in range(len(ranking.counts)):
         first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
-        size, has_new_pairs = last - first, sentence == 0 or not is_shared(lattice)
+        size = last - first
+        has_new_pairs = sentence == 0 or not is_shared(lattice)
         fill_lattice(weights, batch, choices, sentence, work.decoding)
-        _scale_rows(lattice.scores, size, work.factor)
-        _scale_rows(flatten(lattice.pairs), min(size, len(lattice.pairs)) * has_new_pairs, work.factor)
+        if work.factor != 1:
+            _scale_lattice(lattice, size, has_new_pairs, work.factor)
         log_z = _find_marginals(work, size, has_new_pairs, ranking.marginals[first:last])
         path = row_of(ranking.labels, 0)[first:last]
         best_path(lattice, trellis, path)
@@ -82,9 +93,18 @@ def analyse_batch(weights: Weights, batch: Batch, choices: Choices, work: Analys
 def span_rules(states: States) -> SpanRules:
     """Labels that mark no spans, such as parts of speech, are each a span of one token."""
     parts = [split_label(to_bytes(states.labels[label])) for label in states.label_of]
-    kinds = [(kind, at if role == Role.UNKNOWN else -1) for at, (role, kind) in enumerate(parts)]
-    types = [-1 if role == Role.OUTSIDE else kinds.index(kind) for (role, _), kind in zip(parts, kinds, strict=True)]
-    joins = [[a[1] == b[1] and continues(a[0], b[0]) for b in parts] for a in parts]
+    first_state_of: dict[bytes, int] = {}  # by type. Its number stands for the type.
+    types = []
+    for state, (role, kind) in enumerate(parts):
+        if role == Role.UNKNOWN:
+            types.append(state)
+        elif role == Role.OUTSIDE:
+            types.append(-1)
+        else:
+            types.append(first_state_of.setdefault(kind, state))
+    joins = [
+        [kind == next_kind and continues(role, next_role) for next_role, next_kind in parts] for role, kind in parts
+    ]
     return SpanRules(np.array(types, np.int32), np.array(joins, np.uint8), np.zeros((2, len(parts))))
 
 
@@ -102,21 +122,29 @@ def analyse(
     rules: SpanRules,
 ) -> Analysis:
     """The ranking holds states, not yet labels."""
-    tokens, sentences, decoding = (batch.sentence_starts[-1], len(batch.sentence_starts) - 1, work_for(weights, batch))
-    own_rules = rules._replace(masses=rules.masses.copy())
+    tokens = batch.sentence_starts[-1]
+    sentences = len(batch.sentence_starts) - 1
+    decoding = work_for(weights, batch)
     work = AnalysisWork(
-        decoding, new_marginals(decoding.lattice), new_deviations(paths), own_rules, states.label_of, factor
+        decoding=decoding,
+        marginals=new_marginals(decoding.lattice),
+        deviations=new_deviations(paths),
+        rules=rules._replace(masses=rules.masses.copy()),  # another thread may be using the original
+        label_of=states.label_of,
+        factor=factor,
     )
-    by_label = np.zeros((tokens * marginals, len(states.labels)), np.float32)
     ranking = Ranking(
-        np.zeros((paths, tokens), np.int32), np.zeros(sentences, np.int32), np.zeros((sentences, paths)), by_label
+        labels=np.zeros((paths, tokens), np.int32),
+        counts=np.zeros(sentences, np.int32),
+        probabilities=np.zeros((sentences, paths)),
+        marginals=np.zeros((tokens if marginals else 0, len(states.labels)), np.float32),
     )
-    out = Analysis(ranking, np.zeros(tokens * (rules is not NO_RULES), np.float32))
+    out = Analysis(ranking, span_probabilities=np.zeros(0 if rules is NO_RULES else tokens, np.float32))
     analyse_batch(weights, batch, choices, work, out)
     return out
 
 
-def chain_spans(
+def best_spans(
     weights: Weights, states: States, batch: Batch, choices: Choices, factor: float, rules: SpanRules
 ) -> ScoredSpans:
     """The spans of the best path. A span's type is the number of a state that has it."""
@@ -125,7 +153,6 @@ def chain_spans(
     is_border = np.append(rules.joins[np.roll(path, 1), path] == 0, True)
     is_border[batch.sentence_starts] = True
     borders = np.flatnonzero(is_border)
-    found = ScoredSpans(
-        Spans(borders[:-1], borders[1:], rules.types.take(path[borders[:-1]])), probabilities[borders[:-1]]
-    )
+    starts, ends = borders[:-1], borders[1:]
+    found = ScoredSpans(Spans(starts, ends, rules.types.take(path[starts])), probabilities[starts])
     return found.take(found.spans.types >= 0)

@@ -1,65 +1,78 @@
 """What a chain is trained on: its states, and those that each token's gold label allows."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from cnf.errors import CnfError, OptionError, count
+from cnf.errors import OptionError
+from cnf.heads.base import Task
+from cnf.heads.chain.deltas import new_chain_work
+from cnf.labels.gold import GoldLabels
 from cnf.labels.partial import ANY, allowed_by, alternatives
 from cnf.labels.schemes import marks_spans
 from cnf.labels.states import Labelling, States, choose_states, states_around
+from cnf.network.batch import Batch
 from cnf.network.chain import Choices, label_masks
+from cnf.optim.shard import Learner
+from cnf.optim.step import Shards
 from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes
-from cnf.training.dataset import Dataset
 
 
-def _read_partial(data: Dataset, options: Options, inherited: States | None) -> tuple[Labelling, np.ndarray]:
-    """Its gold picks a row of allowed[choice, state]. A label that breaks the scheme counts as unknown."""
-    written, ids = [*data.labels, ANY], data.label_ids[0].copy()
+def _read_partial(gold: GoldLabels, options: Options, inherited: States | None) -> tuple[Labelling, np.ndarray]:
+    """The labelling's gold picks a row of allowed[choice, state]. The first rows allow one state each."""
+    written = [*gold.names, ANY]
+    ids = gold.ids[0].copy()
     labels = sorted({label for text in written for label in alternatives(text)})
     if not labels and not inherited:
-        raise data.error("every label is ?, so there is nothing to learn", 0)
+        raise gold.error("every label is ?, so there is nothing to learn", 0)
     known = np.array([labels.index(text) if text in labels else -1 for text in written]).take(ids)
-    labelling = states_around(labels, known, data.batch.sentence_starts, options.scheme, inherited)
+    labelling = states_around(labels, known, gold.sentence_starts, options.scheme, inherited)
     states = labelling.states
-    if states.scheme:
+    if states.scheme:  # a label that breaks it counts as unknown
         ids[labelling.violations] = len(written) - 1
-    allowed, size = allowed_by(written, list(map(to_bytes, states.labels)))[:, states.label_of], len(states.names)
-    picks = np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), size + np.arange(len(allowed)))
-    return labelling._replace(gold=picks.astype(np.int32).take(ids)), np.vstack([np.eye(size, dtype=bool), allowed])
+    allowed = allowed_by(written, list(map(to_bytes, states.labels)))[:, states.label_of]
+    is_definite = allowed.sum(axis=1) == 1
+    picks = np.where(is_definite, allowed.argmax(axis=1), len(states.names) + np.arange(len(allowed)))
+    choices = np.vstack([np.eye(len(states.names), dtype=bool), allowed])
+    return labelling._replace(gold=picks.astype(np.int32).take(ids)), choices
 
 
-class ChainTask:
-    def __init__(self, data: Dataset, options: Options, inherited: States | None) -> None:
-        self.options = options
-        self.notes: list[str] = []
-        self.doubts: list[CnfError] = []
-        if options.partial and any(alternatives(label) != [label] for label in data.labels):
-            labelling, allowed = _read_partial(data, options, inherited)
+class ChainTask(Task):
+    def __init__(self, gold: GoldLabels, options: Options, inherited: States | None) -> None:
+        super().__init__(options)
+        if options.partial and any(alternatives(label) != [label] for label in gold.names):
+            labelling, allowed = _read_partial(gold, options, inherited)
         else:
-            labelling = choose_states(
-                data.labels, data.label_ids[0], data.batch.sentence_starts, options.scheme, inherited
-            )
+            labelling = choose_states(gold.names, gold.ids[0], gold.sentence_starts, options.scheme, inherited)
             allowed = np.eye(len(labelling.states.names), dtype=bool)
-        self.states, self.gold = labelling.states, Choices(labelling.gold, label_masks(allowed))
+        self.states = labelling.states
+        self.gold = Choices(labelling.gold, label_masks(allowed))
         self.decisions = max(1, int(np.count_nonzero(labelling.gold < len(self.states.names))))
-        self._report_violations(data, labelling, inherited)
+        self._report_violations(gold, labelling, inherited)
 
-    def _report_violations(self, data: Dataset, labelling: Labelling, inherited: States | None) -> None:
+    def _report_violations(self, gold: GoldLabels, labelling: Labelling, inherited: States | None) -> None:
         states, _, nearest, violations = labelling
-        first = int(violations[0]) if len(violations) else 0
-        if inherited and inherited.scheme and not states.scheme:
-            raise data.error(f"these labels do not follow {inherited.scheme}, the scheme of the --init model", first)
-        if states.scheme and len(violations):
-            self.doubts.append(data.violation_warning(violations, states.scheme))
-        elif not states.scheme and nearest and marks_spans(states.labels):
-            cause = f"{count(len(violations), 'label')} broke {nearest.name}, from here on; no scheme is kept"
-            self.doubts.append(data.error(cause, first))
-        elif not states.scheme and self.options.scheme == "bioes":
+        if states.scheme:
+            if len(violations):
+                self.doubts.append(gold.violation_warning(violations, states.scheme))
+        elif inherited and inherited.scheme:
+            first = int(violations[0]) if len(violations) else 0
+            raise gold.error(f"these labels do not follow {inherited.scheme}, the scheme of the --init model", first)
+        elif nearest and marks_spans(states.labels):
+            self.doubts.append(gold.violation_warning(violations, nearest.name, "no scheme is kept"))
+        elif self.options.scheme == "bioes":
             self.doubts.append(OptionError("the labels follow no scheme such as IOB2, so --scheme bioes does nothing"))
 
     def may_cut_before(self) -> np.ndarray:
-        is_open = self.gold.masks[:, : len(self.states.names)] == 0
-        may_start, may_end = (
-            (is_open & (edge[:-1] > 0)).any(axis=1) for edge in (self.states.allowed[-1], self.states.allowed[:, -1])
-        )
+        """Where the token's label may start a sentence, and the one before it may end one."""
+        allows = self.gold.masks[:, : len(self.states.names)] == 0  # [choice, state]
+        may_start = (allows & (self.states.allowed[-1, :-1] > 0)).any(axis=1)
+        may_end = (allows & (self.states.allowed[:-1, -1] > 0)).any(axis=1)
         return may_start.take(self.gold.picks) & may_end.take(np.roll(self.gold.picks, 1))
+
+    def bind_steps(self, data: Batch, learner: Learner, shards: Shards) -> Callable[..., None]:
+        from cnf.heads.chain.online import ChainWorks, take_chain_steps  # CRF++'s trainers need not compile it
+
+        works = ChainWorks(*(new_chain_work(learner, shard, len(self.states.names)) for shard in shards))
+        return take_chain_steps.bind(data, self.gold, learner, shards, works)

@@ -1,11 +1,10 @@
-"""The mentions in a batch."""
+"""The spans of a batch that are likely to be mentions."""
 
 import numpy as np
 
 from cnf.heads.weights import Weights, encode_sentence
-from cnf.labels.layers import accepted_spans
 from cnf.labels.spans import ScoredSpans, Spans
-from cnf.native.arrays import Longs
+from cnf.native.arrays import Floats2
 from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Batch
 from cnf.network.hidden import activate, score_labels
@@ -20,7 +19,16 @@ from cnf.network.spans import (
     softmax,
     sum_spans,
 )
-from cnf.options.declarations import Options
+
+
+@inline
+def _likeliest_class(probabilities: Floats2, span: int) -> int:
+    """Of those that are mentions."""
+    best = NO_MENTION + 1
+    for other in range(best + 1, probabilities.shape[1]):
+        if probabilities[span, other] > probabilities[span, best]:
+            best = other
+    return best
 
 
 @inline
@@ -28,14 +36,13 @@ def _note_likely(work: SpanWork, spans: int, first: int, threshold: float, found
     """Past the room in `found`, spans are only counted."""
     for span in range(spans):
         if work.scores[span, NO_MENTION] < 1 - threshold:
-            best = 1
-            for kind in range(2, work.scores.shape[1]):
-                best = kind if work.scores[span, kind] > work.scores[span, best] else best
+            best = _likeliest_class(work.scores, span)
             if work.scores[span, best] > threshold:
                 if count < len(found.probabilities):
                     found.spans.starts[count] = first + work.bounds[span, 0]
                     found.spans.ends[count] = first + work.bounds[span, 1] + 1
-                    found.spans.types[count], found.probabilities[count] = best - 1, work.scores[span, best]
+                    found.spans.types[count] = best - 1
+                    found.probabilities[count] = work.scores[span, best]
                 count += 1
     return count
 
@@ -51,7 +58,8 @@ def find_candidates(
     found: ScoredSpans,
 ) -> int:
     """Fill `found`, and return how many candidates there are, which may be more than it holds."""
-    count, layer = 0, weights.network.layer
+    layer = weights.network.layer
+    count = 0
     for sentence in range(len(batch.sentence_starts) - 1):
         first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
         encode_sentence(weights, batch, sentence, activity)
@@ -72,28 +80,16 @@ def find_candidates(
 
 def candidates(weights: Weights, batch: Batch, threshold: float) -> ScoredSpans:
     """Each span whose likeliest type has a probability above `threshold`."""
-    network, longest = weights.network, int(np.diff(batch.sentence_starts).max())
+    network = weights.network
+    longest = int(np.diff(batch.sentence_starts).max())
     letters = new_letters(network.contexts.channels, batch.decays.shape[1], longest, weights.head.shape[1])
-    work = new_activity(network, longest), letters, new_span_work(network.layer, weights.head)
+    activity = new_activity(network, longest)
+    work = new_span_work(network.layer, weights.head)
     room = int(batch.sentence_starts[-1])
     while True:
         starts, ends = np.empty((2, room), np.int64)
         found = ScoredSpans(Spans(starts, ends, np.empty(room, np.int32)), np.empty(room, np.float32))
-        count = find_candidates(weights, batch, *work, threshold, found)
+        count = find_candidates(weights, batch, activity, letters, work, threshold, found)
         if count <= room:
             return found.take(np.arange(count))
         room = count
-
-
-def choose_mentions(found: ScoredSpans, tokens: int, options: Options) -> ScoredSpans:
-    """Of candidates that cross or nest too deep, keep the likelier or the longer. Sorted, outer ones first."""
-
-    def ranking(longest_first: bool) -> Longs:
-        lengths = found.spans.ends - found.spans.starts
-        return np.lexsort((-found.probabilities, -lengths * longest_first))
-
-    longest_first = options.overlap == "longest"
-    if longest_first and options.layers > 1:  # length settles crossings, but likelihood still settles depth
-        found, longest_first = found.take(accepted_spans(found.spans, ranking(True), tokens, tokens)), False
-    found = found.take(accepted_spans(found.spans, ranking(longest_first), tokens, options.layers))
-    return found.take(np.lexsort((-found.spans.ends, found.spans.starts)))

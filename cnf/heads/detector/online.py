@@ -38,6 +38,7 @@ from cnf.optim.shard import (
 from cnf.optim.step import Shards, StepSettings, take_steps
 
 SURE = 0.998  # the probability of its gold class above which a span is left out
+_TINY = 1e-37  # keeps the logarithm of a probability finite
 
 
 class Mentions(NamedTuple):
@@ -61,7 +62,8 @@ class MentionWorks(NamedTuple):
 
 
 def new_mention_work(data: Batch, learner: Learner, shard: Shard) -> MentionWork:
-    network, lengths = learner.network, learner.head.weights
+    network = learner.network
+    lengths = learner.head.weights
     letters = new_letters(network.contexts.channels, data.decays.shape[1], len(shard.origins), lengths.shape[1])
     return MentionWork(letters, new_span_work(network.layer, lengths))
 
@@ -77,7 +79,8 @@ def _gold_class(gold: Mentions, token: int, length: int) -> int:
 @inline
 def _keep_unsure(gold: Mentions, learner: Learner, shard: Shard, work: SpanWork, spans: int, margin: float) -> int:
     """Move the spans with something to teach to the front, with deltas for scores. Returns their number."""
-    kept, handicap = 0, math.exp(margin)
+    handicap = math.exp(margin)
+    kept = 0
     for span in range(spans):
         i, j = work.bounds[span, 0], work.bounds[span, 1]
         right = _gold_class(gold, shard.origins[i], j - i + 1)
@@ -86,8 +89,10 @@ def _keep_unsure(gold: Mentions, learner: Learner, shard: Shard, work: SpanWork,
         softmax(work.scores, span, learner.mask.labels)
         probability = work.scores[span, right]
         if probability < SURE:
-            shard.totals[LOSS] -= math.log(probability + 1e-37)
-            shard.totals[WRONG] += probability * (handicap if right else 1.0) < row_max(work.scores, span)
+            shard.totals[LOSS] -= math.log(probability + _TINY)
+            without_margin = probability * (1.0 if right == NO_MENTION else handicap)
+            if without_margin < row_max(work.scores, span):
+                shard.totals[WRONG] += 1
             work.scores[span, right] -= 1
             for rows in (work.scores, work.sums, work.units):
                 copy_row(rows, span, rows, kept)
@@ -100,8 +105,10 @@ def _keep_unsure(gold: Mentions, learner: Learner, shard: Shard, work: SpanWork,
 def _span_deltas(
     data: Batch, gold: Mentions, learner: Learner, shard: Shard, work: MentionWork, settings: StepSettings
 ) -> None:
-    network, spans, deltas, tokens = learner.network, work.spans, shard.deltas, shard.sizes[TOKENS]
-    channels = network.contexts.channels
+    spans = work.spans
+    deltas = shard.deltas
+    tokens = shard.sizes[TOKENS]
+    channels = learner.network.contexts.channels
     encode_shard(learner, shard)
     code_letters(learner.unigrams.parameter.weights, shard.unigrams, channels, 0, tokens, work.letters)
     for t in range(tokens):
@@ -111,11 +118,11 @@ def _span_deltas(
     for sentence in range(shard.sizes[SENTENCES]):
         i, last = shard.starts[sentence], shard.starts[sentence + 1]
         while i < last:
-            seed = ~settings.seed ^ shard.origins[i]
+            seed = ~settings.seed ^ shard.origins[i]  # another for each token, and unlike feature dropout's
             count, i = sum_spans(shard.activity.sums, work.letters, learner.head.weights, i, last, spans)
             score_with_dropout(learner, spans.sums, count, seed, spans.units, spans.scores)
             count = _keep_unsure(gold, learner, shard, spans, count, settings.margin)
-            layer_backward(network.layer, spans.scores[:count], spans.units, spans.sums, deltas.layer)
+            layer_backward(learner.network.layer, spans.scores[:count], spans.units, spans.sums, deltas.layer)
             for span in range(count):
                 spread_delta(spans, span, shard.activity.sums, work.letters, channels, deltas.slots, deltas.head)
     encoder_backward(learner, shard, settings.negligible)

@@ -1,67 +1,91 @@
 """What the mention detector is trained on."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from cnf.errors import CnfError, count
-from cnf.heads.detector.online import Mentions
+from cnf.errors import count
+from cnf.heads.base import Task
+from cnf.heads.detector.head import UNTYPED
+from cnf.heads.detector.online import Mentions, MentionWorks, new_mention_work, take_span_steps
+from cnf.labels.gold import GoldLabels
 from cnf.labels.layers import first_crossing
 from cnf.labels.schemes import SchemeFit, find_scheme
 from cnf.labels.spans import Spans, distinct_spans
 from cnf.labels.states import States, free_states
 from cnf.native.arrays import Ints, offsets
+from cnf.network.batch import Batch
+from cnf.optim.shard import Learner
+from cnf.optim.step import Shards
 from cnf.options.declarations import LONGEST_SPAN, Options
 from cnf.system.encoding import to_str
-from cnf.training.dataset import Dataset
 
 _REACHED = 0.995  # the default span limit reaches this share of the mentions
 
 
-def _read_layer(data: Dataset, ids: Ints, doubts: list[CnfError]) -> SchemeFit:
-    fit = find_scheme(data.labels, ids, data.batch.sentence_starts)
-    if not fit.holds:
-        token, scheme = int(fit.violations[0]), fit.scheme.name
-        cause = f"the label {to_str(data.labels[ids[token]])} contradicts {scheme}, the scheme nearest to its column"
-        raise data.error(f"{cause}; mend it, or check --layers", token)
-    if len(fit.violations):
-        doubts.append(data.violation_warning(fit.violations, fit.scheme.name))
-    return fit
+def _default_max_span(lengths: Ints) -> int:
+    return min(LONGEST_SPAN, int(np.quantile(lengths, _REACHED, method="higher")))
 
 
-def _read_layers(data: Dataset, doubts: list[CnfError]) -> tuple[Spans, list[bytes]]:
-    """The mentions of all layers, and the names of their types."""
-    fits = [_read_layer(data, ids, doubts) for ids in data.label_ids]
-    spans = distinct_spans([fit.spans for fit in fits])
-    if not len(spans.starts):
-        raise data.error("no label marks a mention, as B-PER would; --layers N reads the last N columns", 0)
-    if (token := first_crossing(spans, data.label_ids.shape[1])) >= 0:
-        raise data.error("a mention starts here inside another and ends outside it; mentions must nest", token)
-    return spans, fits[0].type_names
+def _count_unreachable(spans: Spans, max_span: int) -> int:
+    """Mentions that are too long, or have the tokens of the one before: a span can get only one type."""
+    starts, ends, _ = spans
+    is_twin = np.append(False, (starts[1:] == starts[:-1]) & (ends[1:] == ends[:-1]))
+    return int(np.count_nonzero(is_twin | (ends - starts > max_span)))
 
 
-class MentionTask:
-    def __init__(self, data: Dataset, options: Options, inherited: States | None) -> None:
-        self.notes: list[str] = []
-        self.doubts: list[CnfError] = []
-        self._spans, type_names = _read_layers(data, self.doubts)
+def _classes(types: Ints, type_names: list[bytes], inherited: States | None) -> tuple[States, Ints]:
+    """The detector's states, which are O and then the types in use, and each mention's state."""
+    used, ranks = np.unique(types, return_inverse=True)
+    used_names = [to_str(type_names[kind]) or UNTYPED for kind in used]
+    inherited_names = inherited.names[1:] if inherited else []
+    names = sorted({*used_names, *inherited_names})
+    classes = np.array([names.index(name) + 1 for name in used_names], np.int32).take(ranks)
+    return free_states(["O", *names]), classes
+
+
+class MentionTask(Task):
+    def __init__(self, gold: GoldLabels, options: Options, inherited: States | None) -> None:
+        super().__init__(options)
+        self._tokens = gold.tokens
+        self._spans, type_names = self._read_layers(gold)
         starts, ends, types = self._spans
-        lengths, self._tokens = (ends - starts).astype(np.int32), data.label_ids.shape[1]
-        longest = options.max_span or min(LONGEST_SPAN, int(np.quantile(lengths, _REACHED, method="higher")))
-        self.options = options._replace(max_span=longest)
-        used, ranks = np.unique(types, return_inverse=True)
-        names = [to_str(type_names[kind]) or "-" for kind in used]
-        kinds = sorted({*names, *(inherited.names[1:] if inherited else [])})
-        self.states = free_states(["O", *kinds])
-        classes = np.array([kinds.index(name) + 1 for name in names], np.int32).take(ranks)
-        self.gold = Mentions(offsets(np.bincount(starts, minlength=self._tokens)), lengths, classes)
+        lengths = (ends - starts).astype(np.int32)
+        max_span = options.max_span or _default_max_span(lengths)
+        self.options = options._replace(max_span=max_span)
+        self.states, classes = _classes(types, type_names, inherited)
+        self.gold = Mentions(offsets(np.bincount(starts, minlength=gold.tokens)), lengths, classes)
         self.decisions = len(starts)
-        twins = (starts[1:] == starts[:-1]) & (ends[1:] == ends[:-1])  # one span can get only one type
-        missed = np.count_nonzero((lengths > longest) | np.append(False, twins))
-        self.notes.append(
-            f"spans of up to {count(longest, 'token')} cannot reach {missed:,} of {count(len(starts), 'mention')}"
-        )
+        unreachable = f"{_count_unreachable(self._spans, max_span):,} of {count(len(starts), 'mention')}"
+        self.notes.append(f"spans of up to {count(max_span, 'token')} cannot reach {unreachable}")
+
+    def _read_layer(self, gold: GoldLabels, ids: Ints) -> SchemeFit:
+        fit = find_scheme(gold.names, ids, gold.sentence_starts)
+        if not fit.holds:
+            token = int(fit.violations[0])
+            label = to_str(gold.names[ids[token]])
+            cause = f"the label {label} contradicts {fit.scheme.name}, the scheme nearest to its column"
+            raise gold.error(f"{cause}; mend it, or check --layers", token)
+        if len(fit.violations):
+            self.doubts.append(gold.violation_warning(fit.violations, fit.scheme.name))
+        return fit
+
+    def _read_layers(self, gold: GoldLabels) -> tuple[Spans, list[bytes]]:
+        """The mentions of all layers, and the names of their types."""
+        fits = [self._read_layer(gold, ids) for ids in gold.ids]
+        spans = distinct_spans([fit.spans for fit in fits])
+        if not len(spans.starts):
+            raise gold.error("no label marks a mention, as B-PER would; --layers N reads the last N columns", 0)
+        if (token := first_crossing(spans, gold.tokens)) >= 0:
+            raise gold.error("a mention starts here inside another and ends outside it; mentions must nest", token)
+        return spans, fits[0].type_names
 
     def may_cut_before(self) -> np.ndarray:
-        opened, closed = (
-            np.bincount(at, minlength=self._tokens + 1) for at in (self._spans.starts + 1, self._spans.ends)
-        )
-        return np.cumsum(opened - closed)[:-1] == 0
+        """Where no mention goes on from the token before."""
+        entered = np.bincount(self._spans.starts + 1, minlength=self._tokens + 1)
+        left = np.bincount(self._spans.ends, minlength=self._tokens + 1)
+        return np.cumsum(entered - left)[:-1] == 0
+
+    def bind_steps(self, data: Batch, learner: Learner, shards: Shards) -> Callable[..., None]:
+        works = MentionWorks(*(new_mention_work(data, learner, shard) for shard in shards))
+        return take_span_steps.bind(data, self.gold, learner, shards, works)

@@ -1,0 +1,68 @@
+"""A trained chain's answers. Kernels for probabilities are imported when first used, so no other run compiles them."""
+
+import functools
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cnf.corpus.writer import Ranking
+from cnf.heads.base import Decoder
+from cnf.heads.chain.best_path import decode
+from cnf.heads.weights import Weights
+from cnf.labels.spans import ScoredSpans, span_type
+from cnf.labels.states import States
+from cnf.native.arrays import Ints2
+from cnf.network.batch import Batch
+from cnf.network.chain import NO_CHOICES, Choices
+from cnf.system.encoding import to_bytes, to_str
+
+if TYPE_CHECKING:
+    from cnf.network.span_probability import SpanRules
+
+
+class ChainDecoder(Decoder):
+    """Beyond what any decoder does, it obeys known labels, and ranks whole label sequences."""
+
+    def __init__(self, weights: Weights, states: States) -> None:
+        self.weights = weights
+        self.states = states
+        self.labels = states.labels
+        self.state_labels = [states.labels[label] for label in states.label_of]
+        self.type_names = [to_str(span_type(to_bytes(label))) for label in self.state_labels]
+
+    def label(self, batch: Batch, choices: Choices = NO_CHOICES) -> Ints2:
+        return self.states.label_of.take(decode(self.weights, batch, choices))[:, None]
+
+    @functools.cached_property
+    def _span_rules(self) -> "SpanRules":
+        from cnf.heads.chain.probabilities import span_rules
+
+        return span_rules(self.states)
+
+    def spans(self, batch: Batch, choices: Choices = NO_CHOICES, factor: float = 1.0) -> ScoredSpans:
+        """`factor` multiplies every score."""
+        from cnf.heads.chain.probabilities import best_spans
+
+        return best_spans(self.weights, self.states, batch, choices, factor, self._span_rules)
+
+    def rank(
+        self, batch: Batch, choices: Choices = NO_CHOICES, paths: int = 1, factor: float = 1.0, marginals: bool = True
+    ) -> Ranking:
+        """The best `paths` label sequences of each sentence."""
+        from cnf.heads.chain.probabilities import NO_RULES, analyse
+
+        ranking = analyse(self.weights, self.states, batch, choices, paths, factor, marginals, NO_RULES).ranking
+        return ranking._replace(labels=self.states.label_of.take(ranking.labels))
+
+    def first_impossible(self, batch: Batch, choices: Choices) -> int | None:
+        """Where known labels leave no path, the best one breaks a rule of theirs or of the scheme's: at this token."""
+        path = decode(self.weights, batch, choices)
+        allowed = self.states.allowed > 0
+        edge = len(allowed) - 1
+        firsts = batch.sentence_starts[:-1]
+        lasts = batch.sentence_starts[1:] - 1
+        previous = np.roll(path, 1)
+        previous[firsts] = edge
+        is_sound = (choices.masks[choices.picks, path] == 0) & allowed[previous, path]
+        is_sound[lasts] &= allowed[path[lasts], edge]
+        return None if is_sound.all() else int(is_sound.argmin())

@@ -1,0 +1,43 @@
+"""Copy weights from a model into one that may have more states, and so another layout."""
+
+import numpy as np
+
+from cnf.model.shape import Sizes
+from cnf.native.arrays import Floats2, Ints, round_up, to_floats
+
+
+def _used_lanes(sizes: Sizes, states: np.ndarray, width: int) -> np.ndarray:
+    """Where these states' direct scores and all the units lie, in each part of a row of `width` lanes."""
+    in_part = sizes.direct_lanes + np.arange(round_up(sizes.units))
+    if sizes.has_direct:
+        in_part = np.append(states, in_part)
+    part_starts = np.arange(0, width, sizes.part_lanes)
+    return (part_starts[:, None] + in_part).reshape(-1)
+
+
+class Transfer:
+    def __init__(self, old_states: list[str], new_states: list[str], new_sizes: Sizes) -> None:
+        self._new_sizes = new_sizes
+        self._old_sizes = new_sizes._replace(states=len(old_states))
+        # The number of each old state, before and after
+        self._old = np.arange(len(old_states))
+        self._new = np.array([new_states.index(name) for name in old_states])
+
+    def copy_sums(
+        self, source: np.ndarray, target: Floats2, rows: Ints | None = None, gates: Floats2 | int = 1
+    ) -> None:
+        """For rows that add to a sum. Row k goes to rows[k], or else keeps its number, and is divided by its gate."""
+        old_lanes = _used_lanes(self._old_sizes, self._old, source.shape[1])
+        new_lanes = _used_lanes(self._new_sizes, self._new, target.shape[1])
+        rows = np.arange(len(source)) if rows is None else rows
+        target[np.ix_(rows, new_lanes)] = to_floats(source[:, old_lanes]) / gates
+
+    def copy_scores(self, source: Floats2, target: Floats2) -> None:
+        """For rows with a lane for each state."""
+        target[:, self._new] = source[:, self._old]
+
+    def copy_transitions(self, source: Floats2, target: Floats2, rows: Ints, gates: Floats2) -> None:
+        """For rows that each hold a matrix [previous state, state]."""
+        old_lanes = (self._old[:, None] * self._old_sizes.state_lanes + self._old).reshape(-1)
+        new_lanes = (self._new[:, None] * self._new_sizes.state_lanes + self._new).reshape(-1)
+        target[np.ix_(rows, new_lanes)] = source[:, old_lanes] / gates

@@ -1,0 +1,94 @@
+"""Check a model before it is used. Kernels check no bounds, so nothing in it may make one stray."""
+
+from typing import Any
+
+import numpy as np
+
+from cnf.errors import OptionError
+from cnf.features.macros import Reals
+from cnf.features.template import NO_TEMPLATE, Template
+from cnf.features.template_file import parse_template, parse_verbatim
+from cnf.features.views import phrase_file
+from cnf.model.data import ModelData
+from cnf.model.file import damaged, too_new
+from cnf.model.shape import Sizes
+from cnf.native.arrays import round_up
+from cnf.options.declarations import FLAGS, Options, long_name, parse_option
+from cnf.system.encoding import to_bytes
+
+MISFIT = "its parts do not fit each other"
+
+
+def read_options(model: ModelData, name: str) -> Options:
+    options = {}
+    for option, value in model.options.items():
+        if value is None:
+            continue
+        if option not in FLAGS:
+            raise too_new(f"the option {long_name(option)}", name)
+        try:
+            options[option] = parse_option(option, value)
+        except (OptionError, TypeError) as error:
+            if isinstance(value, str) and value:
+                raise too_new(f"{long_name(option)} {value[:40]}", name) from None
+            raise damaged(error, name) from None
+    return Options(**options)
+
+
+def read_model_template(model: ModelData, name: str) -> Template:
+    has_vectors = model.resources.vectors.keys.size > 0
+    if model.is_imported:
+        template = parse_verbatim(model.template, name)
+    elif not model.template:
+        template = NO_TEMPLATE
+    else:
+        template = parse_template(model.template, name)
+    return template.for_vectors(has_vectors)
+
+
+def require(fits: object, cause: str) -> None:
+    if not fits:
+        raise ValueError(cause)
+
+
+def check_shapes(model: ModelData, template: Template, sizes: Sizes, may_be_exact: bool) -> None:
+    """Unigram rows are in half precision or, if the head allows it, in single."""
+    states = sizes.states
+    vectors = model.resources.vectors
+    unigrams = len(model.unigrams.keys)
+    bigrams = len(model.bigrams.keys)
+    real_columns = sum(macro.width for macro in template.macros(Reals))
+    is_exact = may_be_exact and model.unigrams.weights.dtype == np.float32
+    expected: list[tuple[np.ndarray, str, tuple[Any, ...]]] = [
+        (model.states.label_of, "<i4", (states,)),
+        (model.states.allowed, "|u1", (states + 1, states + 1)),
+        (model.unigrams.keys, "<i8", (unigrams,)),
+        (model.unigrams.weights, "<f4" if is_exact else "<u2", (unigrams, sizes.width)),
+        (model.bigrams.keys, "<i8", (bigrams,)),
+        (model.bigrams.weights, "<f4", (bigrams, sizes.pairs)),
+        (model.dense, "<f4", (sizes.inputs, sizes.width)),
+        (model.output, "<f4", (sizes.units, sizes.state_lanes)),
+        (model.head, "<f4", sizes.head),
+        (model.real_scales, "<f8", (2, real_columns)),
+        (vectors.keys, "<i8", (len(vectors.keys),)),
+        (vectors.rows, "<i4", (len(vectors.keys),)),
+        (vectors.table, "<u2", (len(vectors.table), round_up(vectors.table.shape[1]))),
+    ]
+    for array, dtype, shape in expected:
+        require(array.dtype.str == dtype and array.shape == shape, MISFIT)
+    require(sizes.width and len(model.head), MISFIT)
+
+
+def _is_within(numbers: np.ndarray, size: int) -> bool:
+    return bool(((numbers >= 0) & (numbers < size)).all())
+
+
+def check_values(model: ModelData, template: Template) -> None:
+    """Text that cannot be encoded or decoded raises a ValueError of its own."""
+    labels = model.states.labels
+    vectors = model.resources.vectors
+    require(all(to_bytes(label) and "\n" not in label for label in labels), "a label is unusable")
+    require(_is_within(model.states.label_of, len(labels)), "a number points outside its table")
+    require(_is_within(vectors.rows, len(vectors.table)), "a number points outside its table")
+    for view in template.phrase_lists():
+        model.resources.phrases[str(phrase_file(view))].tobytes().decode()

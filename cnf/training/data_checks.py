@@ -1,0 +1,79 @@
+"""The mistakes in training data that show at once: missing columns, and a last column that is no labels."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from cnf.corpus.column import read_labels
+from cnf.corpus.table import Table
+from cnf.errors import DataError, count, warn
+from cnf.heads.design import Design
+from cnf.labels.gold import GoldLabels
+from cnf.labels.schemes import marks_spans
+from cnf.native.arrays import Ints
+from cnf.system.encoding import to_str
+
+_HEADINGS = set(
+    b"word words token tokens form text char sentence label labels tag tags pos chunk ner class entity".split()
+)
+_FEW_LABELS = 50  # are never taken for words
+
+
+def _seems_to_have_more_layers(table: Table, design: Design) -> bool:
+    """Whether the column before the labels marks spans too, and the template does not read it."""
+    layers = design.options.layers
+    if "layers" in design.head.unused_options or table.format.names_its_label:
+        return False
+    if table.columns - layers <= max(1, design.template.columns):
+        return False
+    _, labels = read_labels(table, -layers - 1)
+    return marks_spans(list(map(to_str, labels)))
+
+
+def _starts_with_headings(table: Table, ids: Ints, labels: list[bytes]) -> bool:
+    is_first_label_unique = table.tokens > 1 and np.count_nonzero(ids == 0) == 1
+    return is_first_label_unique and labels[0].lower() in _HEADINGS and table.field(0, 0).lower() in _HEADINGS
+
+
+def _ends_in_words(table: Table, ids: Ints, labels: list[bytes]) -> bool:
+    """Most of its values occur once, as words do, and a column at either end of the others has far fewer."""
+    if table.columns < 2 or table.format.names_its_label or len(labels) <= _FEW_LABELS:
+        return False
+    singletons = int(np.count_nonzero(np.bincount(ids) == 1))
+    fewest_elsewhere = min(len(read_labels(table, column)[1]) for column in {0, table.columns - 2})
+    return singletons > len(labels) / 2 and len(labels) > 3 * fewest_elsewhere
+
+
+def _check_first_table(table: Table, design: Design) -> None:
+    layers = design.options.layers
+    if design.options.partial and (obstacle := table.format.partial_label_obstacle):
+        raise table.error(obstacle, 0)
+    if layers > 1 and table.columns <= layers:
+        raise table.error(f"--layers {layers} leaves no words in a row of {count(table.columns, 'column')}", 0)
+    design.template.require_trainable(table, layers)
+    if _seems_to_have_more_layers(table, design):
+        warn(table.error(f"there seem to be more than {layers} label columns; see --layers", 0))
+    ids, labels = read_labels(table, -1)
+    if _starts_with_headings(table, ids, labels):
+        raise table.error("this row looks like the names of the columns; delete it", 0)
+    if _ends_in_words(table, ids, labels):
+        cause = f"the last column has {len(labels):,} different values and looks like the words"
+        raise table.error(f"{cause}; the labels must come last", 0)
+
+
+def checked_for_training(tables: Iterable[Table], design: Design, name: str) -> Iterator[Table]:
+    is_checked = False
+    for table in tables:
+        if table.tokens and table.columns and not is_checked:
+            _check_first_table(table, design)
+            is_checked = True
+        if table.tokens:
+            yield table
+    if not is_checked:
+        raise DataError("has no sentences; write one token a line, with its label last", name)
+
+
+def require_shared_label(dev: list[Table], gold: GoldLabels) -> None:
+    labels = {label for table in dev for label in read_labels(table, -1)[1]}
+    if labels.isdisjoint(gold.names):
+        raise dev[0].error("no label of the dev set is one of the training data's; is its last column the labels?", 0)

@@ -1,0 +1,58 @@
+"""L-BFGS and OWL-QN, with CRF++'s log and its rule for stopping."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from cnf.heads.chain.objective import Objective
+from cnf.optim.flat import flattened
+from cnf.optim.lbfgs import Trial, minimise, new_vectors
+from cnf.system.threads import thread_count
+from cnf.training.crfpp_run import error_rates, gold_of, log_settings, weight_count
+from cnf.training.run import Run
+
+_CALM_LINES = 3  # in a row, with a change below eta
+_DEV_EVERY = 10  # iterations
+
+
+def _spread(pool: ThreadPoolExecutor, function: Callable[[int], Any], count: int) -> None:
+    if count == 1:
+        function(0)
+    else:
+        list(pool.map(function, range(count)))
+
+
+def _relative_change(before: float, after: float) -> float:
+    return abs(before - after) / before if before else 0.0
+
+
+def _follow(run: Run, objective: Objective, trials: Iterable[Trial]) -> None:
+    """Log each trial, until it is time to stop."""
+    previous = 0.0
+    calm_lines = 0
+    for number, trial in enumerate(trials):
+        change = 1.0 if number == 0 else _relative_change(previous, trial.objective)
+        previous = trial.objective
+        calm_lines = calm_lines + 1 if change < run.options.eta else 0
+        active = trial.active if run.options.l1 else weight_count(run)
+        figures = f"act={active} obj={max(trial.objective, 0):.5f} diff={change:.5f}"
+        dev = run.try_dev() if trial.accepted and (number + 1) % _DEV_EVERY == 0 else ""
+        run.progress.note(f"iter={number} {error_rates(run, objective.totals)} {figures}{dev}")
+        if calm_lines >= _CALM_LINES or run.is_stale:
+            return
+
+
+def run_lbfgs(run: Run) -> None:
+    log_settings(run)
+    run.learner, weights = flattened(run.learner)
+    with ThreadPoolExecutor(thread_count(run.threads)) as pool:
+        spread = functools.partial(_spread, pool)
+        states = len(run.states.names)
+        objective = Objective(run.data.batch, gold_of(run), run.learner, states, run.data.unigrams.counts, spread)
+        vectors = new_vectors(weights.whole, objective.gradient.whole, run.options.l1, run.options.l2)
+        try:
+            _follow(run, objective, itertools.islice(minimise(vectors, objective, spread), run.options.maxiter))
+        finally:
+            weights.whole[:] = vectors.base

@@ -1,0 +1,70 @@
+"""All that a training run is told, checked before any data is read."""
+
+import functools
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from cnf.corpus.formats.base import Dialect
+from cnf.corpus.reader import read_tables
+from cnf.corpus.table import Table
+from cnf.corpus.text import name_of
+from cnf.errors import OptionError
+from cnf.features.macros import WordVector
+from cnf.features.resources import read_resources
+from cnf.features.template import Template
+from cnf.heads.design import Design, design_of
+from cnf.model.data import ModelData
+from cnf.training.data_checks import checked_for_training
+from cnf.training.inherit import inherited_settings, require_same_inputs
+from cnf.training.settings import choose_options
+
+
+class Source(NamedTuple):
+    """A file, or sentences in memory."""
+
+    name: str
+    tables: Callable[[Dialect], Iterable[Table]]
+
+
+def file_source(path: str) -> Source:
+    return Source(name_of(path), functools.partial(read_tables, path))
+
+
+class Recipe(NamedTuple):
+    design: Design
+    old: ModelData | None  # the model of --init
+    fixed: set[str]  # the options that the user or the template gave, which a dev set must not change
+
+    def read(self, source: Source) -> Iterable[Table]:
+        options = self.design.options
+        dialect = Dialect(options.encoding, options.separator, options.predict)
+        return checked_for_training(source.tables(dialect), self.design, source.name)
+
+
+def _new_design(template: Template, given: Mapping[str, Any], vectors: str | None) -> Design:
+    options = choose_options(given, template.settings)
+    template = template.for_vectors(vectors is not None)
+    return Design(template, read_resources(template, vectors, options.encoding), options)
+
+
+def _continued_design(template: Template, given: Mapping[str, Any], vectors: str | None, old: ModelData) -> Design:
+    old_template = design_of(old, "the --init model").template
+    options = choose_options(given, template.settings | inherited_settings(old, given))
+    has_online_parts = old.states.scheme or old.output.size or old.head.any()
+    if has_online_parts and not options.is_online:
+        raise OptionError(f"-a {options.algorithm} cannot continue a model that was trained online")
+    has_vectors = bool(old_template.lines_with(WordVector))
+    if has_vectors and vectors is not None:
+        raise OptionError("the --init model keeps its own word vectors; leave --vectors out")
+    template = template.for_vectors(has_vectors or vectors is not None)
+    require_same_inputs(template, old_template)
+    resources = read_resources(template, None, options.encoding)
+    return Design(template, resources._replace(vectors=old.resources.vectors), options)
+
+
+def make_recipe(
+    template: Template, given: Mapping[str, Any], vectors: str | None, old: ModelData | None = None
+) -> Recipe:
+    design = _continued_design(template, given, vectors, old) if old else _new_design(template, given, vectors)
+    fixed = {name for name, value in given.items() if value is not None} | set(template.settings)
+    return Recipe(design, old, fixed)
