@@ -51,12 +51,15 @@ class SchemeFit(NamedTuple):
 
 def places_in_spans(spans: Spans, tokens: int) -> np.ndarray:
     """Each token's role in BIOES."""
-    depth = np.zeros(tokens + 1, np.int8)
-    depth[spans.starts] += 1
-    depth[spans.ends] -= 1
-    places = np.cumsum(depth[:-1], dtype=np.int8) * np.int8(INSIDE)
-    places[spans.starts], places[spans.ends - 1] = BEGIN, END
-    places[spans.starts[spans.ends == spans.starts + 1]] = SINGLE
+    depth_changes = np.zeros(tokens + 1, np.int8)
+    depth_changes[spans.starts] += 1
+    depth_changes[spans.ends] -= 1
+    depths = np.cumsum(depth_changes[:-1], dtype=np.int8)  # 1 within a span, else 0, which is OUTSIDE
+    places = depths * np.int8(INSIDE)
+    places[spans.starts] = BEGIN
+    places[spans.ends - 1] = END
+    is_single = spans.ends == spans.starts + 1
+    places[spans.starts[is_single]] = SINGLE
     return places
 
 
@@ -66,43 +69,62 @@ def write_prefixes(scheme: Scheme, spans: Spans, places: np.ndarray, sentence_st
     if scheme.joint:
         touching = (spans.ends[:-1] == spans.starts[1:]) & (spans.types[:-1] == spans.types[1:])
         joints = np.setdiff1d(spans.starts[1:][touching], sentence_starts, assume_unique=True)
-        prefixes[joints - (scheme.joint == "E")] = ord(scheme.joint)
+        if scheme.joint == "E":  # it ends the first span, where B would begin the second
+            joints = joints - 1
+        prefixes[joints] = ord(scheme.joint)
     return prefixes
 
 
 def may_follow(scheme: Scheme, previous: tuple[Role, bytes], current: tuple[Role, bytes]) -> bool:
-    same_type = previous[1] == current[1]
-    return (previous[0] not in scheme.needs_next or (same_type and current[0] in (INSIDE, END))) and (
-        current[0] not in scheme.needs_previous or (same_type and previous[0] in (BEGIN, INSIDE))
-    )
+    """Each label is given as its role and its type."""
+    previous_role, previous_type = previous
+    current_role, current_type = current
+    same_type = previous_type == current_type
+    if previous_role in scheme.needs_next and not (same_type and current_role in (INSIDE, END)):
+        return False
+    if current_role in scheme.needs_previous:
+        return same_type and previous_role in (BEGIN, INSIDE)
+    return True
 
 
 def join_label(prefix: int, kind: bytes) -> bytes:
-    return bytes([prefix]) + (b"-" + kind if kind and prefix != ord("O") else b"")
+    if not kind or prefix == ord("O"):
+        return bytes([prefix])
+    return bytes([prefix]) + b"-" + kind
+
+
+def _prefix_of(label: bytes, kind: bytes) -> int:
+    """As a byte; 0, which no scheme writes, unless `join_label` would give the label back."""
+    return label[0] if label == join_label(label[0], kind) else 0
 
 
 def find_scheme(labels: list[bytes], ids: Ints, sentence_starts: Longs, schemes: list[Scheme] = SCHEMES) -> SchemeFit:
+    """Of `schemes`, the first that the fewest tokens break. `ids` are the tokens' places in `labels`."""
     roles, kinds = zip(*map(split_label, labels), strict=True)
     type_names = sorted({b"", *kinds})
     types = np.array([type_names.index(kind) for kind in kinds], np.int32).take(ids)
-    spans = find_spans(np.array(roles, np.int8).take(ids), types, sentence_starts, 0)
+    spans = find_spans(np.array(roles, np.int8).take(ids), types, sentence_starts, untyped=0)
     places = places_in_spans(spans, len(ids))
-    prefixes = [
-        label[0] if label == join_label(label[0], kind) else 0 for label, kind in zip(labels, kinds, strict=True)
-    ]
-    given = np.array(prefixes, np.uint8).take(ids)
-    written = set(np.flatnonzero(np.bincount(given)).tolist())
-    if fitting := [scheme for scheme in schemes if written <= set(scheme.letters)]:
-        violations = {
-            scheme: np.flatnonzero(write_prefixes(scheme, spans, places, sentence_starts) != given)
-            for scheme in fitting
-        }
-    else:
-        violations = {scheme: np.flatnonzero(~np.isin(given, list(scheme.letters))) for scheme in schemes}
-    scheme = min(violations, key=lambda scheme: len(violations[scheme]))
-    holds = bool(fitting) and len(violations[scheme]) <= MOST_VIOLATIONS * len(spans.starts)
-    return SchemeFit(spans, type_names, types, places, scheme, violations[scheme], holds)
+
+    given = np.array(list(map(_prefix_of, labels, kinds)), np.uint8).take(ids)
+    used_prefixes = set(np.flatnonzero(np.bincount(given)).tolist())
+    fitting = [scheme for scheme in schemes if used_prefixes <= set(scheme.letters)]
+    violations = {}
+    if fitting:
+        for scheme in fitting:
+            violations[scheme] = np.flatnonzero(write_prefixes(scheme, spans, places, sentence_starts) != given)
+    else:  # no scheme has all these prefixes, so the foreign ones take the blame
+        for scheme in schemes:
+            violations[scheme] = np.flatnonzero(~np.isin(given, list(scheme.letters)))
+
+    nearest = min(violations, key=lambda scheme: len(violations[scheme]))
+    holds = bool(fitting) and len(violations[nearest]) <= MOST_VIOLATIONS * len(spans.starts)
+    return SchemeFit(spans, type_names, types, places, nearest, violations[nearest], holds)
 
 
 def marks_spans(labels: list[str]) -> bool:
-    return labels != ["O"] and all(split_label(to_bytes(label))[0] != Role.UNKNOWN and label != "." for label in labels)
+    """Whether every label has a prefix such as B or I, unlike parts of speech."""
+    if labels == ["O"] or "." in labels:  # conlleval reads a full stop as O, but it is also a part of speech
+        return False
+    roles = [split_label(to_bytes(label))[0] for label in labels]
+    return Role.UNKNOWN not in roles

@@ -9,6 +9,7 @@ from cnf.labels.schemes import (
     MOST_VIOLATIONS,
     SCHEMES,
     Scheme,
+    SchemeFit,
     find_scheme,
     join_label,
     may_follow,
@@ -20,6 +21,8 @@ from cnf.system.encoding import to_bytes, to_str
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = list(Role)[:5]
 State = tuple[bytes, Role]  # a label and its place in its span; OUTSIDE for all, unless states are refined
+_EDGE: State = (b"O", OUTSIDE)  # what stands before and after a sentence
+_BYTE_VALUES = 256
 
 
 class States(NamedTuple):
@@ -33,8 +36,10 @@ class States(NamedTuple):
 
 
 def free_states(labels: list[str]) -> States:
+    """A state for each label, and every transition allowed."""
     size = len(labels)
-    return States(labels, labels, np.arange(size, dtype=np.int32), np.ones((size + 1, size + 1), np.uint8), None)
+    allowed = np.ones((size + 1, size + 1), np.uint8)
+    return States(labels, labels, np.arange(size, dtype=np.int32), allowed, scheme=None)
 
 
 class Labelling(NamedTuple):
@@ -44,48 +49,105 @@ class Labelling(NamedTuple):
     violations: Longs  # the tokens that break that one
 
 
+def _places_agree(previous: State, current: State) -> bool:
+    """For refined states: the places follow BIOES, and go on with a span exactly where the labels do."""
+    previous_label, previous_place = previous
+    current_label, current_place = current
+    previous_role, previous_type = split_label(previous_label)
+    current_role, current_type = split_label(current_label)
+    if not may_follow(BIOES, (previous_place, previous_type), (current_place, current_type)):
+        return False
+    labels_continue = previous_type == current_type and continues(previous_role, current_role)
+    places_continue = current_place in (INSIDE, END)
+    return labels_continue == places_continue
+
+
 def _allowed(scheme: Scheme, states: list[State]) -> np.ndarray:
     """[previous state, state], with the edge of the sentence as one more state."""
-    parts = [*(split_label(label) for label, _ in states), (OUTSIDE, b"")]
-    allowed = np.array([[may_follow(scheme, a, b) for b in parts] for a in parts])
-    if any(place for _, place in states):
-        fine = [*((place, kind) for (_, place), (_, kind) in zip(states, parts, strict=False)), parts[-1]]
-        for i, j in zip(*np.nonzero(allowed), strict=True):
-            joined = parts[i][1] == parts[j][1] and continues(parts[i][0], parts[j][0])
-            allowed[i, j] = may_follow(BIOES, fine[i], fine[j]) and joined == (fine[j][0] in (INSIDE, END))
+    states = [*states, _EDGE]
+    parts = [split_label(label) for label, _ in states]
+    allowed = np.array([[may_follow(scheme, previous, current) for current in parts] for previous in parts])
+    if any(place != OUTSIDE for _, place in states):
+        for previous, current in np.argwhere(allowed).tolist():
+            allowed[previous, current] = _places_agree(states[previous], states[current])
     return allowed
 
 
 def _places(scheme: Scheme, label: bytes) -> list[Role]:
     """Where in a span the label can stand."""
-    prefix, places = chr(label[0]), (BEGIN, INSIDE, END, SINGLE)
+    prefix = chr(label[0])
     if prefix == scheme.joint:
         return [BEGIN if prefix == "B" else END, SINGLE]
-    return [place for place, own in zip(places, scheme.prefixes, strict=True) if own == prefix] or [OUTSIDE]
+    prefix_at = dict(zip((BEGIN, INSIDE, END, SINGLE), scheme.prefixes, strict=True))
+    return [place for place in prefix_at if prefix_at[place] == prefix] or [OUTSIDE]
 
 
 def _name(state: State) -> str:
-    return to_str(state[0]) + (f"/{'OBIES'[state[1]]}" if state[1] else "")
+    """Such as I-NP/E, for an I-NP that ends its span."""
+    label, place = state
+    if place == OUTSIDE:
+        return to_str(label)
+    return f"{to_str(label)}/{place.name[0]}"
+
+
+def _can_stand_alone(scheme: Scheme, label: bytes) -> bool:
+    places = _places(scheme, label)
+    return OUTSIDE in places or SINGLE in places
 
 
 def _states_of(labels: set[bytes], scheme: Scheme | None, is_refined: bool, inherited: States | None) -> States:
     """Every place that a label can have is a state, so that spans may have lengths that training never saw."""
-    labels = labels | set(map(to_bytes, inherited.labels if inherited else []))
+    if inherited:
+        labels = labels | set(map(to_bytes, inherited.labels))
     if scheme is None:
         return free_states(list(map(to_str, sorted(labels))))
-    if not any({OUTSIDE, SINGLE} & set(_places(scheme, label)) for label in labels):  # for a sentence of one token
-        labels.add(join_label(ord(scheme.prefixes[-1]), split_label(min(labels))[1]))
+    if not any(_can_stand_alone(scheme, label) for label in labels):  # a sentence of one token needs such a label
+        _, first_type = split_label(min(labels))
+        single_prefix = ord(scheme.prefixes[-1])
+        labels = labels | {join_label(single_prefix, first_type)}
     kept = sorted(labels)
-    states = [(label, place) for label in kept for place in (_places(scheme, label) if is_refined else [OUTSIDE])]
+    if is_refined:
+        states = [(label, place) for label in kept for place in _places(scheme, label)]
+    else:
+        states = [(label, OUTSIDE) for label in kept]
     label_of = np.array([kept.index(label) for label, _ in states], np.int32)
     allowed = _allowed(scheme, states).astype(np.uint8)
     return States(list(map(to_str, kept)), list(map(_name, states)), label_of, allowed, scheme.name)
 
 
 def _candidates(labels: list[bytes], choice: str, inherited: States | None) -> list[Scheme]:
-    if choice == "none" or any(label[1:2] not in (b"", b"-") for label in labels):
+    have_one_letter_prefixes = all(label[1:2] in (b"", b"-") for label in labels)
+    if choice == "none" or not have_one_letter_prefixes:
         return []
     return [scheme for scheme in SCHEMES if inherited is None or scheme.name == inherited.scheme]
+
+
+def _is_refined(states: States) -> bool:
+    return states.names != states.labels
+
+
+def _rewritten_states(fit: SchemeFit, sentence_starts: Longs, is_refined: bool) -> tuple[Ints, dict[int, State]]:
+    """The tokens' states once their spans are written strictly in the scheme: a code for each, and what codes mean.
+
+    A code is a flat index into [type, prefix, place], so that the distinct states are found by counting.
+    """
+    shape = len(fit.type_names), _BYTE_VALUES, len(Role)
+    prefixes = write_prefixes(fit.scheme, fit.spans, fit.places, sentence_starts)
+    places = fit.places if is_refined else np.int8(OUTSIDE)
+    codes = (fit.types * shape[1] + prefixes) * shape[2] + places
+
+    meanings = {}
+    for code in np.flatnonzero(np.bincount(codes)).tolist():
+        kind, prefix, place = map(int, np.unravel_index(code, shape))
+        meanings[code] = join_label(prefix, fit.type_names[kind]), Role(place)
+    return codes, meanings
+
+
+def _state_numbers(states: States, codes: Ints, meanings: dict[int, State]) -> Ints:
+    number_of_code = np.zeros(max(meanings) + 1, np.int32)
+    for code, state in meanings.items():
+        number_of_code[code] = states.names.index(_name(state))
+    return number_of_code.take(codes)
 
 
 def choose_states(
@@ -94,39 +156,52 @@ def choose_states(
     """`choice` is the option --scheme."""
     schemes = _candidates(labels, choice, inherited)
     fit = find_scheme(labels, gold, sentence_starts, schemes) if schemes else None
-    is_refined = inherited.names != inherited.labels if inherited else choice == "bioes"
+    is_refined = _is_refined(inherited) if inherited else choice == "bioes"
     if fit and fit.holds:
-        prefixes = write_prefixes(fit.scheme, fit.spans, fit.places, sentence_starts).astype(np.int32)
-        codes = (fit.types << 11) + (prefixes << 3) + fit.places * is_refined
-        used = np.flatnonzero(np.bincount(codes)).tolist()
-        meanings = {code: (join_label(code >> 3 & 255, fit.type_names[code >> 11]), Role(code & 7)) for code in used}
-    else:
-        codes, meanings = gold, {code: (label, OUTSIDE) for code, label in enumerate(labels)}
-    scheme = fit.scheme if fit and fit.holds else None
+        scheme = fit.scheme
+        codes, meanings = _rewritten_states(fit, sentence_starts, is_refined)
+    else:  # each label is a state, as it was written
+        scheme = None
+        codes = gold
+        meanings = {code: (label, OUTSIDE) for code, label in enumerate(labels)}
+
     states = _states_of({label for label, _ in meanings.values()}, scheme, is_refined, inherited)
-    numbers = np.zeros(max(meanings) + 1, np.int32)
-    numbers[list(meanings)] = [states.names.index(_name(state)) for state in meanings.values()]
+    gold_states = _state_numbers(states, codes, meanings)
     if fit is None:
-        return Labelling(states, numbers.take(codes), None, np.empty(0, np.int64))
-    return Labelling(states, numbers.take(codes), fit.scheme, fit.violations)
+        return Labelling(states, gold_states, None, np.empty(0, np.int64))
+    return Labelling(states, gold_states, fit.scheme, fit.violations)
+
+
+def _known_violations(schemes: list[Scheme], labels: list[bytes], known: Ints, starts: Longs) -> dict[Scheme, Longs]:
+    """For each scheme, the tokens whose known label may not stand after its known neighbour or a sentence's edge."""
+    edge = len(labels)
+    with_edges = np.insert(known, starts, edge)
+    previous, current = with_edges[:-1], with_edges[1:]
+    both_known = (previous >= 0) & (current >= 0)
+    # A pair is blamed on its second token; one that ends a sentence, on its first.
+    blamed = np.insert(np.arange(len(known)), starts, starts - 1)[1:]
+
+    violations = {}
+    for scheme in schemes:
+        allowed = _allowed(scheme, [(label, OUTSIDE) for label in labels])
+        violations[scheme] = np.unique(blamed[both_known & ~allowed[previous, current]])
+    return violations
 
 
 def states_around(
     labels: list[bytes], known: Ints, sentence_starts: Longs, choice: str, inherited: States | None
 ) -> Labelling:
     """For partial labels, where `known` is -1. The scheme is the one that known neighbours break the least."""
-    edged = np.insert(known, sentence_starts, len(labels))
-    tokens = np.insert(np.arange(len(known)), sentence_starts, sentence_starts - 1)[1:]  # an end is its last token's
-    is_pair = (edged[:-1] >= 0) & (edged[1:] >= 0)
+    candidates = _candidates(labels, choice, inherited)
+    fitting = [scheme for scheme in candidates if all(label[0] in scheme.letters for label in labels)]
+    violations_of = _known_violations(fitting, labels, known, sentence_starts)
+    nearest = min(fitting, key=lambda scheme: len(violations_of[scheme]), default=None)
+    violations = violations_of[nearest] if nearest else np.empty(0, np.int64)
 
-    def violations_in(scheme: Scheme) -> Longs:
-        allowed = _allowed(scheme, [(label, OUTSIDE) for label in labels])
-        return np.unique(tokens[is_pair & ~allowed[edged[:-1], edged[1:]]])
-
-    fitting = [s for s in _candidates(labels, choice, inherited) if all(label[0] in s.letters for label in labels)]
-    nearest = min(fitting, key=lambda scheme: len(violations_in(scheme)), default=None)
-    violations = violations_in(nearest) if nearest else np.empty(0, np.int64)
-    in_spans = np.isin(known, [at for at, label in enumerate(labels) if label != b"O"])
-    scheme = nearest if len(violations) <= MOST_VIOLATIONS * np.count_nonzero(in_spans) / 2 else None
-    is_refined = inherited is not None and inherited.names != inherited.labels
-    return Labelling(_states_of(set(labels), scheme, is_refined, inherited), known, nearest, violations)
+    span_labels = [number for number, label in enumerate(labels) if label != b"O"]
+    span_tokens = np.count_nonzero(np.isin(known, span_labels))
+    # Spans cannot be counted where labels are missing, so two tokens count as one span.
+    holds = len(violations) <= MOST_VIOLATIONS * span_tokens / 2
+    is_refined = inherited is not None and _is_refined(inherited)
+    states = _states_of(set(labels), nearest if holds else None, is_refined, inherited)
+    return Labelling(states, known, nearest, violations)
