@@ -10,8 +10,10 @@ import numpy as np
 from cnf.corpus.table import Table
 from cnf.evaluation.comparison import Comparison, Rules, Side, compare, with_strict_rules
 from cnf.labels.spans import Spans
-from cnf.system.encoding import to_str
+from cnf.system.encoding import to_bytes, to_str
 from cnf.system.threads import ordered_map
+
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ / φ, the multiplier of Fibonacci hashing
 
 
 class Measures(NamedTuple):
@@ -48,12 +50,19 @@ class Scores:
             vars(self)[name] += theirs
         return self
 
+    def _span_counts(self, kind: str | None) -> tuple[int, int, int]:
+        """Gold, found and correct spans."""
+        if kind is None:
+            return self.gold.total(), self.found.total(), self.correct.total()
+        return self.gold[kind], self.found[kind], self.correct[kind]
+
     def measures(self, kind: str | None = None) -> Measures:
         """Of one type, or of all."""
-        counters = self.gold, self.found, self.correct
-        gold, found, correct = (spans.total() if kind is None else spans[kind] for spans in counters)
-        precision, recall = percent(correct, found), percent(correct, gold)
-        return Measures(precision, recall, 2 * precision * recall / (precision + recall) if correct else 0.0)
+        gold, found, correct = self._span_counts(kind)
+        precision = percent(correct, found)
+        recall = percent(correct, gold)
+        f1 = 2 * precision * recall / (precision + recall) if correct else 0.0
+        return Measures(precision, recall, f1)
 
     @property
     def accuracy(self) -> float:
@@ -77,91 +86,135 @@ class Scores:
 
     @property
     def types(self) -> list[str]:
-        return sorted(self.gold | self.found, key=lambda kind: kind.encode(errors="surrogateescape"))
+        return sorted(self.gold | self.found, key=to_bytes)
 
     def interval(self, samples: int = 2000) -> tuple[float, float]:
         """Where F1 falls for 95% of the samples of sentences, drawn with replacement."""
         if not self.sentences:
             return 0.0, 0.0
-        kinds, counts = map(np.array, zip(*sorted(self.sentences.items()), strict=True))
-        correct, spans = (np.random.default_rng(0).multinomial(counts.sum(), counts / counts.sum(), samples) @ kinds).T
-        low, high = np.percentile(200 * correct / np.maximum(spans, 1), [2.5, 97.5])
+        # Sentences with the same counts are alike to F1, so a bootstrap sample only says how many of each it has.
+        groups = sorted(self.sentences)  # [group, (correct spans, gold + found spans)]
+        sizes = np.array([self.sentences[group] for group in groups])
+        drawn = np.random.default_rng(0).multinomial(sizes.sum(), sizes / sizes.sum(), samples)  # [sample, group]
+        correct, spans = (drawn @ np.array(groups)).T
+        f1 = 200 * correct / np.maximum(spans, 1)  # 2·correct / (gold + found), in percent
+        low, high = np.percentile(f1, [2.5, 97.5])
         return float(low), float(high)
 
-    def as_dict(self) -> dict[str, Any]:
-        def spans(kind: str | None) -> dict[str, Any]:
-            counters = {"gold": self.gold, "found": self.found, "correct": self.correct}
-            counts = {name: counter.total() if kind is None else counter[kind] for name, counter in counters.items()}
-            return counts | self.measures(kind)._asdict()
+    def _span_figures(self, kind: str | None) -> dict[str, Any]:
+        gold, found, correct = self._span_counts(kind)
+        return {"gold": gold, "found": found, "correct": correct, **self.measures(kind)._asdict()}
 
-        by_type = {kind: spans(kind) for kind in self.types}
-        return {"tokens": self.tokens, "accuracy": self.accuracy, **spans(None), "types": by_type}
+    def as_dict(self) -> dict[str, Any]:
+        by_type = {kind: self._span_figures(kind) for kind in self.types}
+        return {"tokens": self.tokens, "accuracy": self.accuracy, **self._span_figures(None), "types": by_type}
+
+
+def _longest(spans: Spans) -> int:
+    return int((spans.ends - spans.starts).max(initial=0))
+
+
+def _sort_keys(spans: Spans, longest: int, type_count: int) -> np.ndarray:
+    """A number for each span, which rises with its start, then falls with its length, then rises with its type."""
+    lengths = spans.ends - spans.starts
+    extents = spans.starts * (longest + 1) - lengths
+    return extents * type_count + spans.types
 
 
 def is_among(spans: Spans, others: Spans) -> np.ndarray:
-    """Both are sorted by start, outer spans first, and then by type."""
+    """For each span, whether `others` has it. Both are sorted by start, outer spans first, and then by type."""
     if not len(others.starts):
         return np.zeros(len(spans.starts), bool)
-    kinds = int(max(spans.types.max(initial=0), others.types.max())) + 1
-    longest = int(max((spans.ends - spans.starts).max(initial=0), (others.ends - others.starts).max()))
-    mine, theirs = (
-        ((some.starts * (longest + 1) - some.ends + some.starts) * kinds + some.types) for some in (spans, others)
-    )
-    return theirs.take(np.searchsorted(theirs, mine), mode="clip") == mine
+    longest = max(_longest(spans), _longest(others))
+    type_count = int(max(spans.types.max(initial=0), others.types.max())) + 1
+    keys = _sort_keys(spans, longest, type_count)
+    other_keys = _sort_keys(others, longest, type_count)
+    places = np.searchsorted(other_keys, keys)
+    return other_keys.take(places, mode="clip") == keys
 
 
 def _is_inner(spans: Spans) -> np.ndarray:
     """Of sorted spans, those within a longer one."""
-    is_new = (np.diff(spans.starts, prepend=-1) != 0) | (np.diff(spans.ends, prepend=-1) != 0)
-    ends = spans.ends[is_new]
-    return (np.maximum.accumulate(np.append(0, ends))[:-1] >= ends)[np.cumsum(is_new) - 1]
+    # Spans that differ only in type share an extent, and do not lie within each other.
+    is_new_extent = (np.diff(spans.starts, prepend=-1) != 0) | (np.diff(spans.ends, prepend=-1) != 0)
+    extent_of_span = np.cumsum(is_new_extent) - 1
+    ends = spans.ends[is_new_extent]
+    furthest_earlier_end = np.maximum.accumulate(np.append(0, ends))[:-1]
+    return (furthest_earlier_end >= ends)[extent_of_span]
 
 
-def _token_marks(side: Side, tokens: int) -> np.ndarray:
-    """A number that two sides share at a token if the same types start and go on there, in any layers."""
-    starts, ends, types = side.spans
-    marks = (types + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    marks = (marks ^ marks >> 31) ** 3
-    within, opening = np.zeros((2, tokens + 1), np.uint64)
-    np.add.at(within, starts, marks)
-    np.subtract.at(within, ends, marks)
-    np.add.at(opening, starts, marks >> 7)
-    return (np.cumsum(within) + opening)[:-1]
+def _type_hashes(types: np.ndarray) -> np.ndarray:
+    """64 bits for each type. The shift and the cube make it non-linear, so that sums of different types differ."""
+    hashes = (types + 1).astype(np.uint64) * _GOLDEN_RATIO
+    return (hashes ^ (hashes >> 31)) ** 3
 
 
-def _details(comparison: Comparison, correct: np.ndarray) -> dict[str, Any]:
-    table, names, _, gold, found = comparison
-    pairs, counts = np.unique(gold.labels.astype(np.int64) * len(names) + found.labels, return_counts=True)
-    labels = [tuple(to_str(names[label]) for label in divmod(pair, len(names))) for pair in pairs.tolist()]
+def _token_hashes(spans: Spans, tokens: int) -> np.ndarray:
+    """A number that two sides share at a token if the same types start and go on there, in any layers.
 
-    def by_sentence(starts: np.ndarray) -> np.ndarray:
-        return np.diff(np.searchsorted(starts, table.cells.sentence_starts))
+    It sums, modulo 2⁶⁴, a hash for each span that covers the token and another for each that starts at it.
+    """
+    cover_hashes = _type_hashes(spans.types)
+    start_hashes = cover_hashes >> 7  # any second hash of the type would do
 
-    spans = by_sentence(gold.spans.starts) + by_sentence(found.spans.starts)
-    sentences = Counter(zip(by_sentence(gold.spans.starts[correct]).tolist(), spans.tolist(), strict=True))
-    return {"confusion": Counter(dict(zip(labels, counts.tolist(), strict=True))), "sentences": sentences}
+    cover_changes = np.zeros(tokens + 1, np.uint64)
+    np.add.at(cover_changes, spans.starts, cover_hashes)
+    np.subtract.at(cover_changes, spans.ends, cover_hashes)
+    starting = np.zeros(tokens, np.uint64)
+    np.add.at(starting, spans.starts, start_hashes)
+    return np.cumsum(cover_changes[:-1]) + starting
+
+
+def _confusion(gold: Side, found: Side, names: list[bytes]) -> Counter[tuple[str, str]]:
+    pairs = gold.labels.astype(np.int64) * len(names) + found.labels  # flat indices into [gold, guess]
+    distinct, counts = np.unique(pairs, return_counts=True)
+    confusion: Counter[tuple[str, str]] = Counter()
+    for pair, tokens in zip(distinct.tolist(), counts.tolist(), strict=True):
+        gold_label, guess = divmod(pair, len(names))
+        confusion[to_str(names[gold_label]), to_str(names[guess])] = tokens
+    return confusion
+
+
+def _count_by_sentence(span_starts: np.ndarray, table: Table) -> np.ndarray:
+    return np.diff(np.searchsorted(span_starts, table.cells.sentence_starts))
+
+
+def _sentence_groups(table: Table, gold: Spans, found: Spans, is_correct: np.ndarray) -> Counter[tuple[int, int]]:
+    """Sentences, by their number of correct spans and of gold and found ones together."""
+    correct = _count_by_sentence(gold.starts[is_correct], table)
+    spans = _count_by_sentence(gold.starts, table) + _count_by_sentence(found.starts, table)
+    return Counter(zip(correct.tolist(), spans.tolist(), strict=True))
+
+
+def _count_by_type(types: np.ndarray, names: list[bytes]) -> Counter[str]:
+    counts = np.bincount(types, minlength=len(names)).tolist()
+    return Counter({to_str(name): count for name, count in zip(names, counts, strict=True) if count})
 
 
 def count_scores(comparison: Comparison, details: bool = False) -> Scores:
-    table, _, type_names, gold, found = comparison
-    correct, is_flat = is_among(gold.spans, found.spans), len(gold.labels) == 1
-
-    def by_type(types: np.ndarray) -> Counter[str]:
-        counts = np.bincount(types, minlength=len(type_names)).tolist()
-        return +Counter(dict(zip(map(to_str, type_names), counts, strict=True)))
-
-    marks = [side.labels if is_flat else _token_marks(side, table.tokens) for side in (gold, found)]
-    inner = correct[:0] if is_flat else correct[_is_inner(gold.spans)]
-    return Scores(
-        table.tokens,
-        int(np.count_nonzero(marks[0] == marks[1])),
-        by_type(gold.spans.types),
-        by_type(found.spans.types),
-        by_type(gold.spans.types[correct]),
-        len(inner),
-        int(np.count_nonzero(inner)),
-        **_details(comparison, correct) if details else {},
+    table, label_names, type_names, gold, found = comparison
+    is_correct = is_among(gold.spans, found.spans)
+    scores = Scores(
+        tokens=table.tokens,
+        gold=_count_by_type(gold.spans.types, type_names),
+        found=_count_by_type(found.spans.types, type_names),
+        correct=_count_by_type(gold.spans.types[is_correct], type_names),
     )
+
+    layers = len(gold.labels)
+    if layers == 1:
+        is_right_token = gold.labels == found.labels
+    else:
+        is_right_token = _token_hashes(gold.spans, table.tokens) == _token_hashes(found.spans, table.tokens)
+        is_inner = _is_inner(gold.spans)
+        scores.inner = int(np.count_nonzero(is_inner))
+        scores.inner_correct = int(np.count_nonzero(is_inner & is_correct))
+    scores.right_tokens = int(np.count_nonzero(is_right_token))
+
+    if details:
+        scores.confusion = _confusion(gold, found, label_names)
+        scores.sentences = _sentence_groups(table, gold.spans, found.spans, is_correct)
+    return scores
 
 
 def score_tables(
