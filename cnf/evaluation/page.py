@@ -3,6 +3,7 @@
 import html
 import math
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -19,12 +20,18 @@ from cnf.system.encoding import to_str
 
 MOST_SENTENCES = 5000
 _MOST_HEAT_LABELS = 60
+_DARKEST_HEAT = 0.8  # the opacity of the commonest confusion
 
 
-class Mark(NamedTuple):
+class Span(NamedTuple):
+    """Its tokens are counted from the start of its sentence."""
+
     start: int
     end: int
     type: str
+
+
+Verdicts = dict[Span, str]  # right, type, boundary, missed or spurious: the classes of page.html
 
 
 def require_page_or_nothing(path: str) -> None:
@@ -33,119 +40,168 @@ def require_page_or_nothing(path: str) -> None:
         raise CnfError("exists and is not a page, so it is left alone; --html names the file to write", path)
 
 
-def _kind(mark: Mark, others: list[Mark], mine: list[Mark], alone: str) -> str:
+def _verdict(span: Span, own_side: list[Span], other_side: list[Span], unmatched: str) -> str:
     """How a span differs from the other side's. A span there that is itself right explains nothing."""
-    wrong = [other for other in others if other not in mine]
-    if mark in others:
+    if span in other_side:
         return "right"
-    if any(other[:2] == mark[:2] for other in wrong):
+    wrong = [other for other in other_side if other not in own_side]
+    if any(other.start == span.start and other.end == span.end for other in wrong):
         return "type"
-    return "boundary" if any(other.start < mark.end and mark.start < other.end for other in wrong) else alone
+    if any(other.start < span.end and span.start < other.end for other in wrong):
+        return "boundary"
+    return unmatched
 
 
-def _lanes(marks: dict[Mark, str]) -> list[list[tuple[Mark, str]]]:
-    """Rows in which no two spans overlap."""
-    lanes: list[list[tuple[Mark, str]]] = []
-    for mark, kind in marks.items():
-        lane = next((lane for lane in lanes if lane[-1][0].end <= mark.start), None)
-        if lane is None:
-            lanes.append(lane := [])
-        lane.append((mark, kind))
+def _lanes(spans: Iterable[Span]) -> list[list[Span]]:
+    """Rows in which no two spans overlap; at least one. The spans come sorted by start."""
+    lanes: list[list[Span]] = [[]]
+    for span in spans:
+        for lane in lanes:
+            if not lane or lane[-1].end <= span.start:
+                lane.append(span)
+                break
+        else:
+            lanes.append([span])
     return lanes
 
 
-def _sentence(words: list[str], gold: dict[Mark, str], found: dict[Mark, str]) -> str:
+def _bar_piece(span: Span, verdict: str, token: int) -> str:
+    """The part of a span's bar that lies at one token."""
+    classes = verdict
+    name = ""
+    if token == span.start:
+        classes += " first"
+        name = html.escape(span.type)
+    if token == span.end - 1:
+        classes += " last"
+    return f'<i class="{classes}">{name}</i>'
+
+
+def _span_bars(lanes: list[list[Span]], verdicts: Verdicts, tokens: int) -> list[str]:
+    """For each token, a piece of a bar or a gap in every lane."""
+    columns = [["<i></i>"] * len(lanes) for _ in range(tokens)]
+    for level, lane in enumerate(lanes):
+        for span in lane:
+            for token in range(span.start, span.end):
+                columns[token][level] = _bar_piece(span, verdicts[span], token)
+    return list(map("".join, columns))
+
+
+def _sentence(words: list[str], gold: Verdicts, found: Verdicts) -> str:
     """A column for each token, gold spans above and guessed ones below. The columns wrap like words."""
-
-    def bars(lanes: list[list[tuple[Mark, str]]]) -> list[str]:
-        columns = [["<i></i>"] * len(lanes) for _ in words]
-        for level, lane in enumerate(lanes):
-            for mark, kind in lane:
-                for t in range(mark.start, mark.end):
-                    edges = " first" * (t == mark.start) + " last" * (t == mark.end - 1)
-                    name = html.escape(mark.type) * (t == mark.start)
-                    columns[t][level] = f'<i class="{kind}{edges}">{name}</i>'
-        return list(map("".join, columns))
-
-    columns = zip(bars(_lanes(gold)[::-1] or [[]]), words, bars(_lanes(found) or [[]]), strict=True)
+    gold_bars = _span_bars(_lanes(gold)[::-1], gold, len(words))  # the first lane lies next to the words
+    found_bars = _span_bars(_lanes(found), found, len(words))
+    columns = zip(gold_bars, words, found_bars, strict=True)
     return "".join(f"<span>{above}<b>{html.escape(word)}</b>{below}</span>" for above, word, below in columns)
 
 
-def _bars(scores: Scores) -> str:
-    def bar(figure: float) -> str:
-        return f'<td><div class="bar"><div style="width:{figure:.1f}%"></div></div>{figure:.1f}</td>'
+def _score_bar(figure: float) -> str:
+    return f'<td><div class="bar"><div style="width:{figure:.1f}%"></div></div>{figure:.1f}</td>'
 
-    return "".join(
-        f"<tr><th>{html.escape(kind)}</th><td>{scores.gold[kind]:,}</td>{''.join(map(bar, scores.measures(kind)))}</tr>"
-        for kind in scores.types
-    )
+
+def _score_rows(scores: Scores) -> str:
+    rows = []
+    for kind in scores.types:
+        bars = "".join(map(_score_bar, scores.measures(kind)))
+        rows.append(f"<tr><th>{html.escape(kind)}</th><td>{scores.gold[kind]:,}</td>{bars}</tr>")
+    return "".join(rows)
+
+
+def _heat_labels(scores: Scores) -> list[str]:
+    """Those that take part in the most errors, in the order of the confusion table."""
+    errors: Counter[str] = Counter()
+    for (gold, guess), tokens in scores.confusion.items():
+        wrong = 0 if gold == guess else tokens  # a label with no errors is still listed
+        errors[gold] += wrong
+        errors[guess] += wrong
+    shown = {label for label, _ in errors.most_common(_MOST_HEAT_LABELS)}
+    return [label for label in confusion_labels(scores) if label in shown]
+
+
+def _heat_cell(tokens: int, is_right: bool, most_errors: int) -> str:
+    if is_right:
+        return f'<td class="same">{tokens}</td>'
+    opacity = _DARKEST_HEAT * math.sqrt(tokens / most_errors)
+    return f'<td style="background:rgb(217 72 15/{opacity:.2f})">{tokens or ""}</td>'
 
 
 def _heat_map(scores: Scores) -> str:
-    errors = Counter({pair: tokens for pair, tokens in scores.confusion.items() if pair[0] != pair[1]})
-    involved: Counter[str] = Counter()
-    for pair, tokens in scores.confusion.items():
-        involved.update(dict.fromkeys(pair, tokens * (pair[0] != pair[1])))
-    shown = dict(involved.most_common(_MOST_HEAT_LABELS))
-    labels, most = ([label for label in confusion_labels(scores) if label in shown], max(errors.values(), default=1))
-
-    def cell(gold: str, guess: str) -> str:
-        tokens = scores.confusion[gold, guess]
-        if gold == guess:
-            return f'<td class="same">{tokens}</td>'
-        return f'<td style="background:rgb(217 72 15/{0.8 * math.sqrt(tokens / most):.2f})">{tokens or ""}</td>'
-
+    labels = _heat_labels(scores)
+    most_errors = max((tokens for (gold, guess), tokens in scores.confusion.items() if gold != guess), default=1)
     heading = "".join(f"<th><div>{html.escape(label)}</div></th>" for label in labels)
-    rows = (f"<tr><th>{html.escape(gold)}</th>{''.join(cell(gold, guess) for guess in labels)}</tr>" for gold in labels)
+    rows = []
+    for gold in labels:
+        cells = "".join(_heat_cell(scores.confusion[gold, guess], gold == guess, most_errors) for guess in labels)
+        rows.append(f"<tr><th>{html.escape(gold)}</th>{cells}</tr>")
     return f"<thead><tr><th></th>{heading}</tr></thead>{''.join(rows)}"
+
+
+def _wrong_sentences(gold: Spans, found: Spans, sentence_starts: np.ndarray) -> np.ndarray:
+    """Those with a span that only one side has."""
+    missed = gold.starts[~is_among(gold, found)]
+    spurious = found.starts[~is_among(found, gold)]
+    sentences = np.searchsorted(sentence_starts, np.concatenate([missed, spurious]), "right") - 1
+    return np.unique(sentences)
+
+
+def _spans_within(spans: Spans, first: int, last: int, type_names: list[str]) -> list[Span]:
+    """Those of the sentence first..last."""
+    low, high = np.searchsorted(spans.starts, [first, last])
+    starts, ends, types = (array[low:high].tolist() for array in spans)
+    rows = zip(starts, ends, types, strict=True)
+    return [Span(start - first, end - first, type_names[kind]) for start, end, kind in rows]
 
 
 class ErrorPage:
     def __init__(self) -> None:
         self._sentences: list[str] = []
-        self._seen = self._wrong = 0
-        self._types: dict[str, int] = {}
+        self._seen = 0  # sentences
+        self._wrong = 0
+        self._type_numbers: dict[str, int] = {}  # for the page's filter
 
     def add(self, comparison: Comparison) -> None:
-        table, _, type_names, (_, gold), (_, found) = comparison
-        starts, names = table.cells.sentence_starts, list(map(to_str, type_names))
-        unmatched = np.concatenate([gold.starts[~is_among(gold, found)], found.starts[~is_among(found, gold)]])
-        wrong, words = np.unique(np.searchsorted(starts, unmatched, "right") - 1), read_words(table)
-
-        def marks(spans: Spans, first: int, last: int) -> list[Mark]:
-            rows = zip(
-                *(array[slice(*np.searchsorted(spans.starts, [first, last]))].tolist() for array in spans), strict=True
-            )
-            return [Mark(start - first, end - first, names[kind]) for start, end, kind in rows]
-
-        for sentence in wrong[: MOST_SENTENCES - len(self._sentences)].tolist():
+        table = comparison.table
+        gold, found = comparison.gold.spans, comparison.found.spans
+        starts = table.cells.sentence_starts
+        type_names = list(map(to_str, comparison.type_names))
+        words = read_words(table)
+        wrong = _wrong_sentences(gold, found, starts)
+        room = MOST_SENTENCES - len(self._sentences)
+        for sentence in wrong[:room].tolist():
             first, last = starts[sentence : sentence + 2].tolist()
             self._add_sentence(
-                self._seen + sentence + 1, words[first:last], marks(gold, first, last), marks(found, first, last)
+                self._seen + sentence + 1,
+                words[first:last],
+                _spans_within(gold, first, last, type_names),
+                _spans_within(found, first, last, type_names),
             )
-        self._seen, self._wrong = self._seen + table.sentences, self._wrong + len(wrong)
+        self._seen += table.sentences
+        self._wrong += len(wrong)
 
-    def _add_sentence(self, number: int, words: list[str], gold: list[Mark], found: list[Mark]) -> None:
-        above = {mark: _kind(mark, found, gold, "missed") for mark in gold}
-        below = {mark: _kind(mark, gold, found, "spurious") for mark in found}
-        errors = {
-            f"{kind}:{self._types.setdefault(mark.type, len(self._types))}"
-            for mark, kind in (above | below).items()
-            if kind != "right"
-        }
-        body = _sentence(words, above, below)
+    def _add_sentence(self, number: int, words: list[str], gold: list[Span], found: list[Span]) -> None:
+        gold_verdicts = {span: _verdict(span, gold, found, unmatched="missed") for span in gold}
+        found_verdicts = {span: _verdict(span, found, gold, unmatched="spurious") for span in found}
+        errors = set()
+        for span, verdict in (gold_verdicts | found_verdicts).items():
+            if verdict != "right":
+                type_number = self._type_numbers.setdefault(span.type, len(self._type_numbers))
+                errors.add(f"{verdict}:{type_number}")
+        body = _sentence(words, gold_verdicts, found_verdicts)
         self._sentences.append(f'<li value="{number}" data-errors="{" ".join(sorted(errors))}"><p>{body}</p></li>')
 
     def render(self, scores: Scores) -> bytes:
+        summary = f"{scores.tokens:,} tokens; {self._wrong:,} of {self._seen:,} sentences have a wrong span"
+        if self._wrong > MOST_SENTENCES:
+            summary += f"; the first {MOST_SENTENCES:,} are listed"
         types = "".join(
-            f'<option value="{number}">{html.escape(kind)}</option>' for kind, number in sorted(self._types.items())
+            f'<option value="{number}">{html.escape(kind)}</option>'
+            for kind, number in sorted(self._type_numbers.items())
         )
         page = Template(Path(__file__).with_name("page.html").read_text("utf-8")).substitute(
             {name: f"{getattr(scores, name):.2f}" for name in ("f1", "precision", "recall", "accuracy")},
             interval="{:.2f} to {:.2f}".format(*scores.interval()),
-            summary=f"{scores.tokens:,} tokens; {self._wrong:,} of {self._seen:,} sentences have a wrong span"
-            + f"; the first {MOST_SENTENCES:,} are listed" * (self._wrong > MOST_SENTENCES),
-            bars=_bars(scores),
+            summary=summary,
+            bars=_score_rows(scores),
             heat=_heat_map(scores),
             types=types,
             sentences="\n".join(self._sentences),

@@ -2,11 +2,13 @@
 
 import re
 
-from cnf.evaluation.scores import Scores
+from cnf.evaluation.scores import Measures, Scores
 from cnf.system.encoding import to_bytes
 
 _MEASURES = b"precision: %6.2f%%; recall: %6.2f%%; FB1: %6.2f"
 _LATEX_HEADING = rb"        & Precision &  Recall  & F$_{\beta=1}$ \\\hline"
+_LATEX_SPECIAL = re.compile(rb"[\\~^&%$#_{}]")
+# A backslash escapes the other special characters, but would make commands of these.
 _LATEX_WORDS = {b"\\": rb"\textbackslash{}", b"~": rb"\textasciitilde{}", b"^": rb"\textasciicircum{}"}
 
 
@@ -20,21 +22,26 @@ def text_report(scores: Scores, quiet: bool = False) -> bytes:
         b"%17s: %s  %d\n" % (to_bytes(kind), _MEASURES % scores.measures(kind), scores.found[kind])
         for kind in scores.types
     ]
-    return heading + (overall if scores.tokens else b"") + b"".join(rows)
+    if scores.tokens:
+        heading += overall
+    return heading + b"".join(rows)
 
 
-def _latex_text(text: str) -> bytes:
-    return re.sub(rb"[\\~^&%$#_{}]", lambda found: _LATEX_WORDS.get(found[0], b"\\" + found[0]), to_bytes(text))
+def _latex_escape(special: re.Match[bytes]) -> bytes:
+    return _LATEX_WORDS.get(special[0], b"\\" + special[0])
+
+
+def _latex_row(name: str, measures: Measures) -> bytes:
+    escaped = _LATEX_SPECIAL.sub(_latex_escape, to_bytes(name))
+    return rb"%-7s &  %6.2f\%% & %6.2f\%% & %6.2f \\" % (escaped, *measures)
 
 
 def latex_report(scores: Scores, quiet: bool = False) -> bytes:
-    def row(name: str, kind: str | None) -> bytes:
-        return rb"%-7s &  %6.2f\%% & %6.2f\%% & %6.2f \\" % (_latex_text(name), *scores.measures(kind))
-
-    overall = row("Overall", None) + b"\\hline\n"
+    overall = _latex_row("Overall", scores.measures()) + b"\\hline\n"
     if quiet:
         return _LATEX_HEADING + b" " + overall
-    return _LATEX_HEADING + b"".join(b"\n" + row(kind, kind) for kind in scores.types) + b"\\hline\n" + overall
+    rows = [_latex_row(kind, scores.measures(kind)) for kind in scores.types]
+    return b"\n".join([_LATEX_HEADING, *rows]) + b"\\hline\n" + overall
 
 
 def inner_report(scores: Scores) -> bytes:
@@ -49,9 +56,15 @@ def interval_report(scores: Scores) -> bytes:
     return b"FB1 95%% interval: %.2f to %.2f\n" % scores.interval()
 
 
+def _type_then_prefix(label: str) -> tuple[str, str, str]:
+    prefix, hyphen, kind = label.partition("-")
+    return kind, hyphen, prefix
+
+
 def confusion_labels(scores: Scores) -> list[str]:
     """By type, so that B-X stands beside I-X."""
-    return sorted({label for pair in scores.confusion for label in pair}, key=lambda label: label.partition("-")[::-1])
+    labels = {label for pair in scores.confusion for label in pair}
+    return sorted(labels, key=_type_then_prefix)
 
 
 def aligned(rows: list[list[str]]) -> str:
@@ -61,8 +74,8 @@ def aligned(rows: list[list[str]]) -> str:
 
 def confusion_report(scores: Scores) -> bytes:
     labels = confusion_labels(scores)
-    rows = [
-        ["gold \\ guess", *labels],
-        *([gold, *(str(scores.confusion[gold, guess] or ".") for guess in labels)] for gold in labels),
-    ]
+    rows = [["gold \\ guess", *labels]]
+    for gold in labels:
+        cells = [str(scores.confusion[gold, guess] or ".") for guess in labels]
+        rows.append([gold, *cells])
     return to_bytes(aligned(rows))
