@@ -1,5 +1,10 @@
-"""CRF++'s two model files, binary and text."""
+"""CRF++'s two model files, binary and text.
 
+binary   a header; the labels; the size of the templates, and the templates; the trie; the weights as float32
+text     a header, the labels, the templates, "base string" lines and the weights, with empty lines between them
+"""
+
+import codecs
 import re
 import struct
 from collections.abc import Iterator
@@ -13,7 +18,16 @@ from cnf.native.arrays import Bytes, Floats, Longs, as_array
 # version, type, cost factor, weights, columns, bytes of the trie, bytes of the labels
 _HEADER = struct.Struct("<IidIIII")
 _VERSION = 100
+_WORD_BYTES = 4  # of a size or a weight; the trie starts at a multiple of it
+_CELL_BYTES = 8  # of the trie: a base and a check
+_TEXT_SECTIONS = 5
+_LARGEST_WEIGHT = 1e38  # float32 ends soon after
 _WEIGHTS_AT_ONCE = 1 << 16
+# An editor may have changed the end of every line alike: to CR LF or CR, or with blanks before it.
+_FIRST_LINE = re.compile(rb".*?(?P<end>[ \t]*(?:\r*\n|\r))")
+# A whole file ends in a line feed or, where that was stripped, in all 16 decimals of a weight.
+_WHOLE_ENDING = re.compile(rb"(?:\n|\.\d{16})\Z")
+_HEADER_FIELD = re.compile(rb"([\w-]+):[ \t]*(\S+)")  # such as maxid: 1234
 
 
 class CrfppModel(NamedTuple):
@@ -34,40 +48,51 @@ def _strings_in(block: bytes) -> list[bytes]:
 def parse_binary(content: bytes) -> CrfppModel:
     if len(content) < _HEADER.size:
         raise ValueError("it is cut short")
-    _, _, _, size, columns, trie_bytes, label_bytes = _HEADER.unpack_from(content)
-    templates_at = _HEADER.size + label_bytes + 4
-    trie_at = templates_at + int.from_bytes(content[templates_at - 4 : templates_at], "little")
-    if trie_at + trie_bytes + 4 * size != len(content) or trie_bytes % 8 or not trie_bytes:
+    _, _, _, weight_count, columns, trie_bytes, label_bytes = _HEADER.unpack_from(content)
+    labels_end = _HEADER.size + label_bytes
+    templates_at = labels_end + _WORD_BYTES
+    template_bytes = int.from_bytes(content[labels_end:templates_at], "little")
+    trie_at = templates_at + template_bytes
+    weights_at = trie_at + trie_bytes
+    has_whole_cells = trie_bytes > 0 and trie_bytes % _CELL_BYTES == 0
+    if weights_at + _WORD_BYTES * weight_count != len(content) or not has_whole_cells:
         raise ValueError("its length is not what its header says")
-    strings, bases = read_trie(np.frombuffer(content[trie_at : trie_at + trie_bytes], "<i4").reshape(-1, 2))
-    labels, templates = (
-        _strings_in(content[_HEADER.size : templates_at - 4]),
-        _strings_in(content[templates_at:trie_at]),
-    )
-    weights = np.frombuffer(content, "<f4", size, trie_at + trie_bytes)
+
+    labels = _strings_in(content[_HEADER.size : labels_end])
+    templates = _strings_in(content[templates_at:trie_at])
+    strings, bases = read_trie(np.frombuffer(content[trie_at:weights_at], "<i4").reshape(-1, 2))
+    weights = np.frombuffer(content, "<f4", weight_count, weights_at)
     return CrfppModel(labels, templates, columns, strings, bases.astype(np.int64), weights)
 
 
-def parse_text(content: bytes) -> CrfppModel:
-    content = content.removeprefix(b"\xef\xbb\xbf")
-    if line_end := re.match(rb".*?([ \t]*(?:\r*\n|\r))", content):  # as an editor has changed every line's end
-        content = content.replace(line_end[1], b"\n") if line_end[1] != b"\n" else content
-    if len(sections := content.split(b"\n\n", 4)) != 5 or not re.search(rb"(?:\n|\.\d{16})\Z", content[-20:]):
+def _text_sections(content: bytes) -> list[bytes]:
+    content = content.removeprefix(codecs.BOM_UTF8)
+    first_line = _FIRST_LINE.match(content)
+    if first_line and first_line["end"] != b"\n":
+        content = content.replace(first_line["end"], b"\n")
+    sections = content.split(b"\n\n", _TEXT_SECTIONS - 1)
+    if len(sections) != _TEXT_SECTIONS or not _WHOLE_ENDING.search(content[-20:]):
         raise ValueError("it is cut short")
-    header, labels, templates, features, numbers = sections
-    facts = dict(re.findall(rb"([\w-]+):[ \t]*(\S+)", header))
-    if not {b"maxid", b"xsize"} <= set(facts):
+    return sections
+
+
+def parse_text(content: bytes) -> CrfppModel:
+    header, labels, templates, features, numbers = _text_sections(content)
+    fields = dict(_HEADER_FIELD.findall(header))
+    if b"maxid" not in fields or b"xsize" not in fields:
         raise ValueError("its header lacks maxid or xsize")
     bases, _, strings = zip(*(line.partition(b" ") for line in features.split(b"\n")), strict=True)
     weights = np.array(list(map(float, numbers.split())))
-    if len(weights) != int(facts[b"maxid"]) or not (np.abs(weights) < 1e38).all():
+    if len(weights) != int(fields[b"maxid"]) or not (np.abs(weights) < _LARGEST_WEIGHT).all():
         raise ValueError("its weights are not what its header says")
-    parts = (
-        as_array(b"\n".join(strings) + b"\n"),
-        np.array(list(map(int, bases)), np.int64),
-        weights.astype(np.float32),
+    return CrfppModel(
+        labels=labels.split(b"\n"),
+        templates=templates.split(b"\n"),
+        strings=as_array(b"\n".join(strings) + b"\n"),
+        bases=np.array(list(map(int, bases)), np.int64),
+        weights=weights.astype(np.float32),
+        columns=int(fields[b"xsize"]),
     )
-    return CrfppModel(labels.split(b"\n"), templates.split(b"\n"), int(facts[b"xsize"]), *parts)
 
 
 def _sorted_strings(model: CrfppModel) -> tuple[list[bytes], Longs]:
@@ -78,10 +103,12 @@ def _sorted_strings(model: CrfppModel) -> tuple[list[bytes], Longs]:
 
 def binary_parts(model: CrfppModel) -> Iterator[bytes]:
     trie = write_trie(*_sorted_strings(model))
-    labels, templates = (b"".join(text + b"\0" for text in texts) for texts in (model.labels, model.templates))
-    templates += bytes(-(len(labels) + len(templates)) % 4)
+    labels = b"".join(label + b"\0" for label in model.labels)
+    templates = b"".join(template + b"\0" for template in model.templates)
+    padding = -(len(labels) + len(templates)) % _WORD_BYTES
+    templates += bytes(padding)
     yield _HEADER.pack(_VERSION, 0, 1.0, len(model.weights), model.columns, trie.nbytes, len(labels)) + labels
-    yield len(templates).to_bytes(4, "little") + templates
+    yield len(templates).to_bytes(_WORD_BYTES, "little") + templates
     yield trie.astype("<i4").tobytes()
     yield model.weights.astype("<f4").tobytes()
 
@@ -93,4 +120,4 @@ def text_parts(model: CrfppModel) -> Iterator[bytes]:
     yield b"".join(b"%d %s\n" % pair for pair in zip(bases.tolist(), strings, strict=True)) + b"\n"
     for at in range(0, len(model.weights), _WEIGHTS_AT_ONCE):
         weights = model.weights[at : at + _WEIGHTS_AT_ONCE].tolist()
-        yield b"%.16f\n" * len(weights) % tuple(weights)
+        yield (b"%.16f\n" * len(weights)) % tuple(weights)  # one format for all is quicker than one for each
