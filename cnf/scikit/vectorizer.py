@@ -4,7 +4,7 @@ import itertools
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -13,10 +13,55 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
 from cnf.errors import DataError, OptionError
-from cnf.features.fofe_code import ages, check_alpha, fofe_decode
+from cnf.features.fofe_code import LARGEST_UNIQUE_ALPHA, ROUNDING_MARGIN, ages, check_alpha, fofe_decode
 
-_DIRECTIONS = {"forward": [False], "backward": [True], "both": [False, True]}
+_DIRECTIONS = {"forward": [False], "backward": [True], "both": [False, True]}  # whether each block reads backward
 _OWN_PARAMETERS = ("alpha", "direction", "floor")
+_UNKNOWN = -1  # the column of a term that is not in the vocabulary
+_HIGHEST_RAISED_FLOOR = 0.5  # below 1, so that α is too
+
+
+class _Code(NamedTuple):
+    """What one block of columns holds."""
+
+    alpha: float
+    backward: bool
+
+
+def _ngram_places(starts: np.ndarray, shortest: int, longest: int) -> tuple[np.ndarray, np.ndarray]:
+    """The place of each n-gram's last word, and each document's length in words.
+
+    scikit-learn lists a document's n-grams in runs, one for each n. Of L words there are max(0, L - n + 1).
+    """
+    sizes = np.diff(starts)
+    orders = np.arange(shortest, longest + 1)
+    possible_lengths = np.arange(sizes.max(initial=0) + longest)
+    size_at_length = np.maximum(0, possible_lengths[:, None] - orders + 1).sum(axis=1)
+    lengths = np.searchsorted(size_at_length, sizes)
+
+    run_sizes = np.maximum(0, lengths[:, None] - orders + 1).reshape(-1)  # [document, n], flattened
+    run_starts = np.cumsum(run_sizes) - run_sizes
+    first_places = np.tile(orders - 1, len(sizes))  # a run's first n-gram ends at word n - 1
+    return np.arange(starts[-1]) - np.repeat(run_starts - first_places, run_sizes), lengths
+
+
+def _document_limit(limit: float, documents: int) -> float:
+    """min_df and max_df count documents if they are ints, and are shares of them if not."""
+    return limit if isinstance(limit, int | np.integer) else limit * documents
+
+
+def _document_frequencies(ids: np.ndarray, starts: np.ndarray, terms: int) -> np.ndarray:
+    shape = len(starts) - 1, terms
+    occurs = sparse.csr_matrix((np.ones(len(ids), bool), ids, starts), shape).tocsc()
+    occurs.sum_duplicates()
+    return np.diff(occurs.indptr)
+
+
+def _block_to_decode(blocks: list[_Code]) -> int:
+    """The first with the highest α that can be decoded, as it keeps the most words; failing that, the lowest α."""
+    alphas = [block.alpha for block in blocks]
+    decodable = [alpha for alpha in alphas if alpha <= LARGEST_UNIQUE_ALPHA]
+    return alphas.index(max(decodable, default=min(alphas)))
 
 
 class FOFEVectorizer(TransformerMixin, BaseEstimator):
@@ -53,19 +98,32 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
         vocabulary: Any = None,
         dtype: Any = np.float64,
     ) -> None:
-        self.alpha, self.direction, self.floor, self.dtype = alpha, direction, floor, dtype
-        self.input, self.encoding, self.decode_error = input, encoding, decode_error
-        self.strip_accents, self.lowercase, self.preprocessor = strip_accents, lowercase, preprocessor
-        self.tokenizer, self.stop_words, self.token_pattern = tokenizer, stop_words, token_pattern
-        self.ngram_range, self.analyzer, self.vocabulary = ngram_range, analyzer, vocabulary
-        self.max_df, self.min_df, self.max_features = max_df, min_df, max_features
+        self.alpha = alpha
+        self.direction = direction
+        self.floor = floor
+        self.input = input
+        self.encoding = encoding
+        self.decode_error = decode_error
+        self.strip_accents = strip_accents
+        self.lowercase = lowercase
+        self.preprocessor = preprocessor
+        self.tokenizer = tokenizer
+        self.stop_words = stop_words
+        self.token_pattern = token_pattern
+        self.ngram_range = ngram_range
+        self.analyzer = analyzer
+        self.max_df = max_df
+        self.min_df = min_df
+        self.max_features = max_features
+        self.vocabulary = vocabulary
+        self.dtype = dtype
 
     def __sklearn_tags__(self) -> Any:
         return self._counter().__sklearn_tags__()
 
     def _counter(self, **changes: Any) -> CountVectorizer:
         shared = {name: value for name, value in self.get_params(deep=False).items() if name not in _OWN_PARAMETERS}
-        return CountVectorizer(**shared | changes)
+        return CountVectorizer(**(shared | changes))
 
     def build_analyzer(self) -> Any:
         return self._counter().build_analyzer()
@@ -73,58 +131,68 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
     def get_stop_words(self) -> Any:
         return self._counter().get_stop_words()
 
-    def _codes(self) -> list[tuple[float, bool]]:
-        """The α and whether it reads backward, for each block of columns."""
+    def _codes(self) -> list[_Code]:
+        """One for each block of columns. It also checks the parameters that CountVectorizer lacks."""
         if self.direction not in _DIRECTIONS:
             raise OptionError(f"direction must be forward, backward or both, not {self.direction!r}")
         if not 0 <= self.floor < 1 or np.dtype(self.dtype).kind != "f":
             raise OptionError("floor must be at least 0 and below 1, and dtype a floating-point type")
-        alphas = map(check_alpha, np.atleast_1d(self.alpha).tolist() or [None])
-        return list(itertools.product(alphas, _DIRECTIONS[self.direction]))
+        alphas = np.atleast_1d(self.alpha).tolist() or [None]  # so that an empty list fails the check
+        return [_Code(check_alpha(alpha), backward) for alpha in alphas for backward in _DIRECTIONS[self.direction]]
+
+    def _terms_by_column(self) -> list[Any]:
+        return sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
 
     def _read(self, documents: Iterable[Any], columns: dict[Any, int], learning: bool) -> tuple[np.ndarray, ...]:
-        """Each term's column (-1 if unknown), and how many terms each document has."""
+        """Each term's column or _UNKNOWN, and where each document starts among the terms."""
         if isinstance(documents, str | bytes):
             raise DataError("expected an iterable of documents, not one string")
-        analyse, ids, sizes = self.build_analyzer(), array("i"), []
+        analyse = self.build_analyzer()
+        ids = array("i")
+        starts = [0]
         for document in documents:
             terms = analyse(document)
-            ids.extend(map(columns.__getitem__, terms) if learning else map(columns.get, terms, itertools.repeat(-1)))
-            sizes.append(len(ids))
-        return np.frombuffer(ids, np.intc), np.array([0, *sizes])
+            if learning:  # `columns` numbers each new term
+                ids.extend(map(columns.__getitem__, terms))
+            else:
+                ids.extend(map(columns.get, terms, itertools.repeat(_UNKNOWN)))
+            starts.append(len(ids))
+        return np.frombuffer(ids, np.intc), np.array(starts)
 
     def _places(self, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each term's place, and each document's length. scikit-learn lists all n-grams of one n together."""
-        sizes, (least, most) = np.diff(starts), self.ngram_range
-        places = np.arange(starts[-1]) - np.repeat(starts[:-1], sizes)
-        if most == 1 or self.analyzer not in ("word", "char"):
-            return places, sizes
-        orders = np.arange(least, most + 1)
-        # A document of n words has Σ max(0, n - order + 1) terms.
-        terms_of_length = np.maximum(0, np.arange(sizes.max(initial=0) + most)[:, None] - orders + 1).sum(axis=1)
-        lengths = np.searchsorted(terms_of_length, sizes)
-        runs = np.maximum(0, lengths[:, None] - orders + 1).reshape(-1)
-        firsts = np.cumsum(runs) - runs - np.tile(orders - 1, len(sizes))
-        return np.arange(starts[-1]) - np.repeat(firsts, runs), lengths
+        """Each term's place in its document, and each document's length."""
+        shortest, longest = self.ngram_range
+        if longest != 1 and self.analyzer in ("word", "char"):
+            return _ngram_places(starts, shortest, longest)
+        sizes = np.diff(starts)
+        return np.arange(starts[-1]) - np.repeat(starts[:-1], sizes), sizes
+
+    def _least_alphas(self, lengths: np.ndarray) -> np.ndarray:
+        """For each document, the α at which its oldest word weighs the floor: α^(length - 1) = floor."""
+        # That word must also show beside the rounding in the sum of all the others.
+        rounding = ROUNDING_MARGIN * np.finfo(self.dtype).eps * lengths
+        if self.floor == 0:
+            return np.zeros_like(rounding)
+        floors = np.maximum(self.floor, np.minimum(rounding, _HIGHEST_RAISED_FLOOR))
+        return floors ** (1 / np.maximum(lengths - 1, 1))
 
     def _encode(self, ids: np.ndarray, starts: np.ndarray) -> Any:
-        (places, lengths), sizes, is_known = self._places(starts), np.diff(starts), ids >= 0
-        term_lengths, rows = (
-            np.repeat(lengths, sizes),
-            np.repeat(np.arange(len(sizes), dtype=np.intc), sizes)[is_known],
-        )
-        # The first word must also show beside the sum of all the others.
-        floors = np.minimum(np.maximum(self.floor, 4 * np.finfo(self.dtype).eps * lengths), max(self.floor, 0.5)) * (
-            self.floor > 0
-        )
-        least_alphas, blocks = floors ** (1 / np.maximum(lengths - 1, 1)), []
+        sizes = np.diff(starts)
+        places, lengths = self._places(starts)
+        term_lengths = np.repeat(lengths, sizes)  # of each term's document
+        least_alphas = self._least_alphas(lengths)
+        is_known = ids != _UNKNOWN
+        rows = np.repeat(np.arange(len(sizes), dtype=np.intc), sizes)[is_known]
+        columns = ids[is_known]
+        shape = len(sizes), len(self.vocabulary_)
+
+        blocks = []
         for alpha, backward in self._codes():
-            weights = np.maximum(alpha, least_alphas)[rows] ** ages(places, term_lengths, backward)[is_known]
-            shape = len(sizes), len(self.vocabulary_)
+            alphas = np.maximum(alpha, least_alphas)  # [document]
+            weights = alphas[rows] ** ages(places, term_lengths, backward)[is_known]
             # By columns first: that sorts by counting, in linear time.
-            blocks.append(
-                sparse.csc_matrix((weights, (rows, ids[is_known])), shape).tocsr().astype(self.dtype, copy=False)
-            )
+            block = sparse.csc_matrix((weights, (rows, columns)), shape).tocsr()
+            blocks.append(block.astype(self.dtype, copy=False))
         matrix = blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, "csr")
         matrix.eliminate_zeros()
         return matrix
@@ -133,31 +201,32 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
         """In sorted order, those that min_df, max_df and max_features allow."""
         documents = len(starts) - 1
         kept = np.array(sorted(range(len(terms)), key=terms.__getitem__), int)
-        least, most = (
-            limit if isinstance(limit, int | np.integer) else limit * documents for limit in (self.min_df, self.max_df)
-        )
+        least = _document_limit(self.min_df, documents)
+        most = _document_limit(self.max_df, documents)
         if least > 1 or most < documents:
-            counts = sparse.csr_matrix((np.ones(len(ids), bool), ids, starts), (documents, len(terms))).tocsc()
-            counts.sum_duplicates()
-            spread = np.diff(counts.indptr)[kept]
-            kept = kept[(spread >= least) & (spread <= most)]
+            frequencies = _document_frequencies(ids, starts, len(terms))[kept]
+            kept = kept[(frequencies >= least) & (frequencies <= most)]
         if self.max_features is not None:
-            kept = kept[np.sort(np.argsort(-np.bincount(ids)[kept], kind="stable")[: self.max_features])]
+            counts = np.bincount(ids)[kept]
+            commonest = np.argsort(-counts, kind="stable")[: self.max_features]
+            kept = kept[np.sort(commonest)]
         if not len(kept):
             raise DataError("the vocabulary is empty; see token_pattern, stop_words, min_df and max_df")
         return kept
 
     def fit_transform(self, raw_documents: Iterable[Any], y: Any = None, **_: Any) -> Any:
+        # Check all parameters before reading. Given any vocabulary, CountVectorizer fits without documents.
         self._codes()
         counter = self._counter(vocabulary=self.vocabulary if self.vocabulary is not None else ["-"])
-        counter.fit([])  # checks the parameters, and a given vocabulary
+        counter.fit([])
         if self.vocabulary is not None:
             self.vocabulary_: dict[Any, int] = counter.vocabulary_
             return self.transform(raw_documents)
         seen: dict[Any, int] = defaultdict(itertools.count().__next__)
         ids, starts = self._read(raw_documents, seen, learning=True)
         terms = list(seen)
-        kept, columns = self._kept_terms(terms, ids, starts), np.full(len(terms), -1, np.intc)
+        kept = self._kept_terms(terms, ids, starts)
+        columns = np.full(len(terms), _UNKNOWN, np.intc)
         columns[kept] = np.arange(len(kept))
         self.vocabulary_ = {terms[term]: column for column, term in enumerate(kept.tolist())}
         return self._encode(columns.take(ids), starts)
@@ -174,24 +243,31 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self, "vocabulary_")
-        terms, codes = sorted(self.vocabulary_, key=self.vocabulary_.__getitem__), self._codes()
-        marks = [f" {'<' if backward else '>'}{alpha}" if len(codes) > 1 else "" for alpha, backward in codes]
-        return np.array([f"{term}{mark}" for mark in marks for term in terms], object)
+        terms = self._terms_by_column()
+        codes = self._codes()
+        suffixes = [""]
+        if len(codes) > 1:
+            suffixes = [f" <{alpha}" if backward else f" >{alpha}" for alpha, backward in codes]
+        return np.array([f"{term}{suffix}" for suffix in suffixes for term in terms], object)
 
     def inverse_transform(self, codes: Any) -> list[list[Any]]:
         """Each row's words, from its block with the highest α of at most 0.5; None for an unknown word."""
         check_is_fitted(self, "vocabulary_")
-        blocks, size = self._codes(), len(self.vocabulary_)
+        blocks = self._codes()
+        size = len(self.vocabulary_)
         if self.ngram_range[1] != 1:
             raise OptionError("only codes of single words can be decoded")
-        block = max(range(len(blocks)), key=lambda at: blocks[at][0] if blocks[at][0] <= 0.5 else -blocks[at][0])
         if np.shape(codes)[-1] != size * len(blocks):
             raise DataError(f"these codes have {np.shape(codes)[-1]} columns, not {size * len(blocks)}")
-        terms = sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
+        block = _block_to_decode(blocks)
+        alpha, backward = blocks[block]
+        rows = sparse.csr_matrix(codes)[:, block * size : (block + 1) * size]
+        terms = self._terms_by_column()
         documents = []
-        for number, row in enumerate(sparse.csr_matrix(codes)[:, block * size : (block + 1) * size]):
+        for number, row in enumerate(rows):
+            row_terms = [terms[column] for column in row.indices]
             try:
-                documents.append(fofe_decode(row.data, [terms[column] for column in row.indices], *blocks[block]))
+                documents.append(fofe_decode(row.data, row_terms, alpha, backward))
             except DataError as error:
                 raise DataError(f"document {number} is too long to decode, or no code: {error}") from None
         return documents
