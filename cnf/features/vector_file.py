@@ -12,7 +12,19 @@ from cnf.native.arrays import Floats2
 from cnf.system.encoding import charset_of, to_str
 
 Piece = tuple[list[bytes], Floats2]
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([0-9]+)[ \t]+([0-9]+)[ \t]*(?:\r*\n|\r)")
+NumberedLine = tuple[int, bytes]
+# A first line of two numbers, perhaps after a byte order mark. GloVe's files have none.
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?P<vectors>[0-9]+)[ \t]+(?P<size>[0-9]+)[ \t]*(?:\r*\n|\r)")
+_CONTROL_CHARACTER = re.compile(rb"[\0-\x08\x0e-\x1f]")  # but for white space
+_BEYOND_ASCII = bytes(range(128, 256))
+_SAMPLE_BYTES = 4096  # enough to tell text from floats
+_BINARY_SIZE_LIMIT = 1 << 20  # no real vector is so long, and the size goes into a regular expression
+_LARGEST_NUMBER = 1e38  # float32 ends soon after
+_QUOTED_BYTES = 40
+
+
+def _quoted(text: bytes) -> str:
+    return f"'{to_str(text[:_QUOTED_BYTES])}'"
 
 
 def _is_number(text: bytes) -> bool:
@@ -31,51 +43,73 @@ def _split_row(line: bytes, size: int) -> tuple[bytes, list[bytes]]:
     return word, numbers
 
 
-def _parse_rows(lines: list[tuple[int, bytes]], size: int, name: str) -> Piece:
+def _parse_regular_rows(lines: list[NumberedLine], size: int) -> Piece | None:
+    """The quick way, or None unless every row is one word and `size` finite numbers."""
     try:
         words, rests = zip(*(line.split(None, 1) for _, line in lines), strict=True)
         vectors = np.loadtxt(rests, np.float32, comments=None, ndmin=2, encoding="latin-1")
-        if vectors.shape[1] == size and np.isfinite(vectors).all():
-            return list(words), vectors
     except ValueError:
-        pass
-    rows = [_split_row(line, size) for _, line in lines]
-    for (number, _), (word, numbers) in zip(lines, rows, strict=True):
+        return None
+    if vectors.shape[1] != size or not np.isfinite(vectors).all():
+        return None
+    return list(words), vectors
+
+
+def _parse_each_row(lines: list[NumberedLine], size: int, name: str) -> Piece:
+    """The slow way, which allows spaces in words and names the line of a fault."""
+    words = []
+    vectors = []
+    for line_number, line in lines:
+        word, numbers = _split_row(line, size)
         if len(numbers) != size:
-            cause = f"'{to_str(word[:40])}' has {count(len(numbers), 'number')} and not {size}"
-            raise DataError(cause, name, number)
+            raise DataError(f"{_quoted(word)} has {count(len(numbers), 'number')} and not {size}", name, line_number)
         for text in numbers:
-            if not _is_number(text) or not abs(float(text)) < 1e38:
-                raise DataError(f"'{to_str(text[:40])}' is not a finite number", name, number)
-    return [word for word, _ in rows], np.array([list(map(float, numbers)) for _, numbers in rows], np.float32)
+            if not _is_number(text) or not abs(float(text)) < _LARGEST_NUMBER:
+                raise DataError(f"{_quoted(text)} is not a finite number", name, line_number)
+        words.append(word)
+        vectors.append(list(map(float, numbers)))
+    return words, np.array(vectors, np.float32)
+
+
+def _has_blank_word(line: bytes, size: int) -> bool:
+    """Real files have a row or two for a word of white space, which no token can be."""
+    return line[:1].isspace() and len(line.split()) == size
 
 
 def _read_text(chunks: Iterator[bytes], size: int, name: str, line: int) -> Iterator[Piece]:
+    """A `size` of 0 is taken from the first row. `line` is the number of the first line."""
     for lines in clean_lines(chunks):
-        filled = [(number, text) for number, text in enumerate(lines, line) if text.strip()]
+        rows = [(number, text) for number, text in enumerate(lines, line) if text.strip()]
         line += len(lines)
-        if filled:
-            if b"\0" in filled[0][1]:
-                raise DataError(binary_cause(filled[0][1]).removesuffix(", or give --encoding"), name)
-            size = size or max(1, len(filled[0][1].split()) - 1)
-            # Real files have a row or two for a word of white space, which no token can be.
-            filled = [row for row in filled if not (row[1][:1].isspace() and len(row[1].split()) == size)]
-        if filled:
-            yield _parse_rows(filled, size, name)
+        if not rows:
+            continue
+        _, first_row = rows[0]
+        if b"\0" in first_row:
+            raise DataError(binary_cause(first_row).removesuffix(", or give --encoding"), name)
+        if not size:
+            size = max(1, len(first_row.split()) - 1)
+        rows = [(number, text) for number, text in rows if not _has_blank_word(text, size)]
+        if rows:
+            yield _parse_regular_rows(rows, size) or _parse_each_row(rows, size, name)
 
 
 def _read_binary(chunks: Iterator[bytes], size: int, name: str) -> Iterator[Piece]:
-    record, rest = re.compile(rb"\n?([^ ]*) (.{%d})" % (4 * size), re.DOTALL), b""
+    # A word, a space and `size` floats of four bytes. Some writers put a line feed between records.
+    record = re.compile(rb"\n?([^ ]*) (.{%d})" % (4 * size), re.DOTALL)
+    rest = b""
     for chunk in chunks:
-        rest, records, at = rest + chunk, [], 0
+        rest += chunk
+        records = []
+        at = 0
         while found := record.match(rest, at):
             records.append(found.groups())
             at = found.end()
         rest = rest[at:]
         vectors = np.frombuffer(b"".join(numbers for _, numbers in records), "<f4").reshape(-1, size)
         if not np.isfinite(vectors).all():
-            word = records[np.isfinite(vectors).all(axis=1).argmin()][0]
-            raise DataError(f"the vector of '{to_str(word[:40])}' is not finite", name)
+            first_bad = np.isfinite(vectors).all(axis=1).argmin()
+            word, _ = records[first_bad]
+            raise DataError(f"the vector of {_quoted(word)} is not finite", name)
         yield [word.replace(b"\n", b" ") for word, _ in records], vectors
     if rest.strip():
         raise DataError("ends in the middle of a vector; fetch it again", name)
@@ -83,23 +117,32 @@ def _read_binary(chunks: Iterator[bytes], size: int, name: str) -> Iterator[Piec
 
 def _is_binary(body: bytes, size: int) -> bool:
     """word2vec's two formats share their header. The binary one has no first row of numbers, and is no text."""
-    numbers = re.split(rb"[\r\n]", body.lstrip(), maxsplit=1)[0].split()[1:]
-    start = body[:4096].rstrip(bytes(range(128, 256)))  # not half a character
-    is_text = charset_of(start) != "other" and not re.search(rb"[\0-\x08\x0e-\x1f]", start)
-    return not is_text and not (len(numbers) == size and all(map(_is_number, numbers)))
+    first_row = re.split(rb"[\r\n]", body.lstrip(), maxsplit=1)[0]
+    numbers = first_row.split()[1:]
+    if len(numbers) == size and all(map(_is_number, numbers)):
+        return False
+    sample = body[:_SAMPLE_BYTES].rstrip(_BEYOND_ASCII)  # so that it does not end in half a character
+    return charset_of(sample) == "other" or bool(_CONTROL_CHARACTER.search(sample))
 
 
 def read_vector_file(path: str) -> Piece:
-    name, chunks = name_of(path), raw_chunks(path)
-    first = next(chunks, b"")
-    header = _HEADER.match(first)
-    promised, size = map(int, header.groups()) if header else (0, 0)
-    body = first[header.end() :] if header else first
-    chunks = itertools.chain([body], chunks)
-    if 0 < size < 1 << 20 and _is_binary(body, size):
+    name = name_of(path)
+    chunks = raw_chunks(path)
+    start = next(chunks, b"")
+    promised = size = 0  # unknown, without a header
+    first_line = 1
+    if header := _HEADER.match(start):
+        promised = int(header["vectors"])
+        size = int(header["size"])
+        first_line += len(header[0].splitlines())
+        start = start[header.end() :]
+
+    chunks = itertools.chain([start], chunks)
+    if 0 < size < _BINARY_SIZE_LIMIT and _is_binary(start, size):
         pieces = list(_read_binary(chunks, size, name))
     else:
-        pieces = list(_read_text(chunks, size, name, len(header[0].splitlines()) + 1 if header else 1))
+        pieces = list(_read_text(chunks, size, name, first_line))
+
     words = [word for piece, _ in pieces for word in piece]
     if not words:
         raise DataError("holds no word vectors", name)
