@@ -24,7 +24,8 @@ class Sources:
         try:
             return self._views.setdefault(column, Views(raw.words))[view]
         except UnicodeDecodeError as error:
-            row = int(np.argmax(raw.ids == raw.words.count(b"\n", 0, error.start)))
+            bad_word = raw.words.count(b"\n", 0, error.start)
+            row = int(np.argmax(raw.ids == bad_word))  # the first that has it
             cause = "this row is not UTF-8, and the template needs its characters"
             raise self.table.error(f"{cause}; name the file's encoding with --encoding", row) from None
 

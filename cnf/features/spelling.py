@@ -23,8 +23,9 @@ class Spelling(NamedTuple):
 def spelling_of(words: str) -> Spelling:
     codes = code_points(words)
     ends, lengths = ends_and_lengths(codes)
-    alphabet, letters = np.unique(np.delete(codes, ends), return_inverse=True)
-    return Spelling("".join(f"{chr(code)}\n" for code in alphabet.tolist()).encode(), letters, offsets(lengths))
+    distinct, letters = np.unique(np.delete(codes, ends), return_inverse=True)
+    alphabet = "".join(f"{chr(code)}\n" for code in distinct.tolist()).encode()
+    return Spelling(alphabet, letters, offsets(lengths))
 
 
 def character_features(spelling: Spelling, rows: Ints2, direction: str, alpha: float) -> Features:
@@ -32,5 +33,5 @@ def character_features(spelling: Spelling, rows: Ints2, direction: str, alpha: f
     lengths = np.diff(spelling.starts)
     places = np.arange(len(spelling.letters)) - np.repeat(spelling.starts[:-1], lengths)
     ages = places if direction == BACKWARDS else np.repeat(lengths, lengths) - 1 - places
-    weights = (alpha ** np.arange(lengths.max())).astype(np.float32)
-    return Features(spelling.starts, rows[0].take(spelling.letters), weights.take(ages))
+    weight_at_age = (alpha ** np.arange(lengths.max())).astype(np.float32)
+    return Features(spelling.starts, rows[0].take(spelling.letters), weight_at_age.take(ages))

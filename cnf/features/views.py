@@ -15,6 +15,12 @@ from cnf.system.encoding import to_str
 
 View = tuple[str, ...]  # filters as the template writes them, applied from left to right
 PHRASES = "in:"
+# By Unicode's general category: upper, title and lower case, letters that have no case, and digits
+_SHAPE_OF_CATEGORY = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "x", "Lm": "x", "Nd": "0"}
+# By the category's first letter
+_TYPE_OF_CLASS = {"M": "", "N": "digit", "P": "punctuation", "S": "symbol", "Z": "space"}
+_KANA_LENGTHENERS = "ーｰ"  # letters to Unicode, but they follow either kana as a mark would
+_AFFIX_SIZE = re.compile("[1-9][0-9]{0,3}")  # 1 to 9999
 
 
 class _Translation(dict[int, str]):
@@ -44,22 +50,27 @@ def ends_and_lengths(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _without_repeats(text: str) -> str:
     codes = code_points(text)
-    return from_code_points(codes[(codes != np.roll(codes, 1)) | (codes == ord("\n"))])
+    starts_run = codes != np.roll(codes, 1)
+    return from_code_points(codes[starts_run | (codes == ord("\n"))])
 
 
 def _shape_of(character: str) -> str:
     category = unicodedata.category(character)
-    by_category = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "x", "Lm": "x", "Nd": "0"}
-    return "" if category[0] == "M" else by_category.get(category, character)
+    if category.startswith("M"):  # a mark belongs to the letter before it
+        return ""
+    return _SHAPE_OF_CATEGORY.get(category, character)
 
 
 def _type_of(character: str) -> str:
     """A letter's script, or the kind of any other character. A mark belongs to the letter before it."""
-    kind = "M" if character in "ーｰ" else unicodedata.category(character)[0]  # these lengthen either kana
-    if kind != "L":
-        return {"M": "", "N": "digit", "P": "punctuation", "S": "symbol", "Z": "space"}.get(kind, "other")
+    if character in _KANA_LENGTHENERS:
+        return ""
+    major_class = unicodedata.category(character)[0]
+    if major_class != "L":
+        return _TYPE_OF_CLASS.get(major_class, "other")
     plain = unicodedata.normalize("NFKC", character)[0]  # full-width and half-width forms
-    script = re.split("[ -]", unicodedata.name(plain, "other"))[0].lower()
+    name = unicodedata.name(plain, "other")  # it opens with the script, as in LATIN SMALL LETTER A
+    script = re.split("[ -]", name)[0].lower()
     return "han" if script in ("cjk", "ideographic") else script
 
 
@@ -71,21 +82,26 @@ _TO_TYPES = _Translation(lambda character: _type_of(character) + "+")
 
 
 def _chartype(text: str) -> str:
-    return _without_repeats(text.translate(_TO_STAND_INS)).translate(_TO_TYPES).replace("+\n", "\n")
+    """The types of a word's runs of characters, as in latin+digit."""
+    runs = _without_repeats(text.translate(_TO_STAND_INS))
+    return runs.translate(_TO_TYPES).replace("+\n", "\n")
 
 
 def _lengths(text: str) -> str:
     _, lengths = ends_and_lengths(code_points(text))
-    return "%d\n" * len(lengths) % tuple(lengths.tolist())
+    return ("%d\n" * len(lengths)) % tuple(lengths.tolist())
 
 
 def _affixes(text: str, size: int, is_suffix: bool) -> str:
     codes = code_points(text)
     ends, lengths = ends_and_lengths(codes)
     kept = np.minimum(lengths, size)
+    firsts = ends - kept if is_suffix else ends - lengths
     # Copy one character more of each word, and write the line feed over it.
-    firsts, new_ends = ends - (kept if is_suffix else lengths), np.cumsum(kept + 1) - 1
-    affixes = codes.take(np.arange(new_ends[-1] + 1) + np.repeat(firsts + kept - new_ends, kept + 1))
+    new_ends = np.cumsum(kept + 1) - 1
+    new_firsts = new_ends - kept
+    shifts = np.repeat(firsts - new_firsts, kept + 1)  # from each place in the result to its place in `codes`
+    affixes = codes.take(np.arange(len(shifts)) + shifts)
     affixes[new_ends] = ord("\n")
     return from_code_points(affixes)
 
@@ -103,38 +119,52 @@ _SIZED: dict[str, Callable[[str, int], str]] = {
 }
 
 
-def parse_view(filters: list[str]) -> View:
-    view = []
-    for at, written in enumerate(filters):
-        name, colon, argument = (part.strip() for part in written.partition(":"))
-        if name in _SIZED and not re.fullmatch("[1-9][0-9]{0,3}", argument):
+def _parse_filter(written: str, is_last: bool) -> str:
+    name, colon, argument = (part.strip() for part in written.partition(":"))
+    if name in _SIZED:
+        if not _AFFIX_SIZE.fullmatch(argument):
             raise ValueError(f"the filter {name} needs a length from 1 to 9999, as in {name}:3")
-        if name == "in" and (not argument or at != len(filters) - 1):
+    elif name == "in":
+        if not argument or not is_last:
             raise ValueError("the filter in:FILE needs a file, and comes last")
-        if name not in (*_SIZED, "in") and (name not in _PLAIN or colon):
-            known = ", ".join([*_PLAIN, *(f"{sized}:N" for sized in _SIZED), "in:FILE"])
-            raise ValueError(f"there is no filter '{written.strip()}'; there are {known}")
-        view.append(name + colon + argument)
-    return tuple(view)
+    elif name not in _PLAIN or colon:
+        known = ", ".join([*_PLAIN, *(f"{sized}:N" for sized in _SIZED), "in:FILE"])
+        raise ValueError(f"there is no filter '{written.strip()}'; there are {known}")
+    return name + colon + argument
+
+
+def parse_view(filters: list[str]) -> View:
+    last = len(filters) - 1
+    return tuple(_parse_filter(written, is_last=at == last) for at, written in enumerate(filters))
 
 
 def phrase_file(view: View) -> str | None:
-    return view[-1].removeprefix(PHRASES) if view and view[-1].startswith(PHRASES) else None
+    if view and view[-1].startswith(PHRASES):
+        return view[-1].removeprefix(PHRASES)
+    return None
 
 
 class Views(dict[View, str]):
-    """The views of some words, each computed once, also where it is only a step towards another."""
+    """The views of some words, each computed once, also where it is only the input of another."""
 
     def __init__(self, words: bytes) -> None:
         super().__init__()
         self._words = words
 
     def __missing__(self, view: View) -> str:
+        return self.setdefault(view, self._compute(view))
+
+    def _compute(self, view: View) -> str:
         if not view:
-            return self.setdefault(view, unicodedata.normalize("NFC", self._words.decode()))
-        name, _, size = view[-1].partition(":")
-        if view[0].startswith("%"):  # Wapiti's work on any bytes
-            text = self[view[:-1]] if view[1:] else to_str(self._words)
-            return self.setdefault(view, wapiti.apply(name, size, text))
-        text = self[view[:-1]]
-        return self.setdefault(view, text and (_SIZED[name](text, int(size)) if size else _PLAIN[name](text)))
+            return unicodedata.normalize("NFC", self._words.decode())
+        earlier = view[:-1]
+        name, _, argument = view[-1].partition(":")
+        if view[0].startswith("%"):  # Wapiti's filters work on any bytes, and without normalisation
+            text = self[earlier] if earlier else to_str(self._words)
+            return wapiti.apply(name, argument, text)
+        text = self[earlier]
+        if not text:
+            return ""
+        if argument:
+            return _SIZED[name](text, int(argument))
+        return _PLAIN[name](text)

@@ -13,29 +13,42 @@ _CLASSES = {
     "p": re.escape(string.punctuation),
     "s": r" \t\n\r\f\v",
 }
-_ITEM = re.compile(r"(\\.|[^*?\\])([*?]?)", re.DOTALL)
+# One character, escaped or plain, and perhaps a quantifier
+_ITEM = re.compile(r"(?P<atom>\\.|[^*?\\])(?P<quantifier>[*?]?)", re.DOTALL)
+_QUANTIFIERS = {"": "", "?": "?", "*": "*?"}  # as Python writes them
 _TO_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 # Filters that a template cannot name, as they start with a per cent sign
 LOWER, TEST, MATCH = "%X", "%t", "%m"
 
 
 def _atom(text: str) -> str:
-    if text[0] == "\\" and text[1].lower() in _CLASSES:
-        return f"[{'^' * text[1].isupper()}{_CLASSES[text[1].lower()]}]"
-    return "." if text == "." else re.escape(text[-1])
+    if text == ".":
+        return "."
+    character = text[-1]
+    if text.startswith("\\") and character.lower() in _CLASSES:
+        members = _CLASSES[character.lower()]
+        return f"[^{members}]" if character.isupper() else f"[{members}]"
+    return re.escape(character)
 
 
 @functools.cache
 def translate(source: str) -> re.Pattern[str]:
     """^ counts only first and $ only last; ? is greedy but * is lazy; all else stands for itself."""
-    parts, at = ["^"] * source.startswith("^"), int(source.startswith("^"))
+    parts = []
+    at = 0
+    if source.startswith("^"):
+        parts.append("^")
+        at = 1
     while at < len(source):
-        if not (item := _ITEM.match(source, at)):
-            raise ValueError(
-                f'the {source[at]} in "{source}" applies to nothing; write \\{source[at]} for the character'
-            )
+        item = _ITEM.match(source, at)
+        if not item:
+            stray = source[at]
+            raise ValueError(f'the {stray} in "{source}" applies to nothing; write \\{stray} for the character')
         at = item.end()
-        parts.append("$" if item[0] == "$" and at == len(source) else _atom(item[1]) + item[2].replace("*", "*?"))
+        if item[0] == "$" and at == len(source):
+            parts.append("$")
+        else:
+            parts.append(_atom(item["atom"]) + _QUANTIFIERS[item["quantifier"]])
     return re.compile("".join(parts))
 
 
