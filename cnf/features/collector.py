@@ -12,6 +12,8 @@ from cnf.native.arrays import Bytes, Ints, Ints2, Longs
 from cnf.native.kernel import kernel
 from cnf.network.batch import Features
 
+_LARGEST_RANKED_COUNT = 0xFFFF  # commoner features tie, since NumPy sorts 16-bit numbers by radix, in linear time
+
 
 class Inventory(NamedTuple):
     """The features that own a row, in row order."""
@@ -23,7 +25,8 @@ class Inventory(NamedTuple):
     all_texts: Bytes
 
     def _text_starts(self) -> Longs:
-        starts = np.zeros(self.arrivals.max(initial=0) + 2, np.int64)
+        lines_needed = self.arrivals.max(initial=0) + 1
+        starts = np.zeros(lines_needed + 1, np.int64)
         find_line_starts(self.all_texts, starts)
         return starts
 
@@ -34,16 +37,18 @@ class Inventory(NamedTuple):
         """The texts of these rows, each followed by a line feed."""
         starts = self._text_starts() if len(rows) else np.zeros(1, np.int64)
         out = np.empty_like(self.all_texts)
-        return out[: gather_lines(self.all_texts, starts, self.arrivals.take(rows), out)]
+        length = gather_lines(self.all_texts, starts, self.arrivals.take(rows), out)
+        return out[:length]
 
 
 @kernel
 def find_origins(numbers: Ints2, first_new: int, origins: Origins) -> None:
     """Note the first line, and a token, of each feature from `first_new` on. Cell 0 takes the rest."""
-    for line in range(numbers.shape[0] - 1, -1, -1):
+    for line in range(numbers.shape[0] - 1, -1, -1):  # backwards, so that the first line is the last to write
         for token in range(numbers.shape[1]):
             new = max(numbers[line, token] - first_new + 1, 0)
-            origins.lines[new], origins.tokens[new] = line, token
+            origins.lines[new] = line
+            origins.tokens[new] = token
 
 
 @kernel
@@ -62,8 +67,9 @@ def renumber_rows(features: Features, new_rows: Ints) -> None:
             features.rows[kept] = row
             if len(features.values):
                 features.values[kept] = features.values[entry]
-            kept += row != ABSENT
-        start, features.starts[slot] = features.starts[slot], kept
+            kept += row != ABSENT  # without a branch: the next entry overwrites an absent one
+        start = features.starts[slot]
+        features.starts[slot] = kept
 
 
 @kernel
@@ -71,7 +77,7 @@ def find_line_starts(text: Bytes, starts: Longs) -> None:
     """Of as many lines as `starts` has room for."""
     line = at = 0
     while at < len(text) and line < len(starts) - 1:
-        starts[line + 1] = at + 1
+        starts[line + 1] = at + 1  # without a branch: the write at the line feed is the one that stays
         line += text[at] == LINE_FEED
         at += 1
 
@@ -98,7 +104,7 @@ def rank_features(features: Features, size: int, cutoff: float) -> tuple[Feature
     """
     counts = np.zeros(size, np.int64)
     count_rows(features.rows, counts)
-    rarity = ~np.minimum(counts, 0xFFFF).astype(np.uint16)  # sixteen bits sort by radix
+    rarity = _LARGEST_RANKED_COUNT - np.minimum(counts, _LARGEST_RANKED_COUNT).astype(np.uint16)
     order = np.argsort(rarity, kind="stable")
     order = order[counts.take(order) >= max(cutoff, 1)].astype(np.int32)
     new_rows = np.full(size, ABSENT, np.int32)
@@ -117,9 +123,11 @@ class Collector:
     def __call__(self, expansion: Expansion) -> Ints2:
         known = len(keys_of(self._index))
         numbers, self._index = number_features(expansion, self._index, learning=True)
-        origins = Origins(*np.zeros((2, len(keys_of(self._index)) - known + 1), np.int32))
-        find_origins(numbers, known, origins)
-        origins = Origins(origins.lines[1:], origins.tokens[1:])
+        added = len(keys_of(self._index)) - known
+        lines = np.zeros(1 + added, np.int32)  # cell 0 is for the features that were known
+        tokens = np.zeros(1 + added, np.int32)
+        find_origins(numbers, known, Origins(lines, tokens))
+        origins = Origins(lines[1:], tokens[1:])
         self._lines.append(expansion.owners.take(origins.lines))
         self._texts += spell(expansion, origins).data
         return numbers

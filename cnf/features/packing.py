@@ -1,4 +1,7 @@
-"""Build the sparse matrices of a batch."""
+"""Build the sparse matrices of a batch.
+
+The kernels drop absent rows without a branch: they write every entry, and move on only after one that is present.
+"""
 
 import numpy as np
 
@@ -48,7 +51,8 @@ def packed(numbers: Ints2, channel_sizes: list[int]) -> Features:
 @inline
 def _append_slot(source: Features, slot: int, target: Features, entry: int) -> int:
     for at in range(source.starts[slot], source.starts[slot + 1]):
-        target.rows[entry], target.values[entry] = source.rows[at], value_of(source, at)
+        target.rows[entry] = source.rows[at]
+        target.values[entry] = value_of(source, at)
         entry += source.rows[at] != ABSENT
     return entry
 
@@ -67,7 +71,9 @@ def merge_features(base: Features, extra: Features, picks: Ints, channels: int, 
 
 def merged(base: Features, extra: Features, picks: Ints, channel: int) -> Features:
     """`base`, with slot picks[token] of `extra` added to one channel of each token."""
-    slots, added = len(base.starts) - 1, np.diff(extra.starts).take(picks[picks != ABSENT]).sum()
-    out = new_features(slots, len(base.rows) + added, valued=True)
-    merge_features(base, extra, picks, slots // len(picks), channel, out)
+    slots = len(base.starts) - 1
+    channels = slots // len(picks)
+    added_entries = np.diff(extra.starts).take(picks[picks != ABSENT]).sum()
+    out = new_features(slots, len(base.rows) + added_entries, valued=True)
+    merge_features(base, extra, picks, channels, channel, out)
     return trimmed(out)
