@@ -17,11 +17,15 @@ from cnf.errors import DataError
 from cnf.system.encoding import to_str
 
 BLOCK_BYTES = 1 << 18
+# A writer that has sent this much is in full flow, and only needs a moment to refill the pipe.
 _TRICKLE_BYTES = 1 << 14
+_REFILL_SECONDS = 0.002
 # Offsets within a block are 32-bit.
 LONGEST_SENTENCE_BYTES = 1 << 30
+# A break is the blank line between two sentences.
 _UP_TO_LAST_BREAK = re.compile(rb".*\n[ \t]*\n", re.DOTALL)
-_LONGEST_BREAK = 80
+_LONGEST_BREAK = 80  # how far before a new chunk the search for one begins
+# The first bytes of files that are given in place of text. A model is ours or CRF++'s.
 _SIGNATURES = {
     (b"\x89CNF", b"d\0\0\0\0"): "is a model, not text; check the order of the arguments, or write -m MODEL",
     (b"\x1f\x8b",): "is gzip data; unpack it, or give a file whose name ends in .gz",
@@ -71,16 +75,20 @@ def _is_ready(file: Any, seconds: float) -> bool:
 def _stream_chunks(file: Any, streaming: Streaming) -> Iterator[bytes]:
     """From a pipe or a terminal: as much as has come, without waiting for more."""
     while True:
-        parts, size = list[bytes](), 0
-        # A writer in full flow only needs a moment to refill the pipe.
-        while size < streaming.block_bytes and (_is_ready(file, 0.002 if size > _TRICKLE_BYTES else 0) or not parts):
-            if not parts and not _is_ready(file, 0):
-                streaming.before_waiting()
-            parts.append(os.read(file.fileno(), streaming.block_bytes - size))
-            size += len(parts[-1])
-            if not parts[-1]:
+        if not _is_ready(file, 0):
+            streaming.before_waiting()
+        parts: list[bytes] = []
+        size = 0
+        while size < streaming.block_bytes:
+            part = os.read(file.fileno(), streaming.block_bytes - size)
+            if not part:  # the end of the input
                 yield b"".join(parts)
                 return
+            parts.append(part)
+            size += len(part)
+            patience = _REFILL_SECONDS if size > _TRICKLE_BYTES else 0
+            if size < streaming.block_bytes and not _is_ready(file, patience):
+                break
         yield b"".join(parts)
 
 
@@ -91,20 +99,26 @@ def raw_chunks(path: str, streaming: Streaming | None = None) -> Iterator[bytes]
             if streaming and not path.lower().endswith(".gz") and not file.seekable():
                 yield from filter(None, _stream_chunks(file, streaming))
             else:
-                yield from iter(lambda: file.read(streaming.block_bytes if streaming else BLOCK_BYTES), b"")
+                size = streaming.block_bytes if streaming else BLOCK_BYTES
+                while chunk := file.read(size):
+                    yield chunk
     except BrokenPipeError:  # from the output, while answering before a wait
         raise
     except (OSError, EOFError, zlib.error) as error:
-        raise DataError(f"cannot be read: {getattr(error, 'strerror', '') or error}", name_of(path)) from None
+        reason = getattr(error, "strerror", "") or error
+        raise DataError(f"cannot be read: {reason}", name_of(path)) from None
 
 
 def _transcoded(chunks: Iterator[bytes], path: str, encoding: str) -> Iterator[bytes]:
-    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
     for raw in itertools.chain(chunks, [b""]):
         try:
             chunk = decoder.decode(raw, final=not raw).encode()
         except UnicodeError as error:
-            line += getattr(error, "object", b"")[: getattr(error, "start", 0)].count(b"\n")
+            # A plain UnicodeError, as for UTF-16 without its byte order mark, names no place.
+            before_fault = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+            line += before_fault.count(b"\n")
             raise DataError(f"is not {encoding}; name its encoding with --encoding", name_of(path), line) from None
         line += chunk.count(b"\n")
         yield chunk
@@ -129,8 +143,9 @@ def _clean_chunks(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """The file with every line end as one line feed."""
     held = b""  # carriage returns whose line feed may open the next chunk
     for raw in chunks:
-        chunk = (held + raw).rstrip(b"\r")
-        held = (held + raw)[len(chunk) :]
+        text = held + raw
+        chunk = text.rstrip(b"\r")
+        held = text[len(chunk) :]
         if b"\r" in chunk:
             chunk = chunk.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         yield chunk
@@ -140,13 +155,18 @@ def clean_lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
     """The lines of a file that has no sentences, a chunk's worth at a time."""
     unfinished = b""
     for number, chunk in enumerate(_clean_chunks(chunks)):
-        *lines, unfinished = (unfinished + (chunk if number else chunk.removeprefix(codecs.BOM_UTF8))).split(b"\n")
+        if number == 0:
+            chunk = chunk.removeprefix(codecs.BOM_UTF8)
+        *lines, unfinished = (unfinished + chunk).split(b"\n")
         yield lines
     yield [unfinished]
 
 
 def _signature(start: bytes) -> str | None:
-    return next((cause for magic, cause in _SIGNATURES.items() if start.startswith(magic)), None)
+    for magic, cause in _SIGNATURES.items():
+        if start.startswith(magic):
+            return cause
+    return None
 
 
 def binary_cause(start: bytes) -> str:
@@ -155,26 +175,32 @@ def binary_cause(start: bytes) -> str:
 
 
 def _checked(text: bytes, path: str, first_line: int) -> Block:
-    if codecs.BOM_UTF8[:1] in text:  # `cat` leaves a mark wherever a file began
+    # `cat` leaves a byte order mark wherever a file began. The search for one byte is the quickest.
+    if codecs.BOM_UTF8[:1] in text:
         text = text.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
     block = Block(text, name_of(path), first_line)
     if b"\0" in text:
-        raise block.error(binary_cause(text), 0 if first_line == 1 and _signature(text) else text.index(b"\0"))
+        is_known_format = first_line == 1 and _signature(text) is not None
+        offset = 0 if is_known_format else text.index(b"\0")
+        raise block.error(binary_cause(text), offset)
     return block
 
 
 def read_blocks(path: str, encoding: str | None = None, streaming: Streaming | None = None) -> Iterator[Block]:
     """With an `encoding` the blocks are UTF-8; without, they are the file's own bytes."""
-    pending, line = bytearray(), 1
     chunks = raw_chunks(path, streaming)
-    for chunk in _clean_chunks(_transcoded(chunks, path, encoding) if encoding else chunks):
+    if encoding:
+        chunks = _transcoded(chunks, path, encoding)
+    pending = bytearray()
+    line = 1
+    for chunk in _clean_chunks(chunks):
         unseen = max(0, len(pending) - _LONGEST_BREAK)
         pending += chunk
         sentences = _UP_TO_LAST_BREAK.match(pending, unseen)
-        if sentences or b"\0" in chunk:
+        if sentences or b"\0" in chunk:  # a binary file may have no break, and is refused at once
             size = sentences.end() if sentences else len(pending)
             block = _checked(bytes(pending[:size]), path, line)
-            del sentences, pending[:size]
+            del pending[:size]
             line += block.text.count(b"\n")
             yield block
         elif len(pending) > LONGEST_SENTENCE_BYTES:

@@ -1,4 +1,7 @@
-"""Rows written back with their labels."""
+"""Rows written back with their labels.
+
+Each `_write` function writes from out[at], and returns where the next one goes on. `after` is its last byte.
+"""
 
 from typing import NamedTuple
 
@@ -10,7 +13,10 @@ from cnf.native.arrays import Bytes, Doubles2, Floats2, Ints, Ints2
 from cnf.native.kernel import inline, kernel
 
 HASH, SPACE, SLASH, POINT, ZERO = b"# /.0"
-_NUMBER_BYTES, _HEADING_BYTES = len(b"/0.000000"), len(b"# 4294967295 0.000000\n")
+_DECIMALS = 6
+_NUMBER_BYTES = len(b"/0.000000")
+_HEADING_BYTES = len(b"# 4294967295 0.000000\n")
+_NO_RANK = -1
 
 
 class Ranking(NamedTuple):
@@ -25,15 +31,16 @@ class Ranking(NamedTuple):
 @inline
 def _write_fields(cells: Cells, row: int, separator: int, out: Bytes, at: int) -> int:
     for field in range(cells.row_starts[row], cells.row_starts[row + 1]):
-        at = copy_bytes(cells.text, cells.fields[field, 0], cells.fields[field, 1], out, at) + 1
-        out[at - 1] = separator
+        at = copy_bytes(cells.text, cells.fields[field, 0], cells.fields[field, 1], out, at)
+        out[at] = separator
+        at += 1
     return at
 
 
 @inline
 def _write_name(names: Strings, label: int, after: int, out: Bytes, at: int) -> int:
     at = copy_bytes(names.text, names.starts[label], names.starts[label + 1], out, at)
-    out[at - 1] = after
+    out[at - 1] = after  # over the line feed that ends each name
     return at
 
 
@@ -54,34 +61,40 @@ def write_rows(cells: Cells, labels: Ints2, names: Strings, separator: int, out:
 
 def _room(table: Table, labels: np.ndarray, names: Strings) -> int:
     """Enough bytes for the table's rows and for these labels."""
-    return 2 * len(table.cells.text) + int(np.diff(names.starts).take(labels).sum()) + table.sentences
+    label_bytes = int(np.diff(names.starts).take(labels).sum())
+    return 2 * len(table.cells.text) + label_bytes + table.sentences
 
 
 def append_columns(table: Table, labels: Ints2, names: Strings, separator: bytes) -> bytes:
     """Each row's fields and its labels[row, layer], joined by `separator`; an empty line after each sentence."""
     out = np.empty(_room(table, labels, names), np.uint8)
-    return out[: write_rows(table.cells, labels, names, ord(separator), out)].tobytes()
+    length = write_rows(table.cells, labels, names, ord(separator), out)
+    return out[:length].tobytes()
 
 
 @kernel
 def write_in_place(cells: Cells, labels: Ints, names: Strings, out: Bytes) -> int:
     """Returns the length written."""
-    at = done = 0
+    at = 0
+    done = 0  # how much of the input is copied or replaced
     for row in range(len(labels)):
         field = field_of(cells, row, -1)
         at = copy_bytes(cells.text, done, cells.fields[field, 0], out, at)
-        at, done = _write_name(names, labels[row], LINE_FEED, out, at) - 1, cells.fields[field, 1]
+        at = _write_name(names, labels[row], LINE_FEED, out, at) - 1  # the input has what follows the label
+        done = cells.fields[field, 1]
     return copy_bytes(cells.text, done, len(cells.text), out, at)
 
 
 def replace_last_column(table: Table, labels: Ints, names: Strings) -> bytes:
     """The block as it came, but for the place that each row's last field was taken from."""
     out = np.empty(_room(table, labels, names), np.uint8)
-    return out[: write_in_place(table.cells, labels, names, out)].tobytes()
+    length = write_in_place(table.cells, labels, names, out)
+    return out[:length].tobytes()
 
 
 @inline
 def _write_digits(number: int, digits: int, out: Bytes, at: int) -> int:
+    """With leading zeros. Unsigned 32-bit numbers are the quickest to divide."""
     rest = np.uint32(number)
     for place in range(at + digits - 1, at - 1, -1):
         tenth = rest // np.uint32(10)
@@ -93,25 +106,39 @@ def _write_digits(number: int, digits: int, out: Bytes, at: int) -> int:
 @inline
 def _write_probability(probability: float, after: int, out: Bytes, at: int) -> int:
     millionths = int(min(probability, 1.0) * 1e6 + 0.5) if probability > 0 else 0
-    _write_digits(millionths, 7, out, at + 1)
-    out[at], out[at + 1], out[at + 8] = out[at + 1], POINT, after
+    # Write all digits one place to the right, then move the first one back, before the point.
+    end = _write_digits(millionths, 1 + _DECIMALS, out, at + 1)
+    out[at] = out[at + 1]
+    out[at + 1] = POINT
+    out[end] = after
     return at + _NUMBER_BYTES
 
 
 @inline
+def _count_digits(number: int) -> int:
+    digits = 1
+    while number >= 10:
+        number //= 10
+        digits += 1
+    return digits
+
+
+@inline
 def _write_heading(rank: int, probability: float, out: Bytes, at: int) -> int:
-    """A negative rank is left out."""
-    out[at], out[at + 1] = HASH, SPACE
+    out[at] = HASH
+    out[at + 1] = SPACE
     at += 2
-    if rank >= 0:
-        at = _write_digits(rank, 1 + (rank > 9) + (rank > 99) + (rank > 999) + (rank > 9999), out, at) + 1
-        out[at - 1] = SPACE
+    if rank != _NO_RANK:
+        at = _write_digits(rank, _count_digits(rank), out, at)
+        out[at] = SPACE
+        at += 1
     return _write_probability(probability, LINE_FEED, out, at)
 
 
 @inline
 def _write_marginal(names: Strings, marginals: Floats2, row: int, label: int, after: int, out: Bytes, at: int) -> int:
-    return _write_probability(marginals[row, label], after, out, _write_name(names, label, SLASH, out, at))
+    at = _write_name(names, label, SLASH, out, at)
+    return _write_probability(marginals[row, label], after, out, at)
 
 
 @kernel
@@ -122,15 +149,17 @@ def write_ranking(
     at = 0
     for sentence in range(len(ranking.counts)):
         for rank in range(ranking.counts[sentence]):
-            at = _write_heading(rank if ranked else -1, ranking.probabilities[sentence, rank], out, at)
+            at = _write_heading(rank if ranked else _NO_RANK, ranking.probabilities[sentence, rank], out, at)
             for row in range(cells.sentence_starts[sentence], cells.sentence_starts[sentence + 1]):
-                at, label = _write_fields(cells, row, separator, out, at), ranking.labels[rank, row]
+                at = _write_fields(cells, row, separator, out, at)
+                label = ranking.labels[rank, row]
                 if verbose:
                     at = _write_marginal(names, ranking.marginals, row, label, separator, out, at)
                 else:
                     at = _write_name(names, label, separator, out, at)
-                for other in range(len(names.hashes) if verbose > 1 else 0):
-                    at = _write_marginal(names, ranking.marginals, row, other, separator, out, at)
+                if verbose > 1:
+                    for other in range(len(names.hashes)):
+                        at = _write_marginal(names, ranking.marginals, row, other, separator, out, at)
                 out[at - 1] = LINE_FEED
             out[at] = LINE_FEED
             at += 1
@@ -140,7 +169,9 @@ def write_ranking(
 def ranking_text(table: Table, ranking: Ranking, names: Strings, separator: bytes, ranked: bool, verbose: int) -> bytes:
     """crf_test's layout for -n (`ranked`) and -v."""
     row_bytes = int(np.diff(names.starts).max()) + _NUMBER_BYTES
-    row_bytes += (len(names.text) + _NUMBER_BYTES * len(names.hashes)) * (verbose > 1)
+    if verbose > 1:  # every label with its marginal
+        row_bytes += len(names.text) + _NUMBER_BYTES * len(names.hashes)
     rank_bytes = 2 * len(table.cells.text) + table.tokens * row_bytes + table.sentences * (_HEADING_BYTES + 1)
     out = np.empty(int(ranking.counts.max()) * rank_bytes, np.uint8)
-    return out[: write_ranking(table.cells, ranking, names, ord(separator), ranked, verbose, out)].tobytes()
+    length = write_ranking(table.cells, ranking, names, ord(separator), ranked, verbose, out)
+    return out[:length].tobytes()
