@@ -11,6 +11,11 @@ from typing import Any
 
 Parser = Callable[[Any], Any]
 
+_YES = ("yes", "true", "on")
+_NO = ("no", "false", "off")
+_NAMED_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_SEPARATORS = "\t " + string.punctuation.replace('"', "")  # the double quote encloses fields
+
 
 def whole(least: int, most: int = 2**31 - 1) -> Parser:
     def parse(value: Any) -> int:
@@ -45,7 +50,8 @@ def one_of(*names: str) -> Parser:
 
 
 def switch(value: Any) -> bool:
-    return one_of("yes", "true", "on", "no", "false", "off")(value) in ("yes", "true", "on")
+    word = one_of(*_YES, *_NO)(value)
+    return word in _YES
 
 
 def algorithm_name(value: Any) -> str:
@@ -54,15 +60,15 @@ def algorithm_name(value: Any) -> str:
 
 
 def separator_character(value: Any) -> str:
-    character = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}.get(value, str(value))
-    if len(character) != 1 or character not in "\t " + string.punctuation.replace('"', ""):
+    character = _NAMED_SEPARATORS.get(value, str(value))
+    if len(character) != 1 or character not in _SEPARATORS:
         raise ValueError("tab, space or one punctuation mark")
     return character
 
 
 def codec(value: Any) -> str:
     try:
-        "".encode(str(value))
+        "".encode(str(value))  # unlike a look-up, this refuses codecs that are not for text, such as hex
     except (LookupError, ValueError):
         raise ValueError("the name of an encoding, such as utf-16, euc-jp or latin-1") from None
     return codecs.lookup(str(value)).name

@@ -12,9 +12,10 @@ def to_bytes(text: str) -> bytes:
 
 def charset_of(text: bytes) -> str:
     """ascii, utf-8 (and beyond ASCII), or other"""
-    return (
-        "ascii" if text.isascii() else "utf-8" if len(text.decode(errors="ignore").encode()) == len(text) else "other"
-    )
+    if text.isascii():
+        return "ascii"
+    valid_part = text.decode(errors="ignore").encode()
+    return "utf-8" if len(valid_part) == len(text) else "other"
 
 
 def widest_charset(*charsets: str) -> str:

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, cast
 
+_DESCRIPTOR_PATHS = ("/dev/std", "/dev/fd/")  # they may lead to a regular file, which the shell has opened
+_GZIP_LEVEL = 4
+
 
 def _beside(path: Path) -> Path:
     return path.resolve().with_name(f".cnf-{os.urandom(6).hex()}.tmp")
@@ -21,7 +24,7 @@ def check_folder(path: Path) -> None:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path` and rename over it on success. A device or a pipe is simply written to; .gz is packed."""
-    if path.exists() and (not path.is_file() or str(path).startswith(("/dev/std", "/dev/fd/"))):
+    if path.exists() and (not path.is_file() or str(path).startswith(_DESCRIPTOR_PATHS)):
         with path.open("ab") as file:
             yield file
         return
@@ -33,7 +36,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             if path.suffix.lower() == ".gz":
                 import gzip
 
-                with gzip.GzipFile("", "wb", 4, file, mtime=0) as packed:
+                # With no name and no time in it, the same content gives the same bytes.
+                with gzip.GzipFile(filename="", mode="wb", compresslevel=_GZIP_LEVEL, fileobj=file, mtime=0) as packed:
                     yield cast(BinaryIO, packed)
             else:
                 yield file

@@ -11,8 +11,10 @@ def available_bytes() -> int:
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     with contextlib.suppress(OSError, ValueError):
         limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if address_space != resource.RLIM_INFINITY:
         with contextlib.suppress(OSError):
-            address_space -= int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            pages_in_use = int(Path("/proc/self/statm").read_text().split()[0])
+            address_space -= pages_in_use * resource.getpagesize()
         limits.append(max(0, address_space))
     return min(limits)

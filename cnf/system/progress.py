@@ -23,7 +23,8 @@ class Progress:
 
     def advance(self, share: float) -> None:
         if self._on_terminal and time.perf_counter() - self._last_line > _PATIENCE_SECONDS:
-            self._draw(f"[{'#' * round(share * _BAR_WIDTH):-<{_BAR_WIDTH}}] {share:4.0%}")
+            filled = "#" * round(share * _BAR_WIDTH)
+            self._draw(f"[{filled.ljust(_BAR_WIDTH, '-')}] {share:4.0%}")
 
     def __enter__(self) -> "Progress":
         return self

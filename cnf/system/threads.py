@@ -13,7 +13,9 @@ Result = TypeVar("Result")
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def thread_count(wanted: int) -> int:
@@ -27,7 +29,9 @@ class OrderedPool(Generic[Item, Result]):
     """Works on a few items at once, and delivers their results in order, on the caller's thread."""
 
     def __init__(self, work: Callable[[Item], Result], deliver: Callable[[Result], object], threads: int) -> None:
-        self._work, self._deliver, self._threads = work, deliver, thread_count(threads)
+        self._work = work
+        self._deliver = deliver
+        self._threads = thread_count(threads)
         self._pool = ThreadPoolExecutor(self._threads)
         self._running: deque[Future[Result]] = deque()
 
@@ -37,7 +41,7 @@ class OrderedPool(Generic[Item, Result]):
             self._deliver(self._work(item))
         else:
             self._running.append(self._pool.submit(self._work, item))
-            self.drain(self._threads + 1)
+            self.drain(keep=self._threads + 1)
 
     def drain(self, keep: int = 0) -> None:
         while len(self._running) > keep:
