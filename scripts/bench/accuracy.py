@@ -14,7 +14,7 @@ from typing import NamedTuple
 from measure import CORPORA, peer, print_heading, print_row, repeated, run, score
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
-FOFE = r"%(left|right|chars)"
+FOFE = r"%(left|right|chars)"  # finds the template lines that use FOFE codes
 
 
 class Task(NamedTuple):
@@ -29,8 +29,8 @@ class Task(NamedTuple):
 class Variant(NamedTuple):
     name: str
     options: str = ""
-    without: str = ""  # the template lines that match
-    more: str = ""
+    without: str = ""  # a pattern; the template lines that match it are dropped
+    more: str = ""  # lines to add
 
 
 LINEAR = "--hidden 0 --direct"
@@ -40,18 +40,27 @@ CHAIN_PARTS = [
     Variant("and the hidden layer", "", FOFE),
 ]
 UNPRUNED = Variant("with no size limit", "--max-size 9999")
-PAPERS_LINES = "U0:%x[0,0]\nU1:%x[0,0|lower]\nU2:%chars[0,0,0.8]\n" + "".join(
-    f"U{side}{view}:%{side}[0{'|' * bool(view)}{view},0.5]\n" for side in ("left", "right") for view in ("", "lower")
-)
+PAPERS_WORD_LINES = """\
+U0:%x[0,0]
+U1:%x[0,0|lower]
+"""
+PAPERS_FOFE_LINES = """\
+U2:%chars[0,0,0.8]
+Uleft:%left[0,0.5]
+Uleftlower:%left[0|lower,0.5]
+Uright:%right[0,0.5]
+Urightlower:%right[0|lower,0.5]
+"""
 MENTION_PARTS = [
-    Variant("the paper's features alone", "", "^U", PAPERS_LINES),
+    Variant("the paper's features alone", "", "^U", PAPERS_WORD_LINES + PAPERS_FOFE_LINES),
     Variant("window features alone", "", FOFE),
-    Variant("both", "", FOFE, PAPERS_LINES.split("\n", 2)[2]),
+    Variant("both", "", FOFE, PAPERS_FOFE_LINES),
 ]
 
 
 def ocr_folds(folder: Path, folds: range) -> Path:
-    path, sources = folder / f"ocr{folds.start}", [CORPORA / f"ocr-letters/fold{fold}.txt.gz" for fold in folds]
+    path = folder / f"ocr{folds.start}"
+    sources = [CORPORA / f"ocr-letters/fold{fold}.txt.gz" for fold in folds]
     if sources[0].exists():
         path.write_bytes(b"".join(gzip.decompress(source.read_bytes()).rstrip() + b"\n\n" for source in sources))
     return path
@@ -77,54 +86,93 @@ def plan(folder: Path, vectors: str | None) -> list[tuple[Task, list[Variant]]]:
     ]
 
 
-def try_variant(task: Task, variant: Variant, seeds: int, folder: Path) -> None:
+def write_template(task: Task, variant: Variant, path: Path) -> Path:
     lines = (TEMPLATES / f"{task.template}.template").read_text().split("\n")
-    kept = [line for line in lines if not (variant.without and re.search(variant.without, line))]
-    template, model, tagged, layers = (
-        folder / "template",
-        folder / "model",
-        folder / "tagged",
-        f"--layers={task.layers}",
-    )
-    template.write_text("\n".join([*kept, variant.more]))
+    if variant.without:
+        lines = [line for line in lines if not re.search(variant.without, line)]
+    path.write_text("\n".join([*lines, variant.more]))
+    return path
+
+
+def megabytes(model: Path) -> str:
+    return f"{model.stat().st_size / 1e6:.0f}"
+
+
+def try_variant(task: Task, variant: Variant, seeds: int, folder: Path) -> None:
+    """A variant with no name is the template as it is shipped."""
+    template = write_template(task, variant, folder / "template")
+    model, tagged = folder / "model", folder / "tagged"
+    layers = f"--layers={task.layers}"
+    # The path of the vectors may hold spaces.
     options = [variant.options] if variant.options.startswith("--vectors") else variant.options.split()
-    figures, times = [], []
+    figures = []
+    times = []
     for seed in range(seeds):
         times.append(run(["cnflearn", *options, layers, f"--seed={seed}", template, task.train, model]).seconds)
         run(["cnftagger", "-m", model, task.test], tagged)
         figures.append(score(tagged, task.figure, [layers]))
+
     cells = f"{statistics.mean(figures):.2f}", f"{max(figures) - min(figures):.2f}", f"{statistics.median(times):.1f}"
-    tagging = "" if variant.name else million_seconds(task, folder)
-    names = ("", variant.name) if variant.name else (task.name, f"**{task.template}**")
-    print_row(*names, *cells, tagging, f"{model.stat().st_size / 1e6:.0f}")
+    if variant.name:
+        print_row("", variant.name, *cells, "", megabytes(model))
+    else:
+        print_row(task.name, f"**{task.template}**", *cells, million_seconds(task, folder), megabytes(model))
 
 
 def copies_for_a_million(file: Path) -> int:
-    return round(1e6 / sum(bool(line.strip()) for line in file.read_bytes().splitlines()))
+    tokens = sum(1 for line in file.read_bytes().splitlines() if line.strip())
+    return round(1e6 / tokens)
 
 
 def million_seconds(task: Task, folder: Path) -> str:
     if task.template == "ocr":
         return ""
     million = repeated(task.test, copies_for_a_million(task.test), folder / "million")
-    return f"{statistics.median(run(['cnftagger', '-m', folder / 'model', million]).seconds for _ in range(3)):.2f}"
+    times = [run(["cnftagger", "-m", folder / "model", million]).seconds for _ in range(3)]
+    return f"{statistics.median(times):.2f}"
+
+
+def mention_end(rows: list[list[str]], start: int, column: int) -> int:
+    end = start + 1
+    while end < len(rows) and rows[end][column].startswith("I"):
+        end += 1
+    return end
+
+
+def outermost_labels(rows: list[list[str]]) -> list[str]:
+    """From left to right, the longest mention that begins at each token not yet in one."""
+    labels: list[str] = []
+    while len(labels) < len(rows):
+        start = len(labels)
+        row = rows[start]
+        ends = {column: mention_end(rows, start, column) for column in range(1, len(row)) if row[column][:2] == "B-"}
+        if not ends:
+            labels.append("O")
+            continue
+        longest = max(ends, key=ends.__getitem__)
+        kind = row[longest].removeprefix("B-")
+        labels.append(f"B-{kind}")
+        labels += [f"I-{kind}"] * (ends[longest] - start - 1)
+    return labels
 
 
 def outermost(source: Path, target: Path) -> Path:
     """From IOB2 layers, the words with one column of the mentions that lie in no other."""
-    lines, kind = [], ""
+    lines = []
     for sentence in source.read_text().strip().split("\n\n"):
-        rows, end = [row.split() for row in sentence.split("\n")], 0
-        for at, (word, *labels) in enumerate(rows):
-            label = f"I-{kind}" if at < end else "O"
-            for layer in (layer for layer, own in enumerate(labels, 1) if own.startswith("B-") and label[0] != "I"):
-                stop = next((t for t in range(at + 1, len(rows)) if rows[t][layer][0] != "I"), len(rows))
-                if stop > end:
-                    end, label, kind = stop, rows[at][layer], rows[at][layer][2:]
-            lines.append(f"{word} {label}\n")
+        rows = [row.split() for row in sentence.split("\n")]
+        lines += [f"{row[0]} {label}\n" for row, label in zip(rows, outermost_labels(rows), strict=True)]
         lines.append("\n")
     target.write_text("".join(lines))
     return target
+
+
+def add_empty_layers(task: Task, tagged: Path) -> None:
+    """Rewrite `tagged` as the test file's rows, each with its one guess and an O for every other layer."""
+    guesses = (line.split()[-1] for line in tagged.read_text().splitlines() if line)
+    padding = " O" * (task.layers - 1)
+    lines = [f"{row} {next(guesses)}{padding}\n" if row else "\n" for row in task.test.read_text().splitlines()]
+    tagged.write_text("".join(lines))
 
 
 def try_crfsuite(task: Task, folder: Path) -> None:
@@ -134,30 +182,22 @@ def try_crfsuite(task: Task, folder: Path) -> None:
     cost = run(peer("train", task.template, train, model, "lbfgs", "c1=0.1", "c2=0.1", "max_iterations=100"))
     tagging = run(peer("tag", task.template, task.test, model, str(copies_for_a_million(task.test))), tagged)
     if task.layers > 1:
-        guesses = (line.split()[-1] + " O" * (task.layers - 1) for line in tagged.read_text().splitlines() if line)
-        tagged.write_text(
-            "".join(f"{row} {next(guesses)}\n" if row else "\n" for row in task.test.read_text().splitlines())
-        )
+        add_empty_layers(task, tagged)
     figure = score(tagged, task.figure, [f"--layers={task.layers}"])
-    print_row(
-        "",
-        "CRFsuite",
-        f"{figure:.2f}",
-        "",
-        f"{cost.seconds:.1f}",
-        f"{tagging.seconds:.2f}",
-        f"{model.stat().st_size / 1e6:.0f}",
-    )
+    print_row("", "CRFsuite", f"{figure:.2f}", "", f"{cost.seconds:.1f}", f"{tagging.seconds:.2f}", megabytes(model))
 
 
 def main(folder: Path, seeds: int, vectors: str | None, only: str, brief: bool) -> None:
     print_heading("Corpus", "Model", "Score", "Range", "Training s", "Tagging a million s", "MB")
     for task, variants in plan(folder, vectors):
-        if task.train.exists() and re.search(only, f"{task.name} {task.template}"):
-            for variant in [Variant(""), *(v for v in variants if not brief or "vectors" in v.name)]:
+        if not task.train.exists() or not re.search(only, f"{task.name} {task.template}"):
+            continue
+        try_variant(task, Variant(""), seeds, folder)
+        for variant in variants:
+            if not brief or "vectors" in variant.name:
                 try_variant(task, variant, seeds, folder)
-            if not brief and variants and task.template != "ocr":
-                try_crfsuite(task, folder)
+        if not brief and variants and task.template != "ocr":
+            try_crfsuite(task, folder)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ import cnf
 def read(file: str) -> tuple[list[list[tuple[str, ...]]], list[list[str]]]:
     blocks = Path(file).read_text("utf-8").strip().split("\n\n")
     sentences = [[line.split() for line in block.split("\n")] for block in blocks]
-    return [[tuple(row[:-1]) for row in rows] for rows in sentences], [[row[-1] for row in rows] for rows in sentences]
+    tokens = [[tuple(row[:-1]) for row in rows] for rows in sentences]
+    labels = [[row[-1] for row in rows] for rows in sentences]
+    return tokens, labels
 
 
 def timed(call: Callable[[], Any]) -> tuple[float, Any]:
@@ -25,7 +27,8 @@ def timed(call: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def on_model(method: str, model_path: str, file: str) -> float:
-    model, (sentences, _) = cnf.load(model_path), read(file)
+    model = cnf.load(model_path)
+    sentences, _ = read(file)
     calls = {
         "tag": model.tag,
         "one-by-one": lambda some: [model.tag([sentence]) for sentence in some],
@@ -48,8 +51,8 @@ def dicts(rows: list[tuple[str, ...]]) -> list[dict[str, Any]]:
     """Words, affixes, capitals and tags in a window of three."""
     tokens = [{"bias": 1.0, "end3": word[-3:], "end2": word[-2:], "digits": word.isdigit()} for word, _ in rows]
     for at, token in enumerate(tokens):
-        for step in (-1, 0, 1):
-            word, tag = rows[at + step] if 0 <= at + step < len(rows) else ("", "")
+        for offset in (-1, 0, 1):
+            word, tag = rows[at + offset] if 0 <= at + offset < len(rows) else ("", "")
             facts = {
                 "word": word.lower(),
                 "title": word.istitle(),
@@ -57,7 +60,7 @@ def dicts(rows: list[tuple[str, ...]]) -> list[dict[str, Any]]:
                 "tag": tag,
                 "tag2": tag[:2],
             }
-            token.update({f"{step}:{name}": value for name, value in facts.items()})
+            token.update({f"{offset}:{name}": value for name, value in facts.items()})
     return tokens
 
 
@@ -68,20 +71,25 @@ def estimator(tool: str, train_file: str, test_file: str) -> float:
         import sklearn_crfsuite
 
         crf = sklearn_crfsuite.CRF(**settings)
+    elif tool == "lbfgs":
+        crf = cnf.CRF(**settings)
     else:
-        crf = cnf.CRF(**settings if tool == "lbfgs" else {})
-    (sentences, labels), (test, gold) = read(train_file), read(test_file)
-    features, test_features = list(map(dicts, sentences)), list(map(dicts, test))
+        crf = cnf.CRF()
+    sentences, labels = read(train_file)
+    test_sentences, test_labels = read(test_file)
+    features = list(map(dicts, sentences))
+    test_features = list(map(dicts, test_sentences))
     fitting, _ = timed(lambda: crf.fit(features, labels))
-    for pair in zip(gold, crf.predict(test_features), strict=True):
-        print("".join(f"{right} {guess}\n" for right, guess in zip(*pair, strict=True)))
+    for gold, guesses in zip(test_labels, crf.predict(test_features), strict=True):
+        print("".join(f"{right} {guess}\n" for right, guess in zip(gold, guesses, strict=True)))
     return fitting
 
 
 def vectorizer(tool: str, file: str) -> float:
     from sklearn.feature_extraction.text import CountVectorizer
 
-    documents = [" ".join(row[0] for row in rows) for rows in read(file)[0]]
+    sentences, _ = read(file)
+    documents = [" ".join(row[0] for row in rows) for rows in sentences]
     transformer = cnf.FOFEVectorizer() if tool == "cnf" else CountVectorizer()
     return timed(lambda: transformer.fit_transform(documents))[0]
 
@@ -93,18 +101,20 @@ def passes(*arguments: str) -> float:
     return float(times[-1]) - float(times[0])
 
 
+def answer_seconds(tagger: subprocess.Popen, sentence: bytes) -> float:
+    started = time.perf_counter()
+    tagger.stdin.write(sentence + b"\n\n")
+    tagger.stdin.flush()
+    while tagger.stdout.readline() != b"\n":
+        pass
+    return time.perf_counter() - started
+
+
 def co_process(model: str, file: str) -> float:
     """The median wait for one sentence's answer."""
     sentences = Path(file).read_bytes().strip().split(b"\n\n")
     with subprocess.Popen(["cnftagger", "-m", model], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tagger:
-
-        def ask(sentence: bytes) -> None:
-            tagger.stdin.write(sentence + b"\n\n")
-            tagger.stdin.flush()
-            while tagger.stdout.readline() != b"\n":
-                pass
-
-        return statistics.median(timed(lambda s=sentence: ask(s))[0] for sentence in sentences[:1000])
+        return statistics.median(answer_seconds(tagger, sentence) for sentence in sentences[:1000])
 
 
 if __name__ == "__main__":

@@ -28,4 +28,5 @@ if __name__ == "__main__":
     print_heading("Vectorizer", "Accuracy")
     for vectorizer in VECTORIZERS:
         pipeline = make_pipeline(vectorizer, TfidfTransformer(), LinearSVC(random_state=0))
-        print_row(f"`{vectorizer}`", f"{100 * cross_val_score(pipeline, documents.data, documents.target).mean():.1f}")
+        accuracy = cross_val_score(pipeline, documents.data, documents.target).mean()
+        print_row(f"`{vectorizer}`", f"{100 * accuracy:.1f}")

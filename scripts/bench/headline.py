@@ -28,57 +28,65 @@ class Job(NamedTuple):
     is_scored: bool = False  # what `command` itself prints is tagged text
 
 
+def cnflearn_job(tool: str, model: Path, *arguments: str | Path, prefix: Command = (), is_slow: bool = False) -> Job:
+    learner = [*prefix, "cnflearn", *arguments, TRAIN, model]
+    return Job(tool, learner, ["cnftagger", "-m", model, TEST], is_slow)
+
+
+def crfsuite_job(tool: str, folder: Path, algorithm: str, *parameters: str) -> Job:
+    model = folder / algorithm
+    learner = peer("train", TEMPLATE, TRAIN, model, algorithm, *parameters)
+    return Job(f"CRFsuite {tool}", learner, peer("tag", TEMPLATE, TEST, model), is_slow=algorithm != "ap")
+
+
 def training_jobs(folder: Path) -> list[Job]:
-    def ours(tool: str, name: str, *arguments: str | Path, prefix: Command = (), is_slow: bool = False) -> Job:
-        tagger = ["cnftagger", "-m", folder / name, TEST]
-        return Job(tool, [*prefix, "cnflearn", *arguments, TRAIN, folder / name], tagger, is_slow)
-
-    def crfsuite(tool: str, algorithm: str, *parameters: str) -> Job:
-        model = folder / algorithm
-        learner = peer("train", TEMPLATE, TRAIN, model, algorithm, *parameters)
-        return Job(f"CRFsuite {tool}", learner, peer("tag", TEMPLATE, TEST, model), is_slow=algorithm != "ap")
-
     batch = ["-a", "CRF", "-f3", "-c4", TEMPLATE]
     jobs = [
-        ours("cnflearn conll2000", "cnf", TEMPLATE),
-        crfsuite("perceptron, 10 passes", "ap", "max_iterations=10"),
-        ours("cnflearn conll2000, no AVX-512", "haswell", TEMPLATE, prefix=NO_AVX512),
-        ours("cnflearn chunking", "chunking", "chunking", is_slow=True),
-        ours("cnflearn -a CRF -f 3 -c 4", "crf", *batch, is_slow=True),
-        ours("cnflearn -a CRF -f 3 -c 4 -p 1", "crf", "-p1", *batch, is_slow=True),
-        crfsuite("SGD, 10 passes", "l2sgd", "max_iterations=10"),
-        crfsuite("L-BFGS", "lbfgs"),
+        cnflearn_job("cnflearn conll2000", folder / "cnf", TEMPLATE),
+        crfsuite_job("perceptron, 10 passes", folder, "ap", "max_iterations=10"),
+        cnflearn_job("cnflearn conll2000, no AVX-512", folder / "haswell", TEMPLATE, prefix=NO_AVX512),
+        cnflearn_job("cnflearn chunking", folder / "chunking", "chunking", is_slow=True),
+        cnflearn_job("cnflearn -a CRF -f 3 -c 4", folder / "crf", *batch, is_slow=True),
+        cnflearn_job("cnflearn -a CRF -f 3 -c 4 -p 1", folder / "crf", "-p1", *batch, is_slow=True),
+        crfsuite_job("SGD, 10 passes", folder, "l2sgd", "max_iterations=10"),
+        crfsuite_job("L-BFGS", folder, "lbfgs"),
     ]
     if shutil.which("crf_learn") and shutil.which("crf_test"):
         learner = ["crf_learn", "-f3", "-c4", TEMPLATE, TRAIN, folder / "crfpp"]
-        jobs.append(Job("crf_learn -f 3 -c 4", learner, ["crf_test", "-m", folder / "crfpp", TEST], True))
+        jobs.append(Job("crf_learn -f 3 -c 4", learner, ["crf_test", "-m", folder / "crfpp", TEST], is_slow=True))
     if shutil.which("wapiti"):
-        learner = [
-            "wapiti",
-            "train",
-            "-a",
-            "rprop",
-            "-t",
-            str(core_count()),
-            "-p",
-            TEMPLATE,
-            TRAIN,
-            folder / "wapiti",
-        ]
-        jobs.append(Job("wapiti rprop", learner, ["wapiti", "label", "-m", folder / "wapiti", TEST], True))
+        model = folder / "wapiti"
+        learner = ["wapiti", "train", "-a", "rprop", "-t", str(core_count()), "-p", TEMPLATE, TRAIN, model]
+        jobs.append(Job("wapiti rprop", learner, ["wapiti", "label", "-m", model, TEST], is_slow=True))
     return jobs
+
+
+def passes_jobs(template: str) -> list[Job]:
+    return [
+        Job(f"cnflearn -p {threads}", call("passes", "-m4", f"-p{threads}", template, TRAIN, "/dev/null"))
+        for threads in (2, 1)
+    ]
+
+
+def estimator_jobs() -> list[Job]:
+    if not SPANISH[0].exists():
+        return []
+    tools = {"cnf.CRF()": "cnf", "cnf.CRF('lbfgs')": "lbfgs", "sklearn_crfsuite.CRF": "sklearn-crfsuite"}
+    return [Job(name, call("estimator", tool, *SPANISH), is_slow=True, is_scored=True) for name, tool in tools.items()]
 
 
 def other_tasks(folder: Path) -> dict[str, list[Job]]:
     """The first job of each task is the one that the others are compared with."""
-    million, model, tagged = repeated(TEST, COPIES, folder / "million"), folder / "cnf", folder / "million.tagged"
-    tagger, crfsuite = ["cnftagger", "-m", model], peer("tag", TEMPLATE, TEST, folder / "ap")
+    million = repeated(TEST, COPIES, folder / "million")
+    tagged = folder / "million.tagged"
+    model = folder / "cnf"
+    tagger = ["cnftagger", "-m", model]
+    crfsuite = peer("tag", TEMPLATE, TEST, folder / "ap")
     run([*tagger, million], tagged)
     run(["cnflearn", "-f3", TEMPLATE, TRAIN, folder / "small"])
     run(["cnf", "convert", folder / "small", folder / "binary"])
     peers = {"crf_test": ["crf_test", "-m", folder / "crfpp"], "wapiti": ["wapiti", "label", "-m", folder / "wapiti"]}
     peers = {name: command for name, command in peers.items() if Path(command[-1]).exists()}
-    estimators = {"cnf.CRF()": "cnf", "cnf.CRF('lbfgs')": "lbfgs", "sklearn_crfsuite.CRF": "sklearn-crfsuite"}
     return {
         "Tag a million tokens": [
             Job("cnftagger", [*tagger, million]),
@@ -102,60 +110,64 @@ def other_tasks(folder: Path) -> dict[str, list[Job]]:
             Job("model.tag, a sentence a call", call("on_model", "one-by-one", model, TEST)),
         ],
         "Answer a co-process": [Job("cnftagger, for one sentence", call("co_process", model, TEST))],
-        **{
-            f"Four passes of {name}": [
-                Job(f"cnflearn -p {threads}", call("passes", "-m4", f"-p{threads}", name, TRAIN, "/dev/null"))
-                for threads in (2, 1)
-            ]
-            for name in ("chunking", "mentions")
-        },
+        "Four passes of chunking": passes_jobs("chunking"),
+        "Four passes of mentions": passes_jobs("mentions"),
         "Cross-validate": [
             Job("cnflearn, once", ["cnflearn", TEMPLATE, TRAIN, model]),
             Job("cnf tune --no-search", ["cnf", "tune", "--no-search", TEMPLATE, TRAIN]),
         ],
-        "Fit dicts of Spanish names": [
-            Job(name, call("estimator", tool, *SPANISH), is_slow=True, is_scored=True)
-            for name, tool in estimators.items()
-            if SPANISH[0].exists()
-        ],
+        "Fit dicts of Spanish names": estimator_jobs(),
     }
 
 
+def runs_of(job: Job, runs: int) -> int:
+    if not job.is_slow:
+        return runs
+    return 3 if job.tool.startswith("cnf") else 1
+
+
 def compare(task: str, jobs: list[Job], folder: Path, runs: int, quick: bool) -> None:
-    jobs = [job for job in jobs if not (quick and job.is_slow)]
+    if quick:
+        jobs = [job for job in jobs if not job.is_slow]
+    outputs = [folder / f"output{at}" for at in range(len(jobs))]
     costs: list[list[Cost]] = [[] for _ in jobs]
     for turn in range(runs):
         for at, job in enumerate(jobs):
-            if not job.is_slow or turn < (3 if job.tool.startswith("cnf") else 1):
-                costs[at].append(run(job.command, folder / f"output{at}" if job.is_scored else None))
-    for at, (job, cost) in enumerate(zip(jobs, map(summary, costs), strict=True)):
+            if turn < runs_of(job, runs):
+                costs[at].append(run(job.command, outputs[at] if job.is_scored else None))
+
+    for at, job in enumerate(jobs):
         if job.tagger:
-            run(job.tagger, folder / f"output{at}")
-        f1 = f"{score(folder / f'output{at}'):.2f}" if job.tagger or job.is_scored else ""
+            run(job.tagger, outputs[at])
+        f1 = f"{score(outputs[at]):.2f}" if job.tagger or job.is_scored else ""
+        cost = summary(costs[at])
         ratio = cost.seconds / summary(costs[0]).seconds
         memory = "" if job.command[0] == sys.executable else f"{cost.megabytes:.0f}"  # a harness's would mislead
-        print_row(task * (at == 0), job.tool, f"{cost.seconds:.3g}", f"{ratio:.2f}", f1, memory)
+        print_row(task if at == 0 else "", job.tool, f"{cost.seconds:.3g}", f"{ratio:.2f}", f1, memory)
+
+
+def main_job(model: Path, *options: str, env: dict[str, str] | None = None) -> tuple[float, float]:
+    """Train, tag and score. Returns the seconds of all three, and F1."""
+    tagged = model.with_name("tagged")
+    seconds = run(["cnflearn", *options, TEMPLATE, TRAIN, model], env=env).seconds
+    seconds += run(["cnftagger", "-m", model, TEST], tagged, env=env).seconds
+    seconds += run(["conlleval", tagged], env=env).seconds
+    return seconds, score(tagged)
 
 
 def other_figures(folder: Path) -> None:
-    model, tagged = folder / "model", folder / "tagged"
-
-    def main_job(*options: str, env: dict[str, str] | None = None) -> tuple[float, float]:
-        seconds = run(["cnflearn", *options, TEMPLATE, TRAIN, model], None, env).seconds
-        seconds += run(["cnftagger", "-m", model, TEST], tagged, env).seconds
-        return seconds + run(["conlleval", tagged], None, env).seconds, score(tagged)
-
+    model = folder / "model"
     print_heading("Figure", "Value")
     for algorithm in ("CNF", "CRF-SGD"):
-        scores = [main_job("-a", algorithm, "--seed", str(seed))[1] for seed in range(5)]
-        print_row(
-            f"FB1 of {algorithm}, seeds 0 to 4", f"{statistics.mean(scores):.2f} ({min(scores)} to {max(scores)})"
-        )
-    for cutoff in "13":
-        f1 = main_job("-f", cutoff)[1]
+        results = [main_job(model, "-a", algorithm, "--seed", str(seed)) for seed in range(5)]
+        scores = [f1 for _, f1 in results]
+        mean = statistics.mean(scores)
+        print_row(f"FB1 of {algorithm}, seeds 0 to 4", f"{mean:.2f} ({min(scores)} to {max(scores)})")
+    for cutoff in ("1", "3"):
+        _, f1 = main_job(model, "-f", cutoff)
         print_row(f"Model with -f {cutoff}", f"{model.stat().st_size / 1e6:.1f} MB, FB1 {f1:.2f}")
-    cold = main_job(env={"CNF_CACHE_DIR": str(folder / "empty")})[0]
-    print_row("First run of all three commands, compiling included", f"{cold:.1f} s")
+    cold_seconds, _ = main_job(model, env={"CNF_CACHE_DIR": str(folder / "empty")})
+    print_row("First run of all three commands, compiling included", f"{cold_seconds:.1f} s")
 
 
 def main(folder: Path, runs: int, quick: bool) -> None:

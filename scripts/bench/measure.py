@@ -33,9 +33,10 @@ def run(command: Command, output: Path | None = None, env: dict[str, str] | None
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{messages}")
-    inside = re.search(r"^seconds: (\S+)$", messages, re.MULTILINE)
+    if reported := re.search(r"^seconds: (\S+)$", messages, re.MULTILINE):
+        seconds = float(reported[1])
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(float(inside[1]) if inside else seconds, usage.ru_maxrss * bytes_per_unit / 1e6)
+    return Cost(seconds, usage.ru_maxrss * bytes_per_unit / 1e6)
 
 
 def summary(costs: list[Cost]) -> Cost:
