@@ -9,7 +9,10 @@ __version__ = "0.1.0"
 
 TYPE_CHECKING = False  # importing typing would be most of this module's time
 if TYPE_CHECKING:
-    from cnf.api import Candidate, Model, Span, evaluate, load, train
+    from cnf.api import Candidate, Span
+    from cnf.api.model import Model, load
+    from cnf.api.scoring import evaluate
+    from cnf.api.training import train
     from cnf.errors import CnfError, CnfWarning, DataError, ModelError, OptionError, TemplateError
     from cnf.evaluation.scores import Scores
     from cnf.features.fofe_code import fofe_decode, fofe_encode
@@ -17,7 +20,10 @@ if TYPE_CHECKING:
     from cnf.scikit.vectorizer import FOFEVectorizer
 
 _HOMES = {
-    "cnf.api": ("Candidate", "Model", "Span", "evaluate", "load", "train"),
+    "cnf.api": ("Candidate", "Span"),
+    "cnf.api.model": ("Model", "load"),
+    "cnf.api.scoring": ("evaluate",),
+    "cnf.api.training": ("train",),
     "cnf.errors": ("CnfError", "CnfWarning", "DataError", "ModelError", "OptionError", "TemplateError"),
     "cnf.evaluation.scores": ("Scores",),
     "cnf.features.fofe_code": ("fofe_decode", "fofe_encode"),

@@ -1,1 +1,1 @@
-"""Thin click commands over cnf.api."""
+"""The commands. Each parses its arguments, calls cnf.api, and prints."""

@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from cnf.corpus.text import encoding_writer
 from cnf.errors import CnfError
 from cnf.options.declarations import FLAGS, Options, long_name, parse_option
 from cnf.options.values import switch
@@ -27,18 +26,25 @@ def _checked(context: click.Context, parameter: click.Parameter, value: Any) -> 
     return None if value is None else parse_option(str(parameter.name), value)
 
 
+def _declared_option(name: str, show_default: bool) -> Decorator:
+    flag = FLAGS[name]
+    spellings = [long_name(name)]
+    if flag.parse is switch:
+        spellings[0] += "/" + long_name(f"no_{name}")
+    if flag.short:
+        spellings.append(flag.short)
+    text = flag.help
+    if show_default and (default := Options._field_defaults[name]):
+        text += f"  [default: {default}]"
+    return click.option(*spellings, name, default=None, metavar=flag.metavar or None, help=text, callback=_checked)
+
+
 def borrowed_options(*names: str, show_defaults: bool = False) -> Decorator:
-    """Options declared in cnf.options_. Each is None unless it is given."""
+    """Options declared in cnf.options. Each is None unless it is given."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for name in reversed(names):
-            flag, default = FLAGS[name], Options._field_defaults[name]
-            spelled = long_name(name) + ("/" + long_name(f"no_{name}")) * (flag.parse is switch)
-            text = f"{flag.help}  [default: {default}]" if show_defaults and default else flag.help
-            spellings = [spelled, *filter(None, [flag.short]), name]
-            command = click.option(
-                *spellings, default=None, metavar=flag.metavar or None, help=text, callback=_checked
-            )(command)
+            command = _declared_option(name, show_defaults)(command)
         return command
 
     return decorate
@@ -56,9 +62,7 @@ def require_apart(target: str, inputs: Iterable[str]) -> None:
 
 
 @contextlib.contextmanager
-def output_to(
-    path: str | None, inputs: Iterable[str] = (), encoding: str | None = None
-) -> Iterator[Callable[[bytes], object]]:
+def output_to(path: str | None = None, inputs: Iterable[str] = ()) -> Iterator[Callable[[bytes], object]]:
     """A function that writes to standard output or to `path`, which may not be one of the `inputs`."""
     with contextlib.ExitStack() as stack:
         if path is not None and path != "-":
@@ -73,4 +77,4 @@ def output_to(
             file.write(text)
             file.flush()
 
-        yield encoding_writer(write, encoding)
+        yield write

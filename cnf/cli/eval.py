@@ -2,13 +2,12 @@ import json
 
 import click
 
+from cnf.api.scoring import score_file
 from cnf.cli.common import borrowed_options, output_to
 from cnf.corpus.formats.base import Dialect
-from cnf.corpus.formats.scored import require_both_sides
-from cnf.corpus.reader import read_scored_tables
 from cnf.evaluation import report
 from cnf.evaluation.comparison import Rules
-from cnf.evaluation.scores import Scores, score_tables
+from cnf.evaluation.scores import Scores
 
 
 def _as_json(scores: Scores, layers: int, interval: bool, confusion: bool) -> bytes:
@@ -17,9 +16,21 @@ def _as_json(scores: Scores, layers: int, interval: bool, confusion: bool) -> by
         facts["inner"] = {"gold": scores.inner, "correct": scores.inner_correct, "recall": scores.inner_recall}
     if interval:
         facts["f1_interval"] = scores.interval()
-    for (gold, guess), tokens in sorted(scores.confusion.items()) if confusion else []:
-        facts.setdefault("confusion", {}).setdefault(gold, {})[guess] = tokens
+    if confusion:
+        for (gold, guess), tokens in sorted(scores.confusion.items()):
+            facts.setdefault("confusion", {}).setdefault(gold, {})[guess] = tokens
     return json.dumps(facts, indent=2).encode() + b"\n"
+
+
+def _as_text(scores: Scores, layers: int, interval: bool, confusion: bool, latex: bool, quiet: bool) -> bytes:
+    text = report.latex_report(scores, quiet) if latex else report.text_report(scores, quiet)
+    if layers > 1 and not latex and not quiet:
+        text += report.inner_report(scores)
+    if interval:
+        text += report.interval_report(scores)
+    if confusion:
+        text += b"\n" + report.confusion_report(scores)
+    return text
 
 
 @click.command()
@@ -53,23 +64,20 @@ def command(
     separator: str | None,
 ) -> None:
     """Score FILE, or standard input, whose last two columns are the gold and the guessed label."""
-    tables = require_both_sides(read_scored_tables(file, Dialect(encoding, separator), delimiter), layers)
     rules = Rules(raw, outside, layers)
+    dialect = Dialect(encoding, separator)
     if html:
         from cnf.evaluation.page import ErrorPage, require_page_or_nothing
 
         require_page_or_nothing(html)
         with output_to(html, [file]) as write:
             page = ErrorPage()
-            scores = score_tables(tables, rules, strict, details=True, watch=page.add)
+            scores = score_file(file, rules, dialect, delimiter, strict, details=True, watch=page.add)
             write(page.render(scores))
     else:
-        scores = score_tables(tables, rules, strict, details=interval or confusion)
-    with output_to(None) as write:
+        scores = score_file(file, rules, dialect, delimiter, strict, details=interval or confusion)
+    with output_to() as write:
         if as_json:
             write(_as_json(scores, layers, interval, confusion))
-            return
-        write((report.latex_report if latex else report.text_report)(scores, quiet))
-        write(report.inner_report(scores) if layers > 1 and not latex and not quiet else b"")
-        write(report.interval_report(scores) if interval else b"")
-        write(b"\n" + report.confusion_report(scores) if confusion else b"")
+        else:
+            write(_as_text(scores, layers, interval, confusion, latex, quiet))

@@ -4,62 +4,63 @@ from typing import Any
 
 import click
 
+from cnf.api.inspection import describe, explain
+from cnf.api.model import load
 from cnf.cli.common import borrowed_options, output_to
-from cnf.corpus.formats.base import Dialect
-from cnf.corpus.reader import read_tables
 from cnf.evaluation.report import aligned
-from cnf.storage.reading import load_model
 from cnf.system.encoding import to_bytes
-from cnf.tagging.explanation import Explainer
-from cnf.tagging.inspection import describe
-from cnf.tagging.tagger import Tagger
+
+
+def _transition_table(transitions: dict[str, dict[str, float | None]]) -> str:
+    if not transitions:
+        return ""
+    rows = [["from \\ to", *transitions["(start)"]]]
+    for state, weights in transitions.items():
+        rows.append([state, *("." if weight is None else f"{weight:.1f}" for weight in weights.values())])
+    return aligned(rows)
 
 
 def _sections(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Template", facts["template"].strip("\n") + "\n"
-    yield ("Options", "".join(f"{name.replace('_', '-')} {value}\n" for name, value in facts["options"].items()))
-    yield "Labels" + (f" ({facts['scheme']})" if facts["scheme"] else ""), " ".join(facts["labels"]) + "\n"
+    yield "Options", "".join(f"{name.replace('_', '-')} {value}\n" for name, value in facts["options"].items())
+    yield f"Labels ({facts['scheme']})" if facts["scheme"] else "Labels", " ".join(facts["labels"]) + "\n"
     yield "Sizes", "".join(f"{size:>12,}  {name}\n" for name, size in facts["sizes"].items())
     yield "Gates", "".join(f"{gate:.3f}  {line}\n" for line, gate in facts["gates"].items())
-    rows = [
-        [name, *("." if w is None else f"{w:.1f}" for w in row.values())] for name, row in facts["transitions"].items()
-    ]
-    yield ("Transitions", aligned([["from \\ to", *list(facts["transitions"])[:-1], "(end)"], *rows]) if rows else "")
+    yield "Transitions", _transition_table(facts["transitions"])
     for label, features in facts["features"].items():
-        yield (f"Strongest for {label}", "".join(f"{item['weight']:8.3f}  {item['feature']}\n" for item in features))
+        yield f"Strongest for {label}", "".join(f"{item['weight']:8.3f}  {item['feature']}\n" for item in features)
+
+
+def _model_text(facts: dict[str, Any]) -> str:
+    return "\n".join(f"== {title} ==\n{body}" for title, body in _sections(facts) if body)
 
 
 def _sentence_text(tokens: list[dict[str, Any]], top: int) -> str:
     lines = []
     for token in tokens:
-        lines.append(
-            f"{token['token']}  {token['label']}  probability {token['probability']:.3f}  score {token['score']:.3f}"
-        )
+        lines.append("{token}  {label}  probability {probability:.3f}  score {score:.3f}".format_map(token))
         parts = list(token["features"].items())
-        if len(parts) > top:
-            parts[top:] = [(f"({len(parts) - top} more)", sum(weight for _, weight in parts[top:]))]
+        if rest := parts[top:]:
+            parts[top:] = [(f"({len(rest)} more)", sum(weight for _, weight in rest))]
         lines += [f"  {weight:+8.3f}  {name}" for name, weight in parts]
     return "\n".join(lines) + "\n\n"
 
 
 @click.command()
-@click.argument("model")
+@click.argument("model_path", metavar="MODEL")
 @click.argument("file", required=False)
 @click.option(
     "--top", type=click.IntRange(0), default=10, metavar="N", help="Features to list for each label or token."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; with FILE, a line for each sentence.")
 @borrowed_options("encoding", "separator")
-def command(model: str, file: str | None, top: int, as_json: bool, encoding: str | None, separator: str | None) -> None:
+def command(model_path: str, file: str | None, top: int, as_json: bool, **options: Any) -> None:
     """Show what MODEL has learned or, for the sentences in FILE, what each feature adds to each decision."""
-    tagger = Tagger(load_model(model), model)
-    with output_to(None) as write:
+    model = load(model_path)
+    with output_to() as write:
         if file is None:
-            facts = describe(tagger, top)
-            sections = (f"== {title} ==\n{body}" for title, body in _sections(facts) if body)
-            write(to_bytes(json.dumps(facts, indent=2) + "\n" if as_json else "\n".join(sections)))
-            return
-        explainer = Explainer(tagger)
-        for table in read_tables(file, tagger.dialect(Dialect(encoding, separator))):
-            for tokens in explainer.explain(table) if table.tokens else []:
+            facts = describe(model, top)
+            write(to_bytes(json.dumps(facts, indent=2) + "\n" if as_json else _model_text(facts)))
+        else:
+            for tokens in explain(model, file, **options):
                 write(to_bytes(json.dumps(tokens) + "\n" if as_json else _sentence_text(tokens, top)))

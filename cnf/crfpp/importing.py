@@ -4,8 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cnf.crfpp.file import CrfppModel
-from cnf.features.resources import Resources
-from cnf.features.vectors import no_vectors
+from cnf.features.resources import NO_RESOURCES
 from cnf.hashing.keys import Strings, hash_lines
 from cnf.labels.states import free_states
 from cnf.model.data import FeatureTable, ModelData
@@ -68,7 +67,7 @@ def from_crfpp(model: CrfppModel) -> ModelData:
         output=zeros(0, width),
         head=zeros(2, width),
         real_scales=np.empty((2, 0)),
-        resources=Resources({}, no_vectors()),
+        resources=NO_RESOURCES,
         charset=charset_of(text) if b"".join(model.templates).isascii() else "ascii",
         is_imported=True,
     )

@@ -1,5 +1,6 @@
 """The options that shape a model or its training, each declared once for every way of giving it."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 from cnf.errors import OptionError
@@ -103,6 +104,18 @@ def parse_option(name: str, value: Any) -> Any:
         return FLAGS[name].parse(value)
     except ValueError as wanted:
         raise OptionError(f"{long_name(name)} must be {wanted}, not '{value}'") from None
+
+
+def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are not None."""
+    return {name: parse_option(name, value) for name, value in given.items() if value is not None}
+
+
+def parse_cost_factor(value: Any) -> float:
+    try:
+        return float(COST(value))
+    except ValueError as wanted:
+        raise OptionError(f"-c must be {wanted}, not '{value}'") from None
 
 
 def share_of(name: str, value: Any) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from cnf.api import as_dicts, compact_model
+from cnf.api.model import as_dicts, compact_model
 from cnf.corpus.lists import Sentence, as_sentences, as_text, cut, require_same_lengths
 from cnf.errors import DataError, OptionError, notify
 from cnf.features.dicts import read_entries

@@ -17,8 +17,9 @@ from cnf.model.file import damaged, from_bytes
 _START_BYTES = 64  # enough to tell the formats apart
 
 
-def format_of(start: bytes) -> str | None:
-    """Which kind of model file begins with these bytes, if any."""
+def format_of(content: mmap.mmap | bytes) -> str | None:
+    """Which kind of model file begins like this, if any."""
+    start = content[:_START_BYTES]
     if start.startswith(MAGIC):
         return "cnf"
     if re.match(rb"(?:\xef\xbb\xbf)?version: 1\d\d\s+cost-factor:", start):
@@ -53,7 +54,7 @@ def _parse_crfpp(content: bytes, form: str) -> ModelData:
 
 def parse_model(content: mmap.mmap | bytes, name: str) -> ModelData:
     """Any of the three formats. Whether the parts fit each other is checked by `design_of`."""
-    form = format_of(content[:_START_BYTES])
+    form = format_of(content)
     if form is None:
         raise ModelError("is not a model, of cnf or of CRF++; cnflearn makes one", name)
     try:

@@ -5,7 +5,7 @@ from typing import Any
 
 from cnf.errors import OptionError
 from cnf.heads.design import head_of
-from cnf.options.declarations import Options, long_name, parse_option
+from cnf.options.declarations import Options, long_name, parse_options
 
 Values = Mapping[str, Any]
 
@@ -58,7 +58,7 @@ def _for_crfpp_trainer(options: Options, given: Values, settings: Values) -> Opt
 
 def choose_options(given: Values, settings: Values) -> Options:
     """What the user gave, where it is not None, wins over a template's settings."""
-    given = {name: parse_option(name, value) for name, value in given.items() if value is not None}
+    given = parse_options(given)
     values = {**settings, **given}
     head = head_of(Options(**values))
     options = Options(**(head.defaults | values))

@@ -73,10 +73,14 @@ def _trials(design: Design, given: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def search(
-    validate: Validator, design: Design, given: dict[str, Any], best: Result, report: Callable[[str, Any, Result], None]
+    validate: Validator,
+    design: Design,
+    extractor: Extractor,
+    given: dict[str, Any],
+    best: Result,
+    report: Callable[[str, Any, Result], None],
 ) -> tuple[dict[str, Any], Result]:
     """One option at a time, keeping each gain over `best`. Returns the changes, and their result."""
-    extractor = design.new_extractor()
     best_options = design.options
     changes: dict[str, Any] = {}
     for name, value in _trials(design, given):

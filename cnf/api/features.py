@@ -1,0 +1,25 @@
+"""What a template expands to."""
+
+from collections.abc import Callable
+
+from cnf.api.data import parse_dialect
+from cnf.corpus.reader import read_tables
+from cnf.corpus.text import encoding_writer
+from cnf.features.listing import Lister
+from cnf.features.resources import read_resources
+from cnf.features.template_file import read_template
+
+
+def list_features(
+    template_path: str, path: str, write: Callable[[bytes], object], encoding: str | None, separator: str | None
+) -> None:
+    """A line for each token of the file, in the file's encoding."""
+    template = read_template(template_path)
+    settings = template.settings
+    dialect = parse_dialect(encoding or settings.get("encoding"), separator or settings.get("separator"))
+    lister = Lister(template, read_resources(template, None, dialect.encoding))
+    write = encoding_writer(write, dialect.encoding)
+    for table in read_tables(path, dialect):
+        if table.tokens:
+            template.require_readable(table)
+            write(lister.listing(table))

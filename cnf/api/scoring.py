@@ -1,0 +1,65 @@
+"""Score guessed labels against gold ones."""
+
+import os
+from collections.abc import Callable, Iterable
+
+from cnf.api.data import Data, parse_dialect
+from cnf.corpus.formats.base import Dialect
+from cnf.corpus.formats.scored import require_both_sides
+from cnf.corpus.lists import Sentence, as_sentences, as_text, tables_of, with_labels
+from cnf.corpus.reader import read_scored_tables
+from cnf.errors import OptionError
+from cnf.evaluation.comparison import Comparison, Rules
+from cnf.evaluation.scores import Scores, score_tables
+
+
+def score_file(
+    path: str,
+    rules: Rules,
+    dialect: Dialect,
+    delimiter: str | None,
+    strict: bool,
+    details: bool,
+    watch: Callable[[Comparison], None] | None = None,
+) -> Scores:
+    """`details` are the confusion table and what the interval needs. `watch` sees every comparison, in order."""
+    tables = require_both_sides(read_scored_tables(path, dialect, delimiter), rules.layers)
+    return score_tables(tables, rules, strict, details, watch)
+
+
+def _layers_in(label_lists: list[Sentence]) -> int | None:
+    """A token of several layers has a tuple of labels."""
+    for labels in label_lists:
+        if labels and isinstance(labels[0], tuple | list):
+            return len(labels[0])
+    return None
+
+
+def evaluate(
+    gold: Data,
+    predicted: Iterable[Sentence] | None = None,
+    *,
+    strict: bool = False,
+    raw: bool = False,
+    outside: str = "O",
+    layers: int = 1,
+    encoding: str | None = None,
+    separator: str | None = None,
+    delimiter: str | None = None,
+) -> Scores:
+    """Score lists of labels against the gold ones; or one file, or sentences, ending in gold and guessed labels.
+
+    The options are conlleval's. The last three say how a file is written.
+    """
+    rules = Rules(raw, as_text(outside), layers)
+    dialect = parse_dialect(encoding, separator)
+    if isinstance(gold, str | os.PathLike):
+        if predicted is not None:
+            raise OptionError("give two lists of label lists, or one file that has both")
+        return score_file(os.fspath(gold), rules, dialect, delimiter, strict, details=True)
+    sentences = as_sentences(gold)
+    if predicted is not None:
+        guesses = as_sentences(predicted, "label list")
+        rules = rules._replace(layers=_layers_in(guesses) or layers)
+        sentences = with_labels(sentences, guesses)
+    return score_tables(require_both_sides(tables_of(sentences), rules.layers), rules, strict, details=True)

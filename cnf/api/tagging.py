@@ -1,0 +1,34 @@
+"""A model's answers as the text that cnftagger prints."""
+
+from collections.abc import Callable
+from typing import Unpack
+
+from cnf.api.model import Model, TaggingOptions, load, new_job
+from cnf.corpus.text import encoding_writer
+from cnf.features.template_file import read_template
+from cnf.tagging.printer import Layout, Printer
+
+
+def load_with_template(template_path: str, path: str) -> Model:
+    """Fail unless the template has the model's feature lines."""
+    template = read_template(template_path)
+    model = load(path)
+    template.require_same_features(model.tagger.template)
+    return model
+
+
+def tag_files(
+    model: Model,
+    paths: list[str],
+    write: Callable[[bytes], object],
+    layout: Layout,
+    forced: bool,
+    **options: Unpack[TaggingOptions],
+) -> None:
+    """Columns are written in the encoding of the input, and JSON in UTF-8."""
+    job = new_job(model.tagger, options)
+    printer = Printer(job.tagger, layout, forced, job.factor)
+    if layout.format != "jsonl":
+        write = encoding_writer(write, job.dialect.encoding)
+    for path in paths:
+        printer.tag_file(path, job.dialect, job.threads, write)

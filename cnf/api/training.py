@@ -1,0 +1,135 @@
+"""Train a model, to keep in memory or to save."""
+
+import itertools
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cnf.api import PathLike
+from cnf.api.data import Data
+from cnf.corpus.lists import Sentence, as_sentences, tables_of, with_labels
+from cnf.errors import OptionError, notify
+from cnf.features.template import Template
+from cnf.features.template_file import parse_template, read_template
+from cnf.model.data import ModelData
+from cnf.native.loader import LIKELY_NEXT
+from cnf.options.declarations import share_of
+from cnf.storage.reading import load_model
+from cnf.storage.writing import check_destination, save_as, save_model
+from cnf.system.progress import Progress
+from cnf.training.fit import Interrupted, learn
+from cnf.training.recipe import Recipe, Source, file_source, make_recipe
+
+if TYPE_CHECKING:
+    from cnf.api.model import Model
+
+
+def _template(template: PathLike) -> Template:
+    looks_like_text = isinstance(template, str) and ("\n" in template or "[" in template)
+    if looks_like_text and not os.path.exists(template):  # noqa: PTH110 (Path.exists raises on a long text)
+        return parse_template(str(template).replace("\r\n", "\n"), "the template", with_warnings=True)
+    return read_template(os.fspath(template))
+
+
+def _source(data: Data, labels: Iterable[Sentence] | None = None) -> Source:
+    if isinstance(data, str | os.PathLike):
+        if labels is not None:
+            raise OptionError("labels go with sentences in memory; a file has them in its last column")
+        return file_source(os.fspath(data))
+    sentences = as_sentences(data)
+    if labels is not None:
+        sentences = with_labels(sentences, as_sentences(labels, "label list"))
+    return Source("the sentences", lambda _: tables_of(sentences))
+
+
+def _held_out(dev: Data | float | None, labels: Iterable[Sentence] | None = None) -> Source | float | None:
+    if dev is None:
+        return None
+    if isinstance(dev, int | float):
+        return share_of("dev", dev)
+    return _source(dev, labels)
+
+
+def _recipe(
+    template: Template, options: dict[str, Any], vectors: PathLike | None, init: "PathLike | Model | None"
+) -> Recipe:
+    if init is None:
+        old = None
+    elif isinstance(init, str | os.PathLike):
+        old = load_model(os.fspath(init))
+    else:
+        old = init.tagger.model
+    return make_recipe(template, options, None if vectors is None else os.fspath(vectors), old)
+
+
+def train(
+    template: PathLike,
+    data: Data,
+    labels: Iterable[Sentence] | None = None,
+    *,
+    dev: Data | float | None = None,
+    dev_labels: Iterable[Sentence] | None = None,
+    vectors: PathLike | None = None,
+    init: "PathLike | Model | None" = None,
+    threads: int = 0,
+    verbose: bool = False,
+    **options: Any,
+) -> "Model":
+    """Train a model. `options` are the long options of cnflearn, such as hidden=64 or max_size=20.
+
+    `template` is a path, the name of a shipped template, or a template's text. `data` is a path, or sentences
+    whose tokens end in their label, unless `labels` has those. `dev` is data too, or a share to hold out.
+    """
+    from cnf.api.model import compact_model
+
+    recipe = _recipe(_template(template), options, vectors, init)
+    with Progress(quiet=not verbose) as progress:
+        return compact_model(learn(recipe, _source(data, labels), _held_out(dev, dev_labels), progress, threads))
+
+
+def _save_aside(model: ModelData, path: str) -> None:
+    """Half-trained weights never take a model's own name, or any file's place."""
+    name = f"{path}.interrupted"
+    numbers = itertools.count(2)
+    while Path(name).exists():
+        name = f"{path}.interrupted{next(numbers)}"
+    save_model(model, name)
+    notify(f"interrupted; the weights so far are in {name}")
+
+
+def train_to_file(
+    template_path: str,
+    data: str,
+    path: str,
+    *,
+    text_model: bool,
+    dev: str | float | None,
+    vectors: str | None,
+    init: str | None,
+    threads: int,
+    **options: Any,
+) -> None:
+    """As `train`, with a log, but all that could keep the model from being saved is checked first."""
+    is_discarded = Path(path).is_char_device()
+    text_path = f"{path}.txt" if text_model and not is_discarded else None
+    template = read_template(template_path)
+    LIKELY_NEXT.append("cnf.api.tagging")
+    check_destination(path)
+    if text_path:
+        check_destination(text_path)
+    recipe = _recipe(template, options, vectors, init)
+    if text_path:
+        from cnf.crfpp.exporting import require_expressible
+
+        require_expressible(recipe.design, text_path)
+    try:
+        with Progress() as progress:
+            model = learn(recipe, _source(data), _held_out(dev), progress, threads)
+    except Interrupted as interrupted:
+        if not is_discarded:
+            _save_aside(interrupted.model, path)
+        raise
+    save_model(model, path)
+    if text_path:
+        save_as(model, text_path, "crfpp-text", path)

@@ -1,0 +1,106 @@
+"""What cnftagger prints for a file."""
+
+import json
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.corpus.column import read_words
+from cnf.corpus.formats.base import Dialect
+from cnf.corpus.lists import cut
+from cnf.corpus.reader import read_tables
+from cnf.corpus.table import Table
+from cnf.corpus.text import BLOCK_BYTES, Streaming
+from cnf.errors import OptionError
+from cnf.options.declarations import MOST_PATHS
+from cnf.system.threads import OrderedPool
+from cnf.tagging.records import span_records
+from cnf.tagging.tagger import NEEDS_CHAIN, Tagger
+
+_SMALL_TABLE = 1000  # tokens, which are not worth a thread
+# A block of input is made smaller if its output would be over this many times the usual block.
+_MOST_GROWTH = 8
+_LEAST_BLOCK_BYTES = 64
+
+
+class Layout(NamedTuple):
+    joiner: bytes = b"\t"
+    format: str = "same"  # as the input, or columns, or jsonl
+    verbose: int = 0
+    nbest: int = 0  # negative: all paths
+
+    @property
+    def is_ranking(self) -> bool:
+        return self.verbose > 0 or self.nbest != 0
+
+
+class Printer:
+    def __init__(self, tagger: Tagger, layout: Layout, forced: bool, factor: float) -> None:
+        if layout.nbest > MOST_PATHS:
+            raise OptionError(f"-n can be at most {MOST_PATHS:,}")
+        if layout.is_ranking and layout.format == "jsonl":
+            raise OptionError("-v and -n print columns, so they do not go with --format jsonl")
+        if layout.is_ranking or forced:
+            tagger.require_chain(NEEDS_CHAIN)
+        self._tagger = tagger
+        self._layout = layout
+        self._forced = forced
+        self._factor = factor
+
+    def _json_lines(self, table: Table) -> bytes:
+        words = read_words(table)
+        records, bounds = span_records(self._tagger, table, words, self._forced, self._factor)
+        spans = [
+            {"start": start, "end": end, "type": kind, "text": text, "probability": probability}
+            for start, end, kind, text, probability in records
+        ]
+        sentences = zip(cut(words, table.cells.sentence_starts), cut(spans, bounds), strict=True)
+        encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+        lines = "".join(encode({"tokens": tokens, "spans": own}) + "\n" for tokens, own in sentences)
+        return lines.encode(errors="backslashreplace")  # bytes that are not UTF-8 become \udcXX
+
+    def _paths_wanted(self, table: Table) -> int:
+        """For all paths, one more than the limit at most, which shows that there are too many."""
+        if self._layout.nbest >= 0:
+            return max(self._layout.nbest, 1)
+        longest = int(np.diff(table.cells.sentence_starts).max())
+        enough_tokens = min(longest, MOST_PATHS.bit_length())  # for two states to pass the limit
+        return min(self._tagger.weights.states**enough_tokens, MOST_PATHS + 1)
+
+    def _ranking(self, table: Table) -> bytes:
+        joiner, _, verbose, nbest = self._layout
+        ranking = self._tagger.rank(table, self._forced, self._paths_wanted(table), verbose > 0, self._factor)
+        if ranking.counts.max() > MOST_PATHS:
+            row = table.cells.sentence_starts[ranking.counts.argmax()]
+            raise table.error(f"this sentence has over {MOST_PATHS:,} paths; give -n a positive number", row)
+        return table.format.write_ranking(table, ranking, self._tagger.names, joiner, nbest != 0, verbose)
+
+    def render(self, table: Table) -> bytes:
+        tagger = self._tagger
+        layout = self._layout
+        if layout.format == "same" and not layout.is_ranking:
+            return table.format.write(table, tagger.label(table, self._forced), tagger.names, layout.joiner)
+        if not table.tokens:
+            return b""
+        if layout.format == "jsonl":
+            return self._json_lines(table)
+        if layout.is_ranking:
+            return self._ranking(table)
+        return table.format.write_columns(table, tagger.label(table, self._forced), tagger.names, layout.joiner)
+
+    def _growth(self) -> int:
+        """About how many times larger than plain output this layout's can be."""
+        growth = MOST_PATHS if self._layout.nbest < 0 else max(self._layout.nbest, 1)
+        if self._layout.verbose > 1:
+            growth *= len(self._tagger.labels)
+        return growth
+
+    def tag_file(self, path: str, dialect: Dialect, threads: int, write: Callable[[bytes], object]) -> None:
+        """Whenever the input pauses, all that has come is answered first."""
+        growth = self._growth()
+        block_bytes = min(BLOCK_BYTES, max(_LEAST_BLOCK_BYTES, _MOST_GROWTH * BLOCK_BYTES // growth))
+        with OrderedPool[Table, bytes](self.render, write, threads) as pool:
+            for table in read_tables(path, dialect, Streaming(block_bytes, before_waiting=pool.drain)):
+                pool.submit(table, is_small=table.tokens * growth < _SMALL_TABLE)
+            pool.drain()
