@@ -21,23 +21,23 @@ class Inventory(NamedTuple):
     keys: Longs
     lines: Ints  # the template line that first made each
     counts: Longs  # how often each fires in training
-    arrivals: Ints  # where each stands among the lines of `all_texts`
+    text_numbers: Ints  # where each stands among the lines of `all_texts`
     all_texts: Bytes
 
     def _text_starts(self) -> Longs:
-        lines_needed = self.arrivals.max(initial=0) + 1
+        lines_needed = self.text_numbers.max(initial=0) + 1
         starts = np.zeros(lines_needed + 1, np.int64)
         find_line_starts(self.all_texts, starts)
         return starts
 
     def text_sizes(self) -> Longs:
-        return np.diff(self._text_starts()).take(self.arrivals)
+        return np.diff(self._text_starts()).take(self.text_numbers)
 
     def texts(self, rows: Ints) -> Bytes:
         """The texts of these rows, each followed by a line feed."""
         starts = self._text_starts() if len(rows) else np.zeros(1, np.int64)
         out = np.empty_like(self.all_texts)
-        length = gather_lines(self.all_texts, starts, self.arrivals.take(rows), out)
+        length = gather_lines(self.all_texts, starts, self.text_numbers.take(rows), out)
         return out[:length]
 
 

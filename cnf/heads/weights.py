@@ -9,7 +9,7 @@ from cnf.native.arrays import Floats2, Halves2
 from cnf.native.kernel import inline
 from cnf.network.batch import Batch
 from cnf.network.chain import Mask, new_mask
-from cnf.network.network import Activity, Network, encode, fill_inputs
+from cnf.network.network import EncoderWork, Network, encode, fill_inputs
 
 
 class Weights(NamedTuple):
@@ -33,11 +33,11 @@ def new_weights(model: ModelData, network: Network) -> Weights:
 
 
 @inline
-def encode_sentence(weights: Weights, batch: Batch, sentence: int, activity: Activity) -> None:
+def encode_sentence(weights: Weights, batch: Batch, sentence: int, encoder: EncoderWork) -> None:
     starts = batch.sentence_starts[sentence : sentence + 2]
     for token in range(starts[0], starts[1]):
-        fill_inputs(weights.network, batch, token, activity.inputs, token - starts[0])
+        fill_inputs(weights.network, batch, token, encoder.inputs, token - starts[0])
     if len(weights.floats):
-        encode(weights.floats, weights.network, batch.unigrams, starts, activity)
+        encode(weights.floats, weights.network, batch.unigrams, starts, encoder)
     else:
-        encode(weights.halves, weights.network, batch.unigrams, starts, activity)
+        encode(weights.halves, weights.network, batch.unigrams, starts, encoder)

@@ -8,7 +8,6 @@ from cnf.labels.spans import Role, Spans, find_spans, split_label
 from cnf.native.arrays import Ints, Longs
 from cnf.system.encoding import to_bytes
 
-OUTSIDE, BEGIN, INSIDE, END, SINGLE = list(Role)[:5]
 # Corpora have mistakes. Labels still follow a scheme if this share of their spans, at most, break it.
 MOST_VIOLATIONS = 0.05
 
@@ -25,12 +24,12 @@ class Scheme(NamedTuple):
         return f"O{self.prefixes}{self.joint}".encode()
 
 
-BIOES = Scheme("BIOES", "BIES", (INSIDE, END), (BEGIN, INSIDE))
+BIOES = Scheme("BIOES", "BIES", (Role.INSIDE, Role.END), (Role.BEGIN, Role.INSIDE))
 SCHEMES = [
-    Scheme("IOB2", "BIIB", (INSIDE,), ()),
-    Scheme("IOB1", "IIII", (BEGIN,), (), joint="B"),
-    Scheme("IOE2", "IIEE", (), (INSIDE,)),
-    Scheme("IOE1", "IIII", (), (END,), joint="E"),
+    Scheme("IOB2", "BIIB", (Role.INSIDE,), ()),
+    Scheme("IOB1", "IIII", (Role.BEGIN,), (), joint="B"),
+    Scheme("IOE2", "IIEE", (), (Role.INSIDE,)),
+    Scheme("IOE1", "IIII", (), (Role.END,), joint="E"),
     BIOES,
     BIOES._replace(name="BILOU", prefixes="BILU"),
     BIOES._replace(name="BMES", prefixes="BMES"),
@@ -46,7 +45,7 @@ class SchemeFit(NamedTuple):
     places: np.ndarray  # each token's role in BIOES
     scheme: Scheme
     violations: Longs  # the tokens whose labels break it
-    holds: bool  # whether those are few enough for the labels to count as following it
+    is_followed: bool  # whether those are few enough for the labels to count as following it
 
 
 def places_in_spans(spans: Spans, tokens: int) -> np.ndarray:
@@ -54,12 +53,12 @@ def places_in_spans(spans: Spans, tokens: int) -> np.ndarray:
     depth_changes = np.zeros(tokens + 1, np.int8)
     depth_changes[spans.starts] += 1
     depth_changes[spans.ends] -= 1
-    depths = np.cumsum(depth_changes[:-1], dtype=np.int8)  # 1 within a span, else 0, which is OUTSIDE
-    places = depths * np.int8(INSIDE)
-    places[spans.starts] = BEGIN
-    places[spans.ends - 1] = END
+    depths = np.cumsum(depth_changes[:-1], dtype=np.int8)  # 1 within a span, else 0, which is Role.OUTSIDE
+    places = depths * np.int8(Role.INSIDE)
+    places[spans.starts] = Role.BEGIN
+    places[spans.ends - 1] = Role.END
     is_single = spans.ends == spans.starts + 1
-    places[spans.starts[is_single]] = SINGLE
+    places[spans.starts[is_single]] = Role.SINGLE
     return places
 
 
@@ -80,10 +79,10 @@ def may_follow(scheme: Scheme, previous: tuple[Role, bytes], current: tuple[Role
     previous_role, previous_type = previous
     current_role, current_type = current
     same_type = previous_type == current_type
-    if previous_role in scheme.needs_next and not (same_type and current_role in (INSIDE, END)):
+    if previous_role in scheme.needs_next and not (same_type and current_role in (Role.INSIDE, Role.END)):
         return False
     if current_role in scheme.needs_previous:
-        return same_type and previous_role in (BEGIN, INSIDE)
+        return same_type and previous_role in (Role.BEGIN, Role.INSIDE)
     return True
 
 
@@ -118,8 +117,8 @@ def find_scheme(labels: list[bytes], ids: Ints, sentence_starts: Longs, schemes:
             violations[scheme] = np.flatnonzero(~np.isin(given, list(scheme.letters)))
 
     nearest = min(violations, key=lambda scheme: len(violations[scheme]))
-    holds = bool(fitting) and len(violations[nearest]) <= MOST_VIOLATIONS * len(spans.starts)
-    return SchemeFit(spans, type_names, types, places, nearest, violations[nearest], holds)
+    is_followed = bool(fitting) and len(violations[nearest]) <= MOST_VIOLATIONS * len(spans.starts)
+    return SchemeFit(spans, type_names, types, places, nearest, violations[nearest], is_followed)
 
 
 def marks_spans(labels: list[str]) -> bool:

@@ -19,9 +19,8 @@ from cnf.labels.spans import Role, continues, split_label
 from cnf.native.arrays import Ints, Longs
 from cnf.system.encoding import to_bytes, to_str
 
-OUTSIDE, BEGIN, INSIDE, END, SINGLE = list(Role)[:5]
-State = tuple[bytes, Role]  # a label and its place in its span; OUTSIDE for all, unless states are refined
-_EDGE: State = (b"O", OUTSIDE)  # what stands before and after a sentence
+State = tuple[bytes, Role]  # a label and its place in its span; Role.OUTSIDE for all, unless states are refined
+_EDGE: State = (b"O", Role.OUTSIDE)  # what stands before and after a sentence
 _BYTE_VALUES = 256
 
 
@@ -58,7 +57,7 @@ def _places_agree(previous: State, current: State) -> bool:
     if not may_follow(BIOES, (previous_place, previous_type), (current_place, current_type)):
         return False
     labels_continue = previous_type == current_type and continues(previous_role, current_role)
-    places_continue = current_place in (INSIDE, END)
+    places_continue = current_place in (Role.INSIDE, Role.END)
     return labels_continue == places_continue
 
 
@@ -67,7 +66,7 @@ def _allowed(scheme: Scheme, states: list[State]) -> np.ndarray:
     states = [*states, _EDGE]
     parts = [split_label(label) for label, _ in states]
     allowed = np.array([[may_follow(scheme, previous, current) for current in parts] for previous in parts])
-    if any(place != OUTSIDE for _, place in states):
+    if any(place != Role.OUTSIDE for _, place in states):
         for previous, current in np.argwhere(allowed).tolist():
             allowed[previous, current] = _places_agree(states[previous], states[current])
     return allowed
@@ -77,22 +76,22 @@ def _places(scheme: Scheme, label: bytes) -> list[Role]:
     """Where in a span the label can stand."""
     prefix = chr(label[0])
     if prefix == scheme.joint:
-        return [BEGIN if prefix == "B" else END, SINGLE]
-    prefix_at = dict(zip((BEGIN, INSIDE, END, SINGLE), scheme.prefixes, strict=True))
-    return [place for place in prefix_at if prefix_at[place] == prefix] or [OUTSIDE]
+        return [Role.BEGIN if prefix == "B" else Role.END, Role.SINGLE]
+    prefix_at = dict(zip((Role.BEGIN, Role.INSIDE, Role.END, Role.SINGLE), scheme.prefixes, strict=True))
+    return [place for place in prefix_at if prefix_at[place] == prefix] or [Role.OUTSIDE]
 
 
 def _name(state: State) -> str:
     """Such as I-NP/E, for an I-NP that ends its span."""
     label, place = state
-    if place == OUTSIDE:
+    if place == Role.OUTSIDE:
         return to_str(label)
     return f"{to_str(label)}/{place.name[0]}"
 
 
 def _can_stand_alone(scheme: Scheme, label: bytes) -> bool:
     places = _places(scheme, label)
-    return OUTSIDE in places or SINGLE in places
+    return Role.OUTSIDE in places or Role.SINGLE in places
 
 
 def _states_of(labels: set[bytes], scheme: Scheme | None, is_refined: bool, inherited: States | None) -> States:
@@ -109,7 +108,7 @@ def _states_of(labels: set[bytes], scheme: Scheme | None, is_refined: bool, inhe
     if is_refined:
         states = [(label, place) for label in kept for place in _places(scheme, label)]
     else:
-        states = [(label, OUTSIDE) for label in kept]
+        states = [(label, Role.OUTSIDE) for label in kept]
     label_of = np.array([kept.index(label) for label, _ in states], np.int32)
     allowed = _allowed(scheme, states).astype(np.uint8)
     return States(list(map(to_str, kept)), list(map(_name, states)), label_of, allowed, scheme.name)
@@ -133,7 +132,7 @@ def _rewritten_states(fit: SchemeFit, sentence_starts: Longs, is_refined: bool) 
     """
     shape = len(fit.type_names), _BYTE_VALUES, len(Role)
     prefixes = write_prefixes(fit.scheme, fit.spans, fit.places, sentence_starts)
-    places = fit.places if is_refined else np.int8(OUTSIDE)
+    places = fit.places if is_refined else np.int8(Role.OUTSIDE)
     codes = (fit.types * shape[1] + prefixes) * shape[2] + places
 
     meanings = {}
@@ -157,13 +156,13 @@ def choose_states(
     schemes = _candidates(labels, choice, inherited)
     fit = find_scheme(labels, gold, sentence_starts, schemes) if schemes else None
     is_refined = _is_refined(inherited) if inherited else choice == "bioes"
-    if fit and fit.holds:
+    if fit and fit.is_followed:
         scheme = fit.scheme
         codes, meanings = _rewritten_states(fit, sentence_starts, is_refined)
     else:  # each label is a state, as it was written
         scheme = None
         codes = gold
-        meanings = {code: (label, OUTSIDE) for code, label in enumerate(labels)}
+        meanings = {code: (label, Role.OUTSIDE) for code, label in enumerate(labels)}
 
     states = _states_of({label for label, _ in meanings.values()}, scheme, is_refined, inherited)
     gold_states = _state_numbers(states, codes, meanings)
@@ -183,12 +182,12 @@ def _known_violations(schemes: list[Scheme], labels: list[bytes], known: Ints, s
 
     violations = {}
     for scheme in schemes:
-        allowed = _allowed(scheme, [(label, OUTSIDE) for label in labels])
+        allowed = _allowed(scheme, [(label, Role.OUTSIDE) for label in labels])
         violations[scheme] = np.unique(blamed[both_known & ~allowed[previous, current]])
     return violations
 
 
-def states_around(
+def choose_partial_states(
     labels: list[bytes], known: Ints, sentence_starts: Longs, choice: str, inherited: States | None
 ) -> Labelling:
     """For partial labels, where `known` is -1. The scheme is the one that known neighbours break the least."""
@@ -201,7 +200,7 @@ def states_around(
     span_labels = [number for number, label in enumerate(labels) if label != b"O"]
     span_tokens = np.count_nonzero(np.isin(known, span_labels))
     # Spans cannot be counted where labels are missing, so two tokens count as one span.
-    holds = len(violations) <= MOST_VIOLATIONS * span_tokens / 2
+    is_followed = len(violations) <= MOST_VIOLATIONS * span_tokens / 2
     is_refined = inherited is not None and _is_refined(inherited)
-    states = _states_of(set(labels), nearest if holds else None, is_refined, inherited)
+    states = _states_of(set(labels), nearest if is_followed else None, is_refined, inherited)
     return Labelling(states, known, nearest, violations)

@@ -23,16 +23,16 @@ class Network(NamedTuple):
     layer: Layer
 
 
-class Activity(NamedTuple):
+class EncoderWork(NamedTuple):
     """Working space, with a row for each token."""
 
     inputs: Floats2  # the vector of each %v line, the %r columns, and a constant 1 if there are hidden units
     sums: Floats2
 
 
-def new_activity(network: Network, tokens: int) -> Activity:
+def new_encoder_work(network: Network, tokens: int) -> EncoderWork:
     inputs, width = network.dense.shape
-    return Activity(zeros(tokens, round_up(inputs)), zeros(tokens, width))
+    return EncoderWork(zeros(tokens, round_up(inputs)), zeros(tokens, width))
 
 
 @inline
@@ -50,7 +50,7 @@ def fill_inputs(network: Network, batch: Batch, token: int, inputs: Floats2, row
 
 
 @inline
-def encode(rows: np.ndarray, network: Network, features: Features, starts: Longs, work: Activity) -> None:
+def encode(rows: np.ndarray, network: Network, features: Features, starts: Longs, work: EncoderWork) -> None:
     """Fill the sums of the sentences between `starts`, whose dense inputs are in place."""
     first, last = starts[0], starts[len(starts) - 1]
     sum_rows(rows, features, first, last, network.contexts.channels, work.sums)

@@ -63,7 +63,7 @@ def _span_probability(
 
 
 @inline
-def weigh_spans(lattice: Lattice, work: Marginals, rules: SpanRules, path: Ints, out: Floats) -> None:
+def find_span_probabilities(lattice: Lattice, work: Marginals, rules: SpanRules, path: Ints, out: Floats) -> None:
     """Put the probability of each of the path's spans at its first token."""
     start = 0
     for end in range(1, len(path) + 1):

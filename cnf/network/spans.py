@@ -25,7 +25,7 @@ from cnf.network.encoder import sum_slot
 from cnf.network.hidden import Layer
 from cnf.network.linear import add_row, add_scaled, add_to, row_max
 
-START, END, BAG = range(3)
+START_PART, END_PART, BAG_PART = range(3)
 PARTS = 3
 NO_MENTION = 0  # the first class; type k is class k + 1
 GAIN = 2.0  # its two terms would otherwise learn slowly; saved models depend on it
@@ -35,7 +35,7 @@ _FORWARDS, _BACKWARDS = 0, 1  # the codes of a %chars line
 _CODES_PER_LINE = 2
 
 
-class Letters(NamedTuple):
+class CharacterCodes(NamedTuple):
     """The %chars lines over the tokens at hand. Each has two codes, and each code a channel."""
 
     first_channel: int
@@ -52,9 +52,11 @@ class SpanWork(NamedTuple):
     scores: Floats2  # scores of the classes, then their probabilities
 
 
-def new_letters(channels: int, lines: int, tokens: int, width: int) -> Letters:
+def new_character_codes(channels: int, lines: int, tokens: int, width: int) -> CharacterCodes:
     codes = _CODES_PER_LINE * lines
-    return Letters(first_channel=channels - codes, codes=zeros(tokens * codes, width), decays=zeros(tokens, lines))
+    return CharacterCodes(
+        first_channel=channels - codes, codes=zeros(tokens * codes, width), decays=zeros(tokens, lines)
+    )
 
 
 def new_span_work(layer: Layer, lengths: Floats2) -> SpanWork:
@@ -69,15 +71,15 @@ def new_span_work(layer: Layer, lengths: Floats2) -> SpanWork:
 
 
 @inline
-def code_letters(
-    weights: np.ndarray, features: Features, channels: int, first: int, last: int, letters: Letters
+def sum_character_codes(
+    weights: np.ndarray, features: Features, channels: int, first: int, last: int, characters: CharacterCodes
 ) -> None:
-    """Fill letters.codes for the tokens first..last."""
-    count = channels - letters.first_channel
+    """Fill characters.codes for the tokens first..last."""
+    count = channels - characters.first_channel
     for t in range(first, last):
         for code in range(count):
-            slot = t * channels + letters.first_channel + code
-            sum_slot(weights, features, slot, letters.codes, (t - first) * count + code)
+            slot = t * channels + characters.first_channel + code
+            sum_slot(weights, features, slot, characters.codes, (t - first) * count + code)
 
 
 @inline
@@ -85,12 +87,12 @@ def _sum_spans_from(tokens: Floats2, lengths: Floats2, i: int, count: int, sums:
     """sums[at + n] = span(i..i + n) without its characters, for each n below `count`."""
     width = lengths.shape[1]
     for lane in range(0, width, LANES):
-        start = load(tokens, (i, START * width + lane))
+        start = load(tokens, (i, START_PART * width + lane))
         total = broadcast(0)
-        top = load(tokens, (i, BAG * width + lane))
+        top = load(tokens, (i, BAG_PART * width + lane))
         for n in range(count):
-            end = load(tokens, (i + n, END * width + lane))
-            bag = load(tokens, (i + n, BAG * width + lane))
+            end = load(tokens, (i + n, END_PART * width + lane))
+            bag = load(tokens, (i + n, BAG_PART * width + lane))
             total += bag
             top = maximum(top, bag)
             scale = single(1) / math.sqrt(single(n + 1))
@@ -99,25 +101,25 @@ def _sum_spans_from(tokens: Floats2, lengths: Floats2, i: int, count: int, sums:
 
 
 @inline
-def _add_letters_from(letters: Letters, i: int, count: int, sums: Floats2, at: int) -> None:
+def _add_characters_from(characters: CharacterCodes, i: int, count: int, sums: Floats2, at: int) -> None:
     """Add the characters of span(i..i + n) to sums[at + n], for each n below `count`."""
-    lines = letters.decays.shape[1]
+    lines = characters.decays.shape[1]
     for line in range(lines):
         for lane in range(0, sums.shape[1], LANES):
             forwards = backwards = broadcast(0)
             weight = single(1)
             for n in range(count):
-                decay = letters.decays[i + n, line]
+                decay = characters.decays[i + n, line]
                 code = _CODES_PER_LINE * ((i + n) * lines + line)
-                forwards = decay * forwards + load(letters.codes, (code + _FORWARDS, lane))
-                backwards += weight * load(letters.codes, (code + _BACKWARDS, lane))
+                forwards = decay * forwards + load(characters.codes, (code + _FORWARDS, lane))
+                backwards += weight * load(characters.codes, (code + _BACKWARDS, lane))
                 weight *= decay
                 add_to(sums, at + n, lane, forwards + backwards)
 
 
 @inline
 def sum_spans(
-    tokens: Floats2, letters: Letters, lengths: Floats2, i: int, last: int, work: SpanWork
+    tokens: Floats2, characters: CharacterCodes, lengths: Floats2, i: int, last: int, work: SpanWork
 ) -> tuple[int, int]:
     """Fill `work` with the spans that start at i, i + 1... and end before `last`, as far as there is room.
 
@@ -127,7 +129,7 @@ def sum_spans(
     while i < last and spans < _SPANS_AT_ONCE:
         count = min(len(lengths), last - i)
         _sum_spans_from(tokens, lengths, i, count, work.sums, spans)
-        _add_letters_from(letters, i, count, work.sums, spans)
+        _add_characters_from(characters, i, count, work.sums, spans)
         for n in range(count):
             work.bounds[spans + n, _FIRST] = i
             work.bounds[spans + n, _LAST] = i + n
@@ -162,8 +164,8 @@ def _spread_to_edges(work: SpanWork, span: int, tokens: Floats2, channels: int, 
     width = work.sums.shape[1]
     for lane in range(0, width, LANES):
         delta = load(work.sums, (span, lane))
-        start_lane = START * width + lane
-        end_lane = END * width + lane
+        start_lane = START_PART * width + lane
+        end_lane = END_PART * width + lane
         add_to(slots, i * channels, start_lane, delta * (1 + GAIN * load(tokens, (j, end_lane))))
         add_to(slots, j * channels, end_lane, delta * (1 + GAIN * load(tokens, (i, start_lane))))
 
@@ -175,7 +177,7 @@ def _spread_to_bag(work: SpanWork, span: int, tokens: Floats2, channels: int, sl
     width = work.sums.shape[1]
     for lane in range(0, width, LANES):
         delta = load(work.sums, (span, lane))
-        bag_lane = BAG * width + lane
+        bag_lane = BAG_PART * width + lane
         even_share = delta * (1 / math.sqrt(j - i + 1))
         unclaimed = GAIN * delta
         top = load(tokens, (i, bag_lane))
@@ -189,26 +191,32 @@ def _spread_to_bag(work: SpanWork, span: int, tokens: Floats2, channels: int, sl
 
 
 @inline
-def _spread_to_letters(work: SpanWork, span: int, letters: Letters, channels: int, slots: Floats2) -> None:
+def _spread_to_characters(work: SpanWork, span: int, characters: CharacterCodes, channels: int, slots: Floats2) -> None:
     """Each token's codes get the delta times their weight_k."""
     i, j = _bounds(work, span)
-    for line in range(letters.decays.shape[1]):
-        channel = letters.first_channel + _CODES_PER_LINE * line
+    for line in range(characters.decays.shape[1]):
+        channel = characters.first_channel + _CODES_PER_LINE * line
         forwards = backwards = 1.0
         for n in range(j - i + 1):
             add_scaled(work.sums, span, forwards, slots, (j - n) * channels + channel + _FORWARDS)
             add_scaled(work.sums, span, backwards, slots, (i + n) * channels + channel + _BACKWARDS)
-            forwards *= letters.decays[j - n, line]
-            backwards *= letters.decays[i + n, line]
+            forwards *= characters.decays[j - n, line]
+            backwards *= characters.decays[i + n, line]
 
 
 @inline
-def spread_delta(
-    work: SpanWork, span: int, tokens: Floats2, letters: Letters, channels: int, slots: Floats2, lengths: Floats2
+def span_backward(
+    work: SpanWork,
+    span: int,
+    tokens: Floats2,
+    characters: CharacterCodes,
+    channels: int,
+    slots: Floats2,
+    lengths: Floats2,
 ) -> None:
     """Backward: add work.sums[span], now a delta, to the deltas of all that the span was made from."""
     i, j = _bounds(work, span)
     add_row(work.sums, span, lengths, j - i)
     _spread_to_edges(work, span, tokens, channels, slots)
     _spread_to_bag(work, span, tokens, channels, slots)
-    _spread_to_letters(work, span, letters, channels, slots)
+    _spread_to_characters(work, span, characters, channels, slots)

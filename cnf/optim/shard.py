@@ -16,7 +16,7 @@ from cnf.network.gates import Gates, new_gates, open_gates
 from cnf.network.hidden import LayerDeltas, activate, mask_row, new_layer_deltas, score_labels, start_backward
 from cnf.network.lattice import matrix_count
 from cnf.network.linear import add_product, clear_rows, copy_row
-from cnf.network.network import Activity, Network, encode, fill_inputs, new_activity
+from cnf.network.network import EncoderWork, Network, encode, fill_inputs, new_encoder_work
 from cnf.optim.dropout import noise_offset
 from cnf.optim.folos import Parameter, Queue, new_queue
 from cnf.optim.rows import Rows, apply_gates, copy_slots, find_gate_deltas
@@ -59,13 +59,13 @@ class Shard(NamedTuple):
     unigrams: Features  # with dropout and gates in their values
     bigrams: Features
     gates: Gates
-    activity: Activity
+    encoder: EncoderWork
     deltas: Deltas
     totals: Doubles
     queue: Queue  # for the optimiser
 
 
-def most_in(sentences: int, totals: Longs) -> int:
+def largest_total(sentences: int, totals: Longs) -> int:
     """The largest sum of that many of the differences of `totals`."""
     return int(np.sort(np.diff(totals))[-sentences:].sum())
 
@@ -90,11 +90,11 @@ def new_shard(data: Batch, learner: Learner, labels: int, sentences: int) -> Sha
     starts = data.sentence_starts
     channels = learner.network.contexts.channels
     shared = shares_transitions(data)
-    tokens = most_in(sentences, starts)
+    tokens = largest_total(sentences, starts)
     slots = tokens * channels
     matrices = matrix_count(tokens, shared)
-    unigram_entries = most_in(sentences, data.unigrams.starts[starts * channels])
-    bigram_entries = len(data.bigrams.rows) if shared else most_in(sentences, data.bigrams.starts[starts])
+    unigram_entries = largest_total(sentences, data.unigrams.starts[starts * channels])
+    bigram_entries = len(data.bigrams.rows) if shared else largest_total(sentences, data.bigrams.starts[starts])
     return Shard(
         sizes=zeros(_CELLS, dtype=np.int64),
         starts=zeros(sentences + 1, dtype=np.int64),
@@ -102,7 +102,7 @@ def new_shard(data: Batch, learner: Learner, labels: int, sentences: int) -> Sha
         unigrams=_new_features(slots, unigram_entries),
         bigrams=_new_features(matrices, bigram_entries),
         gates=new_gates(learner.thetas),
-        activity=new_activity(learner.network, tokens),
+        encoder=new_encoder_work(learner.network, tokens),
         deltas=_new_deltas(learner, labels, slots, matrices),
         totals=zeros(_CELLS, dtype=np.float64),
         queue=new_queue(max(unigram_entries, bigram_entries), slots),
@@ -110,7 +110,7 @@ def new_shard(data: Batch, learner: Learner, labels: int, sentences: int) -> Sha
 
 
 @inline
-def empty_shard(data: Batch, learner: Learner, shard: Shard) -> None:
+def clear_shard(data: Batch, learner: Learner, shard: Shard) -> None:
     for cell in range(len(shard.sizes)):
         shard.sizes[cell] = 0
     if shares_transitions(data):
@@ -132,9 +132,9 @@ def add_sentence(data: Batch, sentence: int, learner: Learner, seed: int, shard:
         shard.sizes[MATRICES] += last - first
     for token in range(first, last):
         shard.origins[at] = token
-        fill_inputs(learner.network, data, token, shard.activity.inputs, at)
+        fill_inputs(learner.network, data, token, shard.encoder.inputs, at)
         if len(learner.input_noise):
-            mask_row(shard.activity.inputs, at, 0, learner.input_noise, noise_offset(seed, token))
+            mask_row(shard.encoder.inputs, at, 0, learner.input_noise, noise_offset(seed, token))
         at += 1
     shard.sizes[SENTENCES] += 1
     shard.sizes[TOKENS] = at
@@ -148,7 +148,7 @@ def encode_shard(learner: Learner, shard: Shard) -> None:
     apply_gates(learner.unigrams, shard.gates, shard.unigrams, shard.sizes[SLOTS])
     apply_gates(learner.bigrams, shard.gates, shard.bigrams, shard.sizes[MATRICES])
     starts = shard.starts[: shard.sizes[SENTENCES] + 1]
-    encode(learner.unigrams.parameter.weights, learner.network, shard.unigrams, starts, shard.activity)
+    encode(learner.unigrams.parameter.weights, learner.network, shard.unigrams, starts, shard.encoder)
     start_backward(learner.network.layer, shard.deltas.layer)
     clear_rows(shard.deltas.head, 0, len(shard.deltas.head))
 
@@ -169,15 +169,15 @@ def score_with_dropout(learner: Learner, sums: Floats2, count: int, seed: int, u
 def encoder_backward(learner: Learner, shard: Shard, negligible: float) -> None:
     """From the deltas of the tokens' own slots and of the transitions, find all the rest."""
     network = learner.network
-    activity = shard.activity
+    encoder = shard.encoder
     deltas = shard.deltas
     tokens = shard.sizes[TOKENS]
     for sentence in range(shard.sizes[SENTENCES]):
         context_deltas(network.contexts, shard.starts[sentence], shard.starts[sentence + 1], deltas.slots)
     if len(network.dense):
         for t in range(tokens):
-            copy_row(deltas.slots, t * network.contexts.channels, activity.sums, t)
+            copy_row(deltas.slots, t * network.contexts.channels, encoder.sums, t)
         clear_rows(deltas.dense, 0, len(deltas.dense))
-        add_product(activity.inputs[:tokens].T, activity.sums[:tokens], deltas.dense)
+        add_product(encoder.inputs[:tokens].T, encoder.sums[:tokens], deltas.dense)
     find_gate_deltas(learner.unigrams, shard.gates, shard.unigrams, shard.sizes[SLOTS], deltas.slots, negligible)
     find_gate_deltas(learner.bigrams, shard.gates, shard.bigrams, shard.sizes[MATRICES], deltas.pairs, negligible)

@@ -18,7 +18,7 @@ from cnf.network.batch import Batch
 from cnf.network.gates import theta_gradient
 from cnf.optim.folos import Penalty, Queue, descend, descend_whole, settle_whole
 from cnf.optim.rows import settle_rows
-from cnf.optim.shard import MATRICES, SLOTS, TOKENS, Learner, Shard, add_sentence, empty_shard
+from cnf.optim.shard import MATRICES, SLOTS, TOKENS, Learner, Shard, add_sentence, clear_shard
 
 SHARDS = 2
 
@@ -52,7 +52,7 @@ def _pick(pair: Any, number: int) -> Any:
 @inline
 def _deal(data: Batch, sentences: Longs, learner: Learner, seed: int, number: int, shard: Shard) -> None:
     """Fill the shard of this number. Each sentence goes to the shard that has fewer tokens so far."""
-    empty_shard(data, learner, shard)
+    clear_shard(data, learner, shard)
     first_tokens = second_tokens = 0
     for at in range(len(sentences)):
         sentence = sentences[at]

@@ -59,7 +59,7 @@ def _transition_inventory(group: int) -> Inventory:
         keys=keys_of_lines(_TRANSITIONS),
         lines=np.array([group], np.int32),
         counts=np.ones(1, np.int64),
-        arrivals=np.zeros(1, np.int32),
+        text_numbers=np.zeros(1, np.int32),
         all_texts=as_array(_TRANSITIONS),
     )
 
@@ -91,7 +91,7 @@ def dict_dataset(sentences: list[Sentence], labels: list[str], cutoff: int) -> D
             keys=keys_of(index).take(order),
             lines=group_of.take(order),
             counts=counts,
-            arrivals=firsts.take(order),
+            text_numbers=firsts.take(order),
             all_texts=as_array(entries.names),
         ),
         bigrams=_transition_inventory(group=len(groups)),

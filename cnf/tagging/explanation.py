@@ -22,7 +22,7 @@ from cnf.network.batch import Batch, Features, shares_transitions
 from cnf.network.chain import END, NO_CHOICES, START
 from cnf.network.hidden import Layer, activate
 from cnf.network.lattice import transition_matrices
-from cnf.network.network import Activity, new_activity
+from cnf.network.network import EncoderWork, new_encoder_work
 from cnf.tagging.tagger import Tagger
 
 
@@ -45,8 +45,8 @@ class _Sentence(NamedTuple):
 
 
 @kernel
-def sum_sentence(weights: Weights, batch: Batch, sentence: int, activity: Activity) -> None:
-    encode_sentence(weights, batch, sentence, activity)
+def sum_sentence(weights: Weights, batch: Batch, sentence: int, encoder: EncoderWork) -> None:
+    encode_sentence(weights, batch, sentence, encoder)
 
 
 @kernel
@@ -56,9 +56,9 @@ def activate_units(layer: Layer, sums: Floats2, units: Floats2) -> None:
 
 def _sums(weights: Weights, batch: Batch, sentence: int) -> Floats2:
     tokens = batch.sentence_starts[sentence + 1] - batch.sentence_starts[sentence]
-    activity = new_activity(weights.network, int(tokens))
-    sum_sentence(weights, batch, sentence, activity)
-    return activity.sums
+    encoder = new_encoder_work(weights.network, int(tokens))
+    sum_sentence(weights, batch, sentence, encoder)
+    return encoder.sums
 
 
 def _unit_gains(layer: Layer, sums: Floats2) -> Floats2:

@@ -55,7 +55,7 @@ def _with_unseen(inventory: Inventory, old: FeatureTable) -> Inventory:
         keys=old.keys[unseen],
         lines=np.full(len(unseen), -1, np.int32),
         counts=np.zeros(len(unseen), np.int64),
-        arrivals=(texts_before + unseen).astype(np.int32),
+        text_numbers=(texts_before + unseen).astype(np.int32),
         all_texts=old.texts,
     )
     return Inventory(*(np.concatenate(pair) for pair in zip(inventory, added, strict=True)))

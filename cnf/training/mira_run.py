@@ -16,15 +16,15 @@ _CLEAN_PASSES = 2  # in a row, with no wrong token, end training
 
 
 def _average(mira: Mira, averages: Tables) -> None:
-    steps = max(1, float(mira.notes[STEPS]))
+    steps = max(1, float(mira.statistics[STEPS]))
     np.multiply(mira.corrections.whole, 1 / steps, out=averages.whole)
     averages.whole[:] += mira.weights.whole
 
 
 def _figures(mira: Mira, sentences: int) -> str:
     squared_norm = mira.weights.whole @ mira.weights.whole
-    counts = f"act={sentences} uact={mira.notes[CAPPED]:.0f}"
-    return f"{counts} obj={squared_norm:.5f} kkt={mira.notes[LARGEST_VIOLATION]:.5f}"
+    counts = f"act={sentences} uact={mira.statistics[CAPPED]:.0f}"
+    return f"{counts} obj={squared_norm:.5f} kkt={mira.statistics[LARGEST_VIOLATION]:.5f}"
 
 
 def run_mira(run: Run) -> None:
@@ -43,7 +43,7 @@ def run_mira(run: Run) -> None:
         scratch=new_tables(learner),
         trellis=new_trellis(work.lattice),
         path=np.zeros_like(work.gold),
-        notes=np.zeros(3),
+        statistics=np.zeros(3),
     )
     take_steps = take_mira_steps.bind(batch, gold_of(run), learner, shard, work, mira)
     order = np.arange(len(batch.sentence_starts) - 1)
@@ -53,7 +53,7 @@ def run_mira(run: Run) -> None:
     for number in range(passes):
         shuffle(order, pass_seed(run.options.seed, number))
         shard.totals[:] = 0
-        mira.notes[[CAPPED, LARGEST_VIOLATION]] = 0
+        mira.statistics[[CAPPED, LARGEST_VIOLATION]] = 0
         try:
             for done, sentences in enumerate(np.array_split(order, rounds), start=1):
                 take_steps(sentences)

@@ -11,14 +11,14 @@ from cnf.network.batch import Batch, shares_transitions
 from cnf.network.chain import Choices, finish_scores, restrict, score_pairs
 from cnf.network.hidden import activate, score_labels
 from cnf.network.lattice import Lattice, is_shared, new_lattice
-from cnf.network.network import Activity, new_activity
+from cnf.network.network import EncoderWork, new_encoder_work
 from cnf.network.viterbi import Trellis, best_path, new_trellis
 
 
 class DecodingWork(NamedTuple):
     """Room for one sentence."""
 
-    activity: Activity
+    encoder: EncoderWork
     units: Floats2
     lattice: Lattice
     trellis: Trellis
@@ -27,7 +27,7 @@ class DecodingWork(NamedTuple):
 def new_decoding_work(weights: Weights, tokens: int, shared_transitions: bool) -> DecodingWork:
     lattice = new_lattice(weights.states, tokens, shared_transitions)
     units = zeros(tokens, round_up(len(weights.network.layer.output)))
-    return DecodingWork(new_activity(weights.network, tokens), units, lattice, new_trellis(lattice))
+    return DecodingWork(new_encoder_work(weights.network, tokens), units, lattice, new_trellis(lattice))
 
 
 def work_for(weights: Weights, batch: Batch) -> DecodingWork:
@@ -39,9 +39,9 @@ def fill_lattice(weights: Weights, batch: Batch, choices: Choices, sentence: int
     first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
     layer = weights.network.layer
     lattice = work.lattice
-    encode_sentence(weights, batch, sentence, work.activity)
-    activate(layer, work.activity.sums, last - first, work.units)
-    score_labels(layer, work.activity.sums, work.units, last - first, lattice.scores)
+    encode_sentence(weights, batch, sentence, work.encoder)
+    activate(layer, work.encoder.sums, last - first, work.units)
+    score_labels(layer, work.encoder.sums, work.units, last - first, lattice.scores)
     if sentence == 0 or not is_shared(lattice):
         score_pairs(weights.bigrams, batch.bigrams, first, last, weights.mask, lattice)
     finish_scores(weights.head, weights.mask, 0, last - first, lattice)

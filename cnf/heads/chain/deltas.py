@@ -54,7 +54,7 @@ def score_shard(gold: Choices, learner: Learner, shard: Shard, work: ChainWork, 
     tokens = shard.sizes[TOKENS]
     encode_shard(learner, shard)
     unit_seed = ~seed ^ shard.origins[0]  # differs from the seed of the inputs' dropout, and between shards
-    score_with_dropout(learner, shard.activity.sums, tokens, unit_seed, work.units, work.lattice.scores)
+    score_with_dropout(learner, shard.encoder.sums, tokens, unit_seed, work.units, work.lattice.scores)
     score_pairs(learner.bigrams.parameter.weights, shard.bigrams, 0, tokens, learner.mask, work.lattice)
     for sentence in range(shard.sizes[SENTENCES]):
         first, last = shard.starts[sentence], shard.starts[sentence + 1]
@@ -68,7 +68,7 @@ def score_shard(gold: Choices, learner: Learner, shard: Shard, work: ChainWork, 
 def chain_backward(learner: Learner, shard: Shard, work: ChainWork, negligible: float) -> None:
     """From the deltas of the lattice's scores, which stand in `work.marginals`."""
     label_deltas = work.marginals.labels
-    sums = shard.activity.sums
+    sums = shard.encoder.sums
     tokens = shard.sizes[TOKENS]
     for sentence in range(shard.sizes[SENTENCES]):
         first, last = shard.starts[sentence], shard.starts[sentence + 1]

@@ -18,9 +18,9 @@ from cnf.network.lattice import path_score
 from cnf.network.linear import clear_rows, squared_norm
 from cnf.network.viterbi import Trellis, best_path
 from cnf.optim.flat import Tables, add_gradient
-from cnf.optim.shard import MATRICES, SLOTS, TOKENS, WRONG, WRONG_SENTENCES, Learner, Shard, add_sentence, empty_shard
+from cnf.optim.shard import MATRICES, SLOTS, TOKENS, WRONG, WRONG_SENTENCES, Learner, Shard, add_sentence, clear_shard
 
-STEPS, CAPPED, LARGEST_VIOLATION = range(3)  # the cells of Mira.notes
+STEPS, CAPPED, LARGEST_VIOLATION = range(3)  # the cells of Mira.statistics
 
 
 class Mira(NamedTuple):
@@ -30,7 +30,7 @@ class Mira(NamedTuple):
     scratch: Tables  # zero between steps
     trellis: Trellis
     path: Ints
-    notes: Doubles
+    statistics: Doubles
 
 
 @inline
@@ -66,10 +66,10 @@ def _update(learner: Learner, shard: Shard, work: ChainWork, mira: Mira, violati
     if norm > 0:
         tau = min(mira.cost, violation / norm)
         add_gradient(shard, -tau, mira.weights)
-        add_gradient(shard, tau * mira.notes[STEPS], mira.corrections)
+        add_gradient(shard, tau * mira.statistics[STEPS], mira.corrections)
         if tau == mira.cost:
-            mira.notes[CAPPED] += 1
-        mira.notes[LARGEST_VIOLATION] = max(mira.notes[LARGEST_VIOLATION], violation)
+            mira.statistics[CAPPED] += 1
+        mira.statistics[LARGEST_VIOLATION] = max(mira.statistics[LARGEST_VIOLATION], violation)
 
 
 @kernel
@@ -78,7 +78,7 @@ def take_mira_steps(
 ) -> None:
     """One update for each of `sentences` whose best path is wrong."""
     for at in range(len(sentences)):
-        empty_shard(data, learner, shard)
+        clear_shard(data, learner, shard)
         add_sentence(data, sentences[at], learner, 0, shard)
         score_shard(gold, learner, shard, work, 0)
         size = shard.sizes[TOKENS]
@@ -92,4 +92,4 @@ def take_mira_steps(
             _update(learner, shard, work, mira, wrong + lead)
             shard.totals[WRONG] += wrong
             shard.totals[WRONG_SENTENCES] += 1
-        mira.notes[STEPS] += 1
+        mira.statistics[STEPS] += 1

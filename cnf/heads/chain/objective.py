@@ -18,7 +18,7 @@ from cnf.network.encoder import sum_rows
 from cnf.network.linear import copy_row
 from cnf.optim.flat import Tables, add_gradient, new_tables
 from cnf.optim.lbfgs import Spread
-from cnf.optim.shard import LOSS, SLOTS, Learner, Shard, add_sentence, empty_shard, new_shard
+from cnf.optim.shard import LOSS, SLOTS, Learner, Shard, add_sentence, clear_shard, new_shard
 
 _GROUP = 8  # sentences that pass through the network together
 _MOST_PARTS = 16
@@ -40,7 +40,7 @@ def add_part_gradient(data: Batch, gold: Choices, learner: Learner, part: Part, 
     """Add the part's gradient to its own tables, and put its deltas into slot_deltas[slot of the data, lane]."""
     shard = part.shard
     for start in range(part.first, part.last, _GROUP):
-        empty_shard(data, learner, shard)
+        clear_shard(data, learner, shard)
         for sentence in range(start, min(start + _GROUP, part.last)):
             add_sentence(data, sentence, learner, 0, shard)
         chain_deltas(gold, learner, shard, part.work, seed=0, margin=0.0, negligible=0.0)

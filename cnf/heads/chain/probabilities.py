@@ -18,7 +18,7 @@ from cnf.network.chain import FORBIDDEN, Choices
 from cnf.network.lattice import Lattice, is_shared, path_score
 from cnf.network.marginals import Marginals, exponentiate_pairs, forward_backward, new_marginals
 from cnf.network.nbest import Deviations, new_deviations, next_best_paths
-from cnf.network.span_probability import SpanRules, weigh_spans
+from cnf.network.span_probability import SpanRules, find_span_probabilities
 from cnf.network.viterbi import best_path
 from cnf.system.encoding import to_bytes
 
@@ -83,7 +83,7 @@ def analyse_batch(weights: Weights, batch: Batch, choices: Choices, work: Analys
         path = row_of(ranking.labels, 0)[first:last]
         best_path(lattice, trellis, path)
         if len(out.span_probabilities):
-            weigh_spans(lattice, work.marginals, work.rules, path, out.span_probabilities[first:last])
+            find_span_probabilities(lattice, work.marginals, work.rules, path, out.span_probabilities[first:last])
         ranking.counts[sentence] = next_best_paths(lattice, trellis, ranking.labels, first, size, work.deviations)
         best = path_score(lattice, 0, size, path) - log_z
         for rank in range(ranking.counts[sentence]):

@@ -10,7 +10,7 @@ from cnf.heads.chain.deltas import new_chain_work
 from cnf.labels.gold import GoldLabels
 from cnf.labels.partial import ANY, allowed_by, alternatives
 from cnf.labels.schemes import marks_spans
-from cnf.labels.states import Labelling, States, choose_states, states_around
+from cnf.labels.states import Labelling, States, choose_partial_states, choose_states
 from cnf.network.batch import Batch
 from cnf.network.chain import Choices, label_masks
 from cnf.optim.shard import Learner
@@ -27,7 +27,7 @@ def _read_partial(gold: GoldLabels, options: Options, inherited: States | None) 
     if not labels and not inherited:
         raise gold.error("every label is ?, so there is nothing to learn", 0)
     known = np.array([labels.index(text) if text in labels else -1 for text in written]).take(ids)
-    labelling = states_around(labels, known, gold.sentence_starts, options.scheme, inherited)
+    labelling = choose_partial_states(labels, known, gold.sentence_starts, options.scheme, inherited)
     states = labelling.states
     if states.scheme:  # a label that breaks it counts as unknown
         ids[labelling.violations] = len(written) - 1

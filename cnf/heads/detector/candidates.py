@@ -8,15 +8,15 @@ from cnf.native.arrays import Floats2
 from cnf.native.kernel import inline, kernel
 from cnf.network.batch import Batch
 from cnf.network.hidden import activate, score_labels
-from cnf.network.network import Activity, new_activity
+from cnf.network.network import EncoderWork, new_encoder_work
 from cnf.network.spans import (
     NO_MENTION,
-    Letters,
+    CharacterCodes,
     SpanWork,
-    code_letters,
-    new_letters,
+    new_character_codes,
     new_span_work,
     softmax,
+    sum_character_codes,
     sum_spans,
 )
 
@@ -51,8 +51,8 @@ def _note_likely(work: SpanWork, spans: int, first: int, threshold: float, found
 def find_candidates(
     weights: Weights,
     batch: Batch,
-    activity: Activity,
-    letters: Letters,
+    encoder: EncoderWork,
+    characters: CharacterCodes,
     work: SpanWork,
     threshold: float,
     found: ScoredSpans,
@@ -62,14 +62,14 @@ def find_candidates(
     count = 0
     for sentence in range(len(batch.sentence_starts) - 1):
         first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
-        encode_sentence(weights, batch, sentence, activity)
-        code_letters(weights.halves, batch.unigrams, weights.network.contexts.channels, first, last, letters)
+        encode_sentence(weights, batch, sentence, encoder)
+        sum_character_codes(weights.halves, batch.unigrams, weights.network.contexts.channels, first, last, characters)
         for t in range(first, last):
             for line in range(batch.decays.shape[1]):
-                letters.decays[t - first, line] = batch.decays[t, line]
+                characters.decays[t - first, line] = batch.decays[t, line]
         i = 0
         while i < last - first:
-            spans, i = sum_spans(activity.sums, letters, weights.head, i, last - first, work)
+            spans, i = sum_spans(encoder.sums, characters, weights.head, i, last - first, work)
             activate(layer, work.sums, spans, work.units)
             score_labels(layer, work.sums, work.units, spans, work.scores)
             for span in range(spans):
@@ -82,14 +82,14 @@ def candidates(weights: Weights, batch: Batch, threshold: float) -> ScoredSpans:
     """Each span whose likeliest type has a probability above `threshold`."""
     network = weights.network
     longest = int(np.diff(batch.sentence_starts).max())
-    letters = new_letters(network.contexts.channels, batch.decays.shape[1], longest, weights.head.shape[1])
-    activity = new_activity(network, longest)
+    characters = new_character_codes(network.contexts.channels, batch.decays.shape[1], longest, weights.head.shape[1])
+    encoder = new_encoder_work(network, longest)
     work = new_span_work(network.layer, weights.head)
     room = int(batch.sentence_starts[-1])
     while True:
         starts, ends = np.empty((2, room), np.int64)
         found = ScoredSpans(Spans(starts, ends, np.empty(room, np.int32)), np.empty(room, np.float32))
-        count = find_candidates(weights, batch, activity, letters, work, threshold, found)
+        count = find_candidates(weights, batch, encoder, characters, work, threshold, found)
         if count <= room:
             return found.take(np.arange(count))
         room = count

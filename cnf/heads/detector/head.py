@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cnf.heads.base import Decoder, Head, Scan, Task
-from cnf.network.spans import BAG, END, GAIN, PARTS, START
+from cnf.network.spans import BAG_PART, END_PART, GAIN, PARTS, START_PART
 
 if TYPE_CHECKING:
     from cnf.heads.weights import Weights
@@ -56,12 +56,15 @@ class DetectorHead(Head):
         """
         is_left = direction > 0
         part = sizes.part_lanes
-        return [Scan(not is_left, START * part, (START + 1) * part), Scan(is_left, END * part, (END + 1) * part)]
+        return [
+            Scan(not is_left, START_PART * part, (START_PART + 1) * part),
+            Scan(is_left, END_PART * part, (END_PART + 1) * part),
+        ]
 
     def sum_alone(self, rows: Floats2) -> Floats2:
         """As in a span of one token, but for the product of its edges."""
         parts = rows.reshape(len(rows), PARTS, rows.shape[1] // PARTS)
-        return parts.sum(axis=1) + GAIN * parts[:, BAG]
+        return parts.sum(axis=1) + GAIN * parts[:, BAG_PART]
 
     def needs_many_passes(self, options: Options) -> bool:
         return True

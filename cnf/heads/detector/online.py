@@ -14,13 +14,13 @@ from cnf.network.hidden import layer_backward
 from cnf.network.linear import clear_rows, copy_row, row_max
 from cnf.network.spans import (
     NO_MENTION,
-    Letters,
+    CharacterCodes,
     SpanWork,
-    code_letters,
-    new_letters,
+    new_character_codes,
     new_span_work,
     softmax,
-    spread_delta,
+    span_backward,
+    sum_character_codes,
     sum_spans,
 )
 from cnf.optim.shard import (
@@ -50,7 +50,7 @@ class Mentions(NamedTuple):
 
 
 class MentionWork(NamedTuple):
-    letters: Letters
+    characters: CharacterCodes
     spans: SpanWork
 
 
@@ -64,8 +64,10 @@ class MentionWorks(NamedTuple):
 def new_mention_work(data: Batch, learner: Learner, shard: Shard) -> MentionWork:
     network = learner.network
     lengths = learner.head.weights
-    letters = new_letters(network.contexts.channels, data.decays.shape[1], len(shard.origins), lengths.shape[1])
-    return MentionWork(letters, new_span_work(network.layer, lengths))
+    characters = new_character_codes(
+        network.contexts.channels, data.decays.shape[1], len(shard.origins), lengths.shape[1]
+    )
+    return MentionWork(characters, new_span_work(network.layer, lengths))
 
 
 @inline
@@ -110,21 +112,21 @@ def _span_deltas(
     tokens = shard.sizes[TOKENS]
     channels = learner.network.contexts.channels
     encode_shard(learner, shard)
-    code_letters(learner.unigrams.parameter.weights, shard.unigrams, channels, 0, tokens, work.letters)
+    sum_character_codes(learner.unigrams.parameter.weights, shard.unigrams, channels, 0, tokens, work.characters)
     for t in range(tokens):
         for line in range(data.decays.shape[1]):
-            work.letters.decays[t, line] = data.decays[shard.origins[t], line]
+            work.characters.decays[t, line] = data.decays[shard.origins[t], line]
     clear_rows(deltas.slots, 0, shard.sizes[SLOTS])
     for sentence in range(shard.sizes[SENTENCES]):
         i, last = shard.starts[sentence], shard.starts[sentence + 1]
         while i < last:
             seed = ~settings.seed ^ shard.origins[i]  # another for each token, and unlike feature dropout's
-            count, i = sum_spans(shard.activity.sums, work.letters, learner.head.weights, i, last, spans)
+            count, i = sum_spans(shard.encoder.sums, work.characters, learner.head.weights, i, last, spans)
             score_with_dropout(learner, spans.sums, count, seed, spans.units, spans.scores)
             count = _keep_unsure(gold, learner, shard, spans, count, settings.margin)
             layer_backward(learner.network.layer, spans.scores[:count], spans.units, spans.sums, deltas.layer)
             for span in range(count):
-                spread_delta(spans, span, shard.activity.sums, work.letters, channels, deltas.slots, deltas.head)
+                span_backward(spans, span, shard.encoder.sums, work.characters, channels, deltas.slots, deltas.head)
     encoder_backward(learner, shard, settings.negligible)
 
 

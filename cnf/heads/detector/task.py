@@ -61,7 +61,7 @@ class MentionTask(Task):
 
     def _read_layer(self, gold: GoldLabels, ids: Ints) -> SchemeFit:
         fit = find_scheme(gold.names, ids, gold.sentence_starts)
-        if not fit.holds:
+        if not fit.is_followed:
             token = int(fit.violations[0])
             label = to_str(gold.names[ids[token]])
             cause = f"the label {label} contradicts {fit.scheme.name}, the scheme nearest to its column"
