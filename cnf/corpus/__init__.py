@@ -1,1 +1,1 @@
-"""Column files in and out, in blocks; label schemes."""
+"""Files and lists in, as tables of whole sentences, and rows out."""

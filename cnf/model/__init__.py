@@ -1,1 +1,1 @@
-"""The model's data and its file format."""
+"""A model's parts and sizes, its own file format, migrations and validation."""

@@ -1,1 +1,1 @@
-"""Decoding with a trained model."""
+"""A model applied to tables: labels, spans, probabilities, explanations, and what the tagger prints."""
