@@ -13,8 +13,8 @@ from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, lower_getattr_generic, models, register_model
 
+from cnf.native.lowering.access import array_at
 from cnf.native.lowering.base import I64, PlainArray
-from cnf.native.lowering.memory import array_at
 
 
 class Bundle(types.Type):

@@ -1,13 +1,14 @@
 """What a kernel's machine code is made from, found by following the names that its bytecode uses.
 
-numba freezes into a kernel every function and constant that it names. So those objects are examined here, as they
-are in memory. How they were imported makes no difference, and nor does an edit to any other part of their files.
+numba freezes into a kernel every function, class and constant that it names. So those objects are examined here, as
+they are in memory. How they were imported makes no difference, and nor does an edit to any other part of their files.
 """
 
 import functools
 import importlib.util
 import sys
 from collections.abc import Callable, Iterator
+from enum import EnumType
 from types import CodeType, FunctionType, ModuleType
 from typing import Annotated, Any, get_origin
 
@@ -18,10 +19,10 @@ Function = Callable[..., Any]
 INLINE_FUNCTIONS: set[Function] = set()
 
 
-def _is_library(module: ModuleType) -> bool:
+def _is_library(module_name: str) -> bool:
     """Their versions stand for their contents."""
-    package = module.__name__.partition(".")[0]
-    return package == "numpy" or package in sys.stdlib_module_names
+    package = module_name.partition(".")[0]
+    return package in ("numba", "numpy") or package in sys.stdlib_module_names
 
 
 def _names_in(code: CodeType) -> list[str]:
@@ -42,7 +43,7 @@ def _values_used(function: Function) -> list[tuple[str, Any]]:
     used += [(name, function.__globals__[name]) for name in names if name in function.__globals__]
     opened = set()
     for _, value in used:  # the list grows as modules are opened
-        if isinstance(value, ModuleType) and value not in opened and not _is_library(value):
+        if isinstance(value, ModuleType) and value not in opened and not _is_library(value.__name__):
             opened.add(value)
             used += [(name, vars(value)[name]) for name in names if name in vars(value)]
     return used
@@ -50,12 +51,12 @@ def _values_used(function: Function) -> list[tuple[str, Any]]:
 
 def _callees(function: Function) -> Iterator[Function]:
     for _, value in _values_used(function):
-        if isinstance(value, FunctionType) and value in INLINE_FUNCTIONS:
+        if isinstance(value, FunctionType) and not _is_library(value.__module__):
             yield value
 
 
 def call_tree(*kernels: Function) -> list[Function]:
-    """These kernels, then every inline function that they reach, each once."""
+    """These kernels, then every function that they reach outside the libraries, each once."""
     reached = list(kernels)
     seen = set(kernels)
     for function in reached:
@@ -72,6 +73,8 @@ def _describe(value: Any) -> Any:
         return value.__module__, value.__qualname__
     if isinstance(value, ModuleType):
         return value.__name__
+    if isinstance(value, type):
+        return _layout(value)
     if isinstance(value, CodeType):
         return value.co_code, value.co_names, value.co_varnames, _describe(value.co_consts)
     if isinstance(value, np.ndarray):
@@ -83,11 +86,14 @@ def _describe(value: Any) -> Any:
 
 @functools.cache
 def _layout(kind: Any) -> Any:
-    """The same for the type of a kernel's argument, which decides where each of its words is read."""
+    """The same for a type. That of a kernel's argument decides where each of its words is read."""
     if get_origin(kind) is Annotated:
         return repr(kind.__metadata__)
+    if isinstance(kind, EnumType):
+        return repr(kind.__members__)
     if hasattr(kind, "_fields"):
-        return [(name, _layout(field)) for name, field in kind.__annotations__.items()]
+        fields = [(name, _layout(kind.__annotations__.get(name))) for name in kind._fields]
+        return fields, _describe(tuple(kind._field_defaults.values()))
     return repr(kind)
 
 

@@ -10,7 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 from cnf.native.arguments import unpacker
-from cnf.native.dependencies import Function, call_tree
+from cnf.native.dependencies import INLINE_FUNCTIONS, Function, call_tree
 from cnf.native.lowering.base import I32, I64
 
 # No reference counts, and no exception on division by zero: the code then needs no run-time library.
@@ -58,7 +58,7 @@ def _swap_float_mode(typing_context: Any, bits: Any) -> Any:
 
 
 def jit(function: Function, force_inline: bool) -> Any:
-    _register(call_tree(function), force_inline)
+    _register([function, *(callee for callee in call_tree(function) if callee in INLINE_FUNCTIONS)], force_inline)
     unpack = unpacker(function)
 
     def entry(address: int) -> int:

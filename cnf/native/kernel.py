@@ -48,7 +48,9 @@ class Kernel(Generic[Parameters, Result]):
         self._kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
         loader.KERNELS.append(function)
 
-    def __call__(self, *values: Parameters.args, **_: Parameters.kwargs) -> Result:
+    def __call__(self, *values: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+        if keywords:
+            raise TypeError("a kernel takes its arguments by position")
         return loader.entry_point(self.function)(_pack(self._kinds, values))
 
     def bind(self, *leading: Any) -> Callable[..., Result]:
