@@ -67,8 +67,9 @@ class Design(NamedTuple):
 def design_of(model: ModelData, name: str) -> Design:
     """A saved model's design, once its weights are known to fit that. `name` is what messages call the model."""
     options = read_options(model, name)
+    template = read_model_template(model, name)
     try:
-        design = Design(read_model_template(model, name), model.resources, options)
+        design = Design(template.for_vectors(model.resources.vectors.keys.size > 0), model.resources, options)
         sizes = design.sizes(model.states)
         require(sizes.states >= design.head.least_states, MISFIT)
         check_shapes(model, design.template, sizes, design.head.reads_exact_rows)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from cnf.errors import OptionError
-from cnf.features.macros import Reals
+from cnf.errors import OptionError, TemplateError
+from cnf.features.dense import dense_inputs
 from cnf.features.template import NO_TEMPLATE, Template
 from cnf.features.template_file import parse_template, parse_verbatim
 from cnf.features.views import phrase_file
@@ -36,14 +36,16 @@ def read_options(model: ModelData, name: str) -> Options:
 
 
 def read_model_template(model: ModelData, name: str) -> Template:
-    has_vectors = model.resources.vectors.keys.size > 0
-    if model.is_imported:
-        template = parse_verbatim(model.template, name)
-    elif not model.template:
-        template = NO_TEMPLATE
-    else:
-        template = parse_template(model.template, name)
-    return template.for_vectors(has_vectors)
+    """But for the lines that word vectors imply."""
+    if not model.template and not model.is_imported:
+        return NO_TEMPLATE
+    parse = parse_verbatim if model.is_imported else parse_template
+    try:
+        return parse(model.template, name)
+    except TemplateError as error:
+        if model.is_imported:  # CRF++'s grammar will not change
+            raise damaged(error, name) from None
+        raise too_new(f"something in its template ({error.cause})", name) from None
 
 
 def require(fits: object, cause: str) -> None:
@@ -57,7 +59,7 @@ def check_shapes(model: ModelData, template: Template, sizes: Sizes, may_be_exac
     vectors = model.resources.vectors
     unigrams = len(model.unigrams.keys)
     bigrams = len(model.bigrams.keys)
-    real_columns = sum(macro.width for macro in template.macros(Reals))
+    real_columns = sum(dense.width for dense in dense_inputs(template, model.resources) if not dense.is_lookup)
     is_exact = may_be_exact and model.unigrams.weights.dtype == np.float32
     expected: list[tuple[np.ndarray, str, tuple[Any, ...]]] = [
         (model.states.label_of, "<i4", (states,)),
