@@ -61,7 +61,7 @@ class Macro(ABC):
     name: ClassVar[str]
     form: ClassVar[str]  # for messages
     grammar: ClassVar[str]  # a regular expression for what stands between the brackets
-    has_gate: ClassVar[bool] = True
+    is_dense: ClassVar[bool] = False  # whether it gives numbers, and not features
     stands_alone: ClassVar[bool] = True  # as the only macro of a U line
 
     row: int
@@ -104,7 +104,7 @@ class Reals(Macro):
     name = "r"
     form = "%r[row,col] or %r[row,first:last]"
     grammar = f"{_ROW},(?P<columns>{_COLUMN}(?:: *(?P<last>[0-9]{{1,5}}) *)?)"
-    has_gate = False
+    is_dense = True
 
     @classmethod
     def parse(cls, found: re.Match[str]) -> Self:
@@ -124,7 +124,7 @@ class WordVector(Macro):
     name = "v"
     form = "%v[row,col]"
     grammar = f"{_ROW},{_COLUMN}{_FILTERS}"
-    has_gate = False
+    is_dense = True
 
     @classmethod
     def parse(cls, found: re.Match[str]) -> Self:
@@ -174,6 +174,7 @@ class Characters(FofeCode):
 
 
 _KINDS: list[type[Macro]] = [Word, Reals, WordVector, LeftContext, RightContext, Characters]
+DENSE_KINDS = [kind for kind in _KINDS if kind.is_dense]
 _KIND_NAMED = {kind.name: kind for kind in _KINDS}
 
 

@@ -62,10 +62,10 @@ class Template(NamedTuple):
         return max((macro.columns.stop for line in self.lines for macro in line.macros), default=0)
 
     def gates(self) -> dict[str, float]:
-        """The starting Σθ of each gate. Lines with one id share a gate; an id with no macro has none."""
+        """The starting Σθ of each gate. Lines with one id share a gate; dense inputs and plain text have none."""
         gates: dict[str, float] = {}
         for line in self.lines:
-            if any(macro.has_gate for macro in line.macros):
+            if any(not macro.is_dense for macro in line.macros):
                 gates[line.name] = gates.get(line.name, 0.0) + sum(macro.theta for macro in line.macros)
         return gates
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cnf.errors import OptionError
 from cnf.features.collector import Inventory
-from cnf.features.macros import Reals, WordVector
+from cnf.features.macros import DENSE_KINDS
 from cnf.features.template import Template
 from cnf.hashing.index import ABSENT, find_keys, new_index
 from cnf.heads.design import Design
@@ -37,7 +37,7 @@ def inherited_settings(old: ModelData, given: Mapping[str, Any]) -> dict[str, An
 
 
 def require_same_inputs(template: Template, old: Template) -> None:
-    for kind in (Reals, WordVector):
+    for kind in DENSE_KINDS:
         if template.macros(kind) != old.macros(kind):
             raise OptionError(f"with --init, the template must have the same %{kind.name} lines as that model's")
 
