@@ -18,12 +18,13 @@ from cnf.errors import OptionError
 from cnf.model.data import ModelData
 from cnf.model.file import model_parts
 from cnf.native.arrays import Doubles, Floats2, Ints2, zeros
-from cnf.options.declarations import MOST_PATHS, parse_cost_factor, parse_options
+from cnf.options.declarations import MOST_PATHS, parse_options, parse_threads, parse_value
+from cnf.options.values import COST
 from cnf.storage.reading import load_model
 from cnf.storage.writing import save_as
 from cnf.system.threads import ordered_map
 from cnf.tagging.records import span_records
-from cnf.tagging.tagger import NEEDS_CHAIN, Tagger
+from cnf.tagging.tagger import Tagger
 
 _FEW_SENTENCES = 200  # are not worth a thread
 
@@ -36,8 +37,8 @@ class TaggingOptions(TypedDict, total=False):
     predict: str | None
     threshold: float | None
     overlap: str | None
-    cost_factor: float
-    threads: int
+    cost_factor: float | None
+    threads: int | None
 
 
 class Job(NamedTuple):
@@ -62,16 +63,17 @@ class Job(NamedTuple):
 def new_job(tagger: Tagger, options: TaggingOptions) -> Job:
     for name in options:
         if name not in TaggingOptions.__annotations__:
-            raise OptionError(
-                f"there is no tagging option {name}; there are {', '.join(TaggingOptions.__annotations__)}"
-            )
+            known = ", ".join(["forced", *TaggingOptions.__annotations__])
+            raise OptionError(f"there is no tagging option {name}; there are {known}")
     if changes := parse_options({"threshold": options.get("threshold"), "overlap": options.get("overlap")}):
         tagger = tagger.with_options(changes)
-    factor = parse_cost_factor(options.get("cost_factor", 1))
+    factor = 1.0
+    if options.get("cost_factor") is not None:
+        factor = parse_value(COST, "cost_factor", options["cost_factor"])
     if factor != 1:
-        tagger.require_chain(NEEDS_CHAIN)
+        tagger.require_chain(f"-c, the cost factor, needs a chain model, not a {tagger.head.name}")
     given = parse_dialect(options.get("encoding"), options.get("separator"), options.get("predict"))
-    return Job(tagger, tagger.dialect(given), factor, options.get("threads", 0))
+    return Job(tagger, tagger.dialect(given), factor, parse_threads(options.get("threads")))
 
 
 def as_dicts(keys: list[Any], rows: np.ndarray) -> list[dict[Any, float]]:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable
 from cnf.api.data import Data, parse_dialect
 from cnf.corpus.formats.base import Dialect
 from cnf.corpus.formats.scored import require_both_sides
-from cnf.corpus.lists import Sentence, as_sentences, as_text, tables_of, with_labels
+from cnf.corpus.lists import Sentence, as_sentences, tables_of, with_labels
 from cnf.corpus.reader import read_scored_tables
 from cnf.errors import OptionError
 from cnf.evaluation.comparison import Comparison, Rules
 from cnf.evaluation.scores import Scores, score_tables
+from cnf.options.declarations import parse_option
 
 
 def score_file(
@@ -51,7 +52,11 @@ def evaluate(
 
     The options are conlleval's. The last three say how a file is written.
     """
-    rules = Rules(raw, as_text(outside), layers)
+    if not isinstance(outside, str | int):
+        raise OptionError(f"outside must be one label, not {outside!r}")
+    if not isinstance(delimiter, str | None):
+        raise OptionError(f"delimiter must be the text of a regular expression, not {delimiter!r}")
+    rules = Rules(raw, str(outside), parse_option("layers", layers))
     dialect = parse_dialect(encoding, separator)
     if isinstance(gold, str | os.PathLike):
         if predicted is not None:
@@ -60,6 +65,6 @@ def evaluate(
     sentences = as_sentences(gold)
     if predicted is not None:
         guesses = as_sentences(predicted, "label list")
-        rules = rules._replace(layers=_layers_in(guesses) or layers)
+        rules = rules._replace(layers=_layers_in(guesses) or rules.layers)
         sentences = with_labels(sentences, guesses)
     return score_tables(require_both_sides(tables_of(sentences), rules.layers), rules, strict, details=True)

@@ -14,7 +14,7 @@ from cnf.features.template import Template
 from cnf.features.template_file import parse_template, read_template
 from cnf.model.data import ModelData
 from cnf.native.loader import LIKELY_NEXT
-from cnf.options.declarations import share_of
+from cnf.options.declarations import parse_threads, share_of
 from cnf.storage.reading import load_model
 from cnf.storage.writing import check_destination, save_as, save_model
 from cnf.system.progress import Progress
@@ -83,6 +83,7 @@ def train(
     """
     from cnf.api.model import compact_model
 
+    threads = parse_threads(threads)
     recipe = _recipe(_template(template), options, vectors, init)
     with Progress(quiet=not verbose) as progress:
         return compact_model(learn(recipe, _source(data, labels), _held_out(dev, dev_labels), progress, threads))

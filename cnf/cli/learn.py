@@ -36,7 +36,9 @@ def _convert(paths: tuple[str, ...]) -> None:
     "-H", "--shrinking-size", type=int, metavar="N", expose_value=False, help="Accepted, as in CRF++, and unused."
 )
 @threads_option
-def command(paths: tuple[str, ...], dev: str | None, textmodel: bool, only_converts: bool, **options: Any) -> None:
+def command(
+    paths: tuple[str, ...], dev: str | None, init: str | None, textmodel: bool, only_converts: bool, **options: Any
+) -> None:
     """Train on the column file TRAIN and write MODEL.
 
     TEMPLATE is a file or the name of a shipped template. The last column of TRAIN holds the labels.
@@ -48,4 +50,4 @@ def command(paths: tuple[str, ...], dev: str | None, textmodel: bool, only_conve
         raise click.UsageError("give TEMPLATE TRAIN MODEL")
     template, data, model = paths
     require_apart(model, [template, data])
-    train_to_file(template, data, model, text_model=textmodel, dev=_file_or_share(dev), **options)
+    train_to_file(template, data, model, text_model=textmodel, dev=_file_or_share(dev), init=init or None, **options)

@@ -6,8 +6,14 @@ from cnf.api.model import load
 from cnf.api.tagging import load_with_template, tag_files
 from cnf.cli.common import borrowed_options, output_to, threads_option
 from cnf.errors import CnfError
+from cnf.options.declarations import parse_value
+from cnf.options.values import COST
 from cnf.storage.reading import holds_model
 from cnf.tagging.printer import Layout
+
+
+def _checked_factor(context: click.Context, parameter: click.Parameter, value: str) -> float:
+    return parse_value(COST, "-c", value)
 
 
 @click.command()
@@ -17,7 +23,9 @@ from cnf.tagging.printer import Layout
     "-v", "--verbose", type=click.IntRange(0), default=0, metavar="N", help="1: add probabilities; 2: of every label."
 )
 @click.option("-n", "--nbest", type=int, default=0, metavar="N", help="Print the N best label sequences.")
-@click.option("-c", "--cost-factor", default="1", metavar="X", help="Multiply every score by X.")
+@click.option(
+    "-c", "--cost-factor", default="1", callback=_checked_factor, metavar="X", help="Multiply every score by X."
+)
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
 @click.option("--format", "form", type=click.Choice(["columns", "jsonl"]), help="By default, that of the input.")
 @click.option("--forced", is_flag=True, help="Obey the last column: a label, A|B, or ? for any.")

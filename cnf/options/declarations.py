@@ -97,13 +97,18 @@ def long_name(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def parse_value(parse: Parser, spelling: str, value: Any) -> Any:
+    """`spelling` is the option's name for a message."""
+    try:
+        return parse(value)
+    except ValueError as wanted:
+        raise OptionError(f"{spelling} must be {wanted}, not '{value}'") from None
+
+
 def parse_option(name: str, value: Any) -> Any:
     if name not in FLAGS:
         raise OptionError(f"there is no training option {long_name(name)}")
-    try:
-        return FLAGS[name].parse(value)
-    except ValueError as wanted:
-        raise OptionError(f"{long_name(name)} must be {wanted}, not '{value}'") from None
+    return parse_value(FLAGS[name].parse, long_name(name), value)
 
 
 def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -111,11 +116,8 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: parse_option(name, value) for name, value in given.items() if value is not None}
 
 
-def parse_cost_factor(value: Any) -> float:
-    try:
-        return float(COST(value))
-    except ValueError as wanted:
-        raise OptionError(f"-c must be {wanted}, not '{value}'") from None
+def parse_threads(value: Any) -> int:
+    return 0 if value is None else parse_value(whole(0), "threads", value)
 
 
 def share_of(name: str, value: Any) -> float:

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, Self, TypeVar
 
-from cnf.errors import OptionError
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -20,8 +18,6 @@ def core_count() -> int:
 
 def thread_count(wanted: int) -> int:
     """0 means one a core."""
-    if wanted < 0:
-        raise OptionError(f"the number of threads cannot be {wanted}")
     return min(wanted or core_count(), core_count())
 
 

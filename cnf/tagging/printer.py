@@ -16,12 +16,13 @@ from cnf.errors import OptionError
 from cnf.options.declarations import MOST_PATHS
 from cnf.system.threads import OrderedPool
 from cnf.tagging.records import span_records
-from cnf.tagging.tagger import NEEDS_CHAIN, Tagger
+from cnf.tagging.tagger import Tagger
 
 _SMALL_TABLE = 1000  # tokens, which are not worth a thread
 # A block of input is made smaller if its output would be over this many times the usual block.
 _MOST_GROWTH = 8
 _LEAST_BLOCK_BYTES = 64
+_NEEDS_CHAIN = "-v, -n, -c and --forced need a chain model; --format jsonl gives mentions' probabilities"
 
 
 class Layout(NamedTuple):
@@ -42,7 +43,7 @@ class Printer:
         if layout.is_ranking and layout.format == "jsonl":
             raise OptionError("-v and -n print columns, so they do not go with --format jsonl")
         if layout.is_ranking or forced:
-            tagger.require_chain(NEEDS_CHAIN)
+            tagger.require_chain(_NEEDS_CHAIN)
         self._tagger = tagger
         self._layout = layout
         self._forced = forced

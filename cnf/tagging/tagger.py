@@ -29,7 +29,6 @@ from cnf.tagging.forced import read_choices
 if TYPE_CHECKING:
     from cnf.heads.chain.single_sentence import SentenceTagger
 
-NEEDS_CHAIN = "-v, -n, -c and --forced need a chain model; --format jsonl gives mentions' probabilities"
 _NO_FORCING = "forced labels need a chain model, not a mention detector"
 _NO_RANKING = "a mention detector has no label sequences to rank; its spans have probabilities"
 
