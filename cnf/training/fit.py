@@ -6,7 +6,7 @@ import numpy as np
 
 from cnf.corpus.folds import split_off
 from cnf.corpus.table import Table
-from cnf.errors import count, warn
+from cnf.errors import DataError, count, warn
 from cnf.hashing.index import ABSENT
 from cnf.model.data import ModelData
 from cnf.options.declarations import Options
@@ -53,7 +53,10 @@ def report_data(run: Run) -> None:
     run.progress.line("read " + ", ".join(count(size, noun) for noun, size in sizes.items()))
     if data.batch.words.size:
         coverage = (data.batch.words != ABSENT).mean(axis=0).max()
-        run.progress.note(f"{coverage:.0%} of the tokens have a word vector")
+        if coverage:
+            run.progress.note(f"{coverage:.0%} of the tokens have a word vector")
+        else:
+            warn(DataError("none of the tokens has a word vector"))
     for doubt in run.task.doubts:
         warn(doubt)
     for note in run.task.notes:

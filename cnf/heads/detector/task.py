@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cnf.errors import count
+from cnf.errors import OptionError, count
 from cnf.heads.base import Task
 from cnf.heads.detector.head import UNTYPED
 from cnf.heads.detector.online import Mentions, MentionWorks, new_mention_work, take_span_steps
@@ -21,6 +21,7 @@ from cnf.options.declarations import LONGEST_SPAN, Options
 from cnf.system.encoding import to_str
 
 _REACHED = 0.995  # the default span limit reaches this share of the mentions
+_TOO_MANY_MISSED = 0.1  # the share of them, out of reach, that deserves a warning
 
 
 def _default_max_span(lengths: Ints) -> int:
@@ -56,8 +57,16 @@ class MentionTask(Task):
         self.states, classes = _classes(types, type_names, inherited)
         self.gold = Mentions(offsets(np.bincount(starts, minlength=gold.tokens)), lengths, classes)
         self.decisions = len(starts)
-        unreachable = f"{_count_unreachable(self._spans, max_span):,} of {count(len(starts), 'mention')}"
-        self.notes.append(f"spans of up to {count(max_span, 'token')} cannot reach {unreachable}")
+        self._report_reach(max_span)
+
+    def _report_reach(self, max_span: int) -> None:
+        missed = _count_unreachable(self._spans, max_span)
+        share = f"{missed:,} of {count(self.decisions, 'mention')}"
+        report = f"spans of up to {count(max_span, 'token')} cannot reach {share}"
+        if missed > _TOO_MANY_MISSED * self.decisions:
+            self.doubts.append(OptionError(report))
+        else:
+            self.notes.append(report)
 
     def _read_layer(self, gold: GoldLabels, ids: Ints) -> SchemeFit:
         fit = find_scheme(gold.names, ids, gold.sentence_starts)
