@@ -23,7 +23,7 @@ _MOST_HEAT_LABELS = 60
 _DARKEST_HEAT = 0.8  # the opacity of the commonest confusion
 
 
-class Span(NamedTuple):
+class PageSpan(NamedTuple):
     """Its tokens are counted from the start of its sentence."""
 
     start: int
@@ -31,7 +31,7 @@ class Span(NamedTuple):
     type: str
 
 
-Verdicts = dict[Span, str]  # right, type, boundary, missed or spurious: the classes of page.html
+Verdicts = dict[PageSpan, str]  # right, type, boundary, missed or spurious: the classes of page.html
 
 
 def require_page_or_nothing(path: str) -> None:
@@ -40,7 +40,7 @@ def require_page_or_nothing(path: str) -> None:
         raise CnfError("exists and is not a page, so it is left alone; --html names the file to write", path)
 
 
-def _verdict(span: Span, own_side: list[Span], other_side: list[Span], unmatched: str) -> str:
+def _verdict(span: PageSpan, own_side: list[PageSpan], other_side: list[PageSpan], unmatched: str) -> str:
     """How a span differs from the other side's. A span there that is itself right explains nothing."""
     if span in other_side:
         return "right"
@@ -52,9 +52,9 @@ def _verdict(span: Span, own_side: list[Span], other_side: list[Span], unmatched
     return unmatched
 
 
-def _lanes(spans: Iterable[Span]) -> list[list[Span]]:
+def _lanes(spans: Iterable[PageSpan]) -> list[list[PageSpan]]:
     """Rows in which no two spans overlap; at least one. The spans come sorted by start."""
-    lanes: list[list[Span]] = [[]]
+    lanes: list[list[PageSpan]] = [[]]
     for span in spans:
         for lane in lanes:
             if not lane or lane[-1].end <= span.start:
@@ -65,7 +65,7 @@ def _lanes(spans: Iterable[Span]) -> list[list[Span]]:
     return lanes
 
 
-def _bar_piece(span: Span, verdict: str, token: int) -> str:
+def _bar_piece(span: PageSpan, verdict: str, token: int) -> str:
     """The part of a span's bar that lies at one token."""
     classes = verdict
     name = ""
@@ -77,7 +77,7 @@ def _bar_piece(span: Span, verdict: str, token: int) -> str:
     return f'<i class="{classes}">{name}</i>'
 
 
-def _span_bars(lanes: list[list[Span]], verdicts: Verdicts, tokens: int) -> list[str]:
+def _span_bars(lanes: list[list[PageSpan]], verdicts: Verdicts, tokens: int) -> list[str]:
     """For each token, a piece of a bar or a gap in every lane."""
     columns = [["<i></i>"] * len(lanes) for _ in range(tokens)]
     for level, lane in enumerate(lanes):
@@ -144,12 +144,12 @@ def _wrong_sentences(gold: Spans, found: Spans, sentence_starts: np.ndarray) -> 
     return np.unique(sentences)
 
 
-def _spans_within(spans: Spans, first: int, last: int, type_names: list[str]) -> list[Span]:
+def _spans_within(spans: Spans, first: int, last: int, type_names: list[str]) -> list[PageSpan]:
     """Those of the sentence first..last."""
     low, high = np.searchsorted(spans.starts, [first, last])
     starts, ends, types = (array[low:high].tolist() for array in spans)
     rows = zip(starts, ends, types, strict=True)
-    return [Span(start - first, end - first, type_names[kind]) for start, end, kind in rows]
+    return [PageSpan(start - first, end - first, type_names[kind]) for start, end, kind in rows]
 
 
 class ErrorPage:
@@ -178,7 +178,7 @@ class ErrorPage:
         self._seen += table.sentences
         self._wrong += len(wrong)
 
-    def _add_sentence(self, number: int, words: list[str], gold: list[Span], found: list[Span]) -> None:
+    def _add_sentence(self, number: int, words: list[str], gold: list[PageSpan], found: list[PageSpan]) -> None:
         gold_verdicts = {span: _verdict(span, gold, found, unmatched="missed") for span in gold}
         found_verdicts = {span: _verdict(span, found, gold, unmatched="spurious") for span in found}
         errors = set()

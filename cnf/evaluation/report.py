@@ -3,6 +3,7 @@
 import re
 
 from cnf.evaluation.scores import Measures, Scores
+from cnf.labels.spans import split_label
 from cnf.system.encoding import to_bytes
 
 _MEASURES = b"precision: %6.2f%%; recall: %6.2f%%; FB1: %6.2f"
@@ -56,15 +57,15 @@ def interval_report(scores: Scores) -> bytes:
     return b"FB1 95%% interval: %.2f to %.2f\n" % scores.interval()
 
 
-def _type_then_prefix(label: str) -> tuple[str, str, str]:
-    prefix, hyphen, kind = label.partition("-")
-    return kind, hyphen, prefix
+def _type_then_label(label: str) -> tuple[bytes, str]:
+    _, kind = split_label(to_bytes(label))
+    return kind, label
 
 
 def confusion_labels(scores: Scores) -> list[str]:
     """By type, so that B-X stands beside I-X."""
     labels = {label for pair in scores.confusion for label in pair}
-    return sorted(labels, key=_type_then_prefix)
+    return sorted(labels, key=_type_then_label)
 
 
 def aligned(rows: list[list[str]]) -> str:

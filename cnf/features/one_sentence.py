@@ -23,10 +23,10 @@ from cnf.system.encoding import to_bytes
 
 MOST_TOKENS = 256
 _MOST_BYTES = 1 << 16
-ROW, IS_ABSOLUTE = range(2)  # the columns of SentenceRoom.track_rows
+ROW, IS_ABSOLUTE = range(2)  # the columns of SentenceWork.track_rows
 
 
-class SentenceRoom(NamedTuple):
+class SentenceWork(NamedTuple):
     expansion: Expansion  # its strings, runs and tracks are rewritten for each sentence
     run_starts: Longs2  # [tokens in the sentence, run]
     track_rows: Ints2
@@ -40,8 +40,8 @@ class SentenceRoom(NamedTuple):
     numbers: Ints2  # [line, token]
 
 
-def new_sentence_room(extractor: Extractor) -> tuple[SentenceRoom, Features]:
-    """The room, and the features that it fills."""
+def new_sentence_work(extractor: Extractor) -> tuple[SentenceWork, Features]:
+    """The working space, and the features that it fills."""
     expander = extractor.expander
     views = len(expander.views)
     run_starts = np.array([expander.run_starts([tokens] * views) for tokens in range(MOST_TOKENS + 1)])
@@ -53,7 +53,7 @@ def new_sentence_room(extractor: Extractor) -> tuple[SentenceRoom, Features]:
     )
     tracks = np.zeros((len(expander.tracks), MOST_TOKENS), np.int32)
     lines = sum(extractor.channel_sizes)
-    room = SentenceRoom(
+    work = SentenceWork(
         expansion=expander.expansion(strings, run_starts[0].copy(), tracks),
         run_starts=run_starts,
         track_rows=np.array([(track.row, track.is_absolute) for track in expander.tracks], np.int32).reshape(-1, 2),
@@ -65,9 +65,9 @@ def new_sentence_room(extractor: Extractor) -> tuple[SentenceRoom, Features]:
         scratch=np.zeros(MOST_TOKENS, np.int32),
         numbers=np.zeros((lines, MOST_TOKENS), np.int32),
     )
-    features = new_features(MOST_TOKENS * len(room.channel_ends), MOST_TOKENS * lines, valued=False)
+    features = new_features(MOST_TOKENS * len(work.channel_ends), MOST_TOKENS * lines, valued=False)
     features.rows[:] = 0  # rows past the sentence's end are prefetched
-    return room, features
+    return work, features
 
 
 def _columns_of(sentence: list[Any]) -> list[bytes]:
@@ -113,17 +113,17 @@ def _load_strings(text: Bytes, strings: Strings) -> None:
 
 
 @inline
-def extract_sentence(room: SentenceRoom, index: Index, text: Bytes, tokens: int, features: Features) -> None:
+def extract_sentence(work: SentenceWork, index: Index, text: Bytes, tokens: int, features: Features) -> None:
     """Fill `features`, given what `sentence_text` made."""
-    expansion = room.expansion
+    expansion = work.expansion
     _load_strings(text, expansion.strings)
     for run in range(len(expansion.run_starts)):
-        expansion.run_starts[run] = room.run_starts[tokens, run]
-    room.sentence_starts[1] = tokens
-    for track in range(len(room.track_rows)):
-        row, is_absolute = room.track_rows[track, ROW], room.track_rows[track, IS_ABSOLUTE]
+        expansion.run_starts[run] = work.run_starts[tokens, run]
+    work.sentence_starts[1] = tokens
+    for track in range(len(work.track_rows)):
+        row, is_absolute = work.track_rows[track, ROW], work.track_rows[track, IS_ABSOLUTE]
         filled = row_of(expansion.tracks, track)
-        fill_track(room.word_numbers, room.sentence_starts, row, is_absolute, room.reach, filled)
-    for line in range(len(room.numbers)):
-        number_line(expansion, line, index, False, room.keys, room.scratch, row_of(room.numbers, line)[:tokens])
-    pack_tokens(room.numbers, tokens, room.channel_ends, features)
+        fill_track(work.word_numbers, work.sentence_starts, row, is_absolute, work.reach, filled)
+    for line in range(len(work.numbers)):
+        number_line(expansion, line, index, False, work.keys, work.scratch, row_of(work.numbers, line)[:tokens])
+    pack_tokens(work.numbers, tokens, work.channel_ends, features)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from cnf.model.transfer import Transfer
     from cnf.native.arrays import Floats2, Ints2
     from cnf.network.batch import Batch
-    from cnf.optim.shard import Learner
+    from cnf.optim.learner import Learner
     from cnf.optim.step import Shards
     from cnf.options.declarations import Options
 

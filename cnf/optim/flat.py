@@ -6,8 +6,9 @@ from cnf.native.arrays import Floats, Floats2, zeros
 from cnf.native.kernel import inline
 from cnf.network.batch import Features
 from cnf.network.linear import add_scaled
+from cnf.optim.learner import Learner
 from cnf.optim.rows import Rows
-from cnf.optim.shard import MATRICES, SLOTS, Learner, Shard
+from cnf.optim.shard import MATRICES, SLOTS, Shard
 
 
 class Tables(NamedTuple):

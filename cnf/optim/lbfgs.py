@@ -113,12 +113,12 @@ def mix_direction(v: Vectors, first: int, last: int, shares: Floats) -> None:
     """direction = Σ shares·s + scales∘(Σ shares·y + shares[-1]·g), less what would climb along an axis."""
     for at in range(first, last, LANES):
         steepest = _steepest(v, at)
-        steps = broadcast(0)
+        of_steps = broadcast(0)
         changes = shares[_GRADIENT] * steepest
         for row in range(MEMORY):
-            steps += shares[row] * load(v.history, (row, at))
+            of_steps += shares[row] * load(v.history, (row, at))
             changes += shares[MEMORY + row] * load(v.history, (MEMORY + row, at))
-        direction = steps + load(v.scales, at) * changes
+        direction = of_steps + load(v.scales, at) * changes
         if v.l1:  # only a weight at zero must leave it downhill
             side = sign(load(v.base, at))
             is_nonzero = side * side
@@ -223,7 +223,7 @@ class _Curvature:
     def shares(self, with_gradient: Doubles) -> Floats:
         """The two-loop recursion, with each vector as its shares of the history and the gradient.
 
-        q = g - Σ alphas·y        r = γ·scales∘q + Σ steps·s        direction = -r
+        q = g - Σ alphas·y        r = γ·scales∘q + Σ s_shares·s        direction = -r
         """
         sy, yy = self._sy, self._yy
         alphas = np.zeros(MEMORY)
@@ -231,12 +231,12 @@ class _Curvature:
             s_dot_q = with_gradient[i] - sy[i] @ alphas
             alphas[i] = s_dot_q / sy[i, i]
         gamma = self._gamma(with_gradient)
-        steps = np.zeros(MEMORY)
+        s_shares = np.zeros(MEMORY)
         for i in self.slots:
             y_dot_q = with_gradient[MEMORY + i] - yy[i] @ alphas
-            y_dot_r = gamma * y_dot_q + steps @ sy[:, i]
-            steps[i] = alphas[i] - y_dot_r / sy[i, i]
-        return np.concatenate([-steps, gamma * alphas, [-gamma]]).astype(np.float32)
+            y_dot_r = gamma * y_dot_q + s_shares @ sy[:, i]
+            s_shares[i] = alphas[i] - y_dot_r / sy[i, i]
+        return np.concatenate([-s_shares, gamma * alphas, [-gamma]]).astype(np.float32)
 
 
 def _search_line(sweeps: _Sweeps, loss: Callable[[], float], objective: float) -> Generator[Trial, None, Trial | None]:

@@ -13,7 +13,8 @@ from cnf.native.primitives import scramble
 from cnf.native.team import ALONE, Team
 from cnf.network.batch import Batch
 from cnf.optim.folos import Penalty, forget, settle_all
-from cnf.optim.shard import LOSS, Learner
+from cnf.optim.learner import Learner
+from cnf.optim.shard import LOSS
 from cnf.optim.step import SHARDS, Shards, StepSettings
 from cnf.options.declarations import Options
 

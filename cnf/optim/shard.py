@@ -7,41 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import Doubles, Floats, Floats2, Longs, round_up, zeros
+from cnf.native.arrays import Doubles, Floats2, Longs, round_up, zeros
 from cnf.native.kernel import inline
 from cnf.network.batch import Batch, Features, shares_transitions
-from cnf.network.chain import Mask
 from cnf.network.fofe import context_deltas
 from cnf.network.gates import Gates, new_gates, open_gates
 from cnf.network.hidden import LayerDeltas, activate, mask_row, new_layer_deltas, score_labels, start_backward
 from cnf.network.lattice import matrix_count
 from cnf.network.linear import add_product, clear_rows, copy_row
-from cnf.network.network import EncoderWork, Network, encode, fill_inputs, new_encoder_work
+from cnf.network.network import EncoderWork, encode, fill_inputs, new_encoder_work
 from cnf.optim.dropout import noise_offset
-from cnf.optim.folos import Parameter, Queue, new_queue
-from cnf.optim.rows import Rows, apply_gates, copy_slots, find_gate_deltas
+from cnf.optim.folos import Queue, new_queue
+from cnf.optim.learner import Learner
+from cnf.optim.rows import apply_gates, copy_slots, find_gate_deltas
 
 SENTENCES, TOKENS, SLOTS, MATRICES = range(4)  # the cells of Shard.sizes
 LOSS, WRONG, WRONG_SENTENCES = range(3)  # the cells of Shard.totals
 _CELLS = 8  # of each: a whole cache line, which no other thread's shard shares
-
-
-class Learner(NamedTuple):
-    unigrams: Rows
-    bigrams: Rows
-    dense: Parameter
-    output: Parameter
-    head: Parameter  # a chain's start and end terms, or a row for each length of span
-    network: Network  # over the weights of `dense` and `output`
-    thetas: Doubles
-    theta_squares: Doubles
-    mask: Mask
-    input_noise: Floats
-    unit_noise: Floats
-
-    @property
-    def parameters(self) -> list[Parameter]:
-        return [self.unigrams.parameter, self.bigrams.parameter, self.dense, self.output, self.head]
 
 
 class Deltas(NamedTuple):

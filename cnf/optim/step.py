@@ -17,8 +17,9 @@ from cnf.native.team import Member, is_abandoned, meet
 from cnf.network.batch import Batch
 from cnf.network.gates import theta_gradient
 from cnf.optim.folos import Penalty, Queue, descend, descend_whole, settle_whole
+from cnf.optim.learner import Learner
 from cnf.optim.rows import settle_rows
-from cnf.optim.shard import MATRICES, SLOTS, TOKENS, Learner, Shard, add_sentence, clear_shard
+from cnf.optim.shard import MATRICES, SLOTS, TOKENS, Shard, add_sentence, clear_shard
 
 SHARDS = 2
 

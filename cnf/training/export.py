@@ -14,10 +14,10 @@ from cnf.native.kernel import kernel
 from cnf.native.primitives import load, store
 from cnf.network.gates import openings
 from cnf.network.linear import squared_norm
+from cnf.optim.learner import Learner
 from cnf.optim.rows import Rows
-from cnf.optim.shard import Learner
 from cnf.training.dataset import Dataset
-from cnf.training.learner import gate_names
+from cnf.training.initial_weights import gate_names
 
 _KEY_BYTES = 8
 _SPARE_BYTES = 256  # for the padding between arrays, and for longer numbers in the header

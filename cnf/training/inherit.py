@@ -17,8 +17,8 @@ from cnf.model.transfer import Transfer
 from cnf.native.arrays import Floats2, Ints
 from cnf.network.gates import openings
 from cnf.optim.folos import freeze
+from cnf.optim.learner import Learner
 from cnf.optim.rows import Rows
-from cnf.optim.shard import Learner
 from cnf.options.declarations import long_name
 from cnf.system.encoding import widest_charset
 from cnf.training.dataset import Dataset

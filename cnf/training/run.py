@@ -13,7 +13,7 @@ from cnf.system.progress import Progress
 from cnf.training.dataset import Dataset
 from cnf.training.export import to_model
 from cnf.training.inherit import copy_weights, keep_unseen, with_old_features
-from cnf.training.learner import new_learner
+from cnf.training.initial_weights import new_learner
 from cnf.training.memory_check import require_memory
 from cnf.training.schedule import with_gentle_defaults
 

@@ -4,8 +4,8 @@ import math
 
 from cnf.heads.design import Design
 from cnf.network.batch import Batch
+from cnf.optim.learner import Learner
 from cnf.optim.online import Schedule
-from cnf.optim.shard import Learner
 from cnf.options.declarations import Options
 
 # Shares of the rows' rate. The high one is for word vectors and some heads, and gives a rate of at most 1.

@@ -12,6 +12,7 @@ from cnf.network.hidden import layer_backward
 from cnf.network.lattice import Lattice, new_lattice
 from cnf.network.linear import add_row, clear_rows, copy_row
 from cnf.network.marginals import Marginals, exponentiate_pairs, new_marginals
+from cnf.optim.learner import Learner
 from cnf.optim.shard import (
     LOSS,
     MATRICES,
@@ -19,7 +20,6 @@ from cnf.optim.shard import (
     TOKENS,
     WRONG,
     WRONG_SENTENCES,
-    Learner,
     Shard,
     encode_shard,
     encoder_backward,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from cnf.model.transfer import Transfer
     from cnf.native.arrays import Floats2
     from cnf.network.batch import Batch
-    from cnf.optim.shard import Learner
+    from cnf.optim.learner import Learner
     from cnf.options.declarations import Options
 
 

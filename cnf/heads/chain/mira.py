@@ -18,7 +18,8 @@ from cnf.network.lattice import path_score
 from cnf.network.linear import clear_rows, squared_norm
 from cnf.network.viterbi import Trellis, best_path
 from cnf.optim.flat import Tables, add_gradient
-from cnf.optim.shard import MATRICES, SLOTS, TOKENS, WRONG, WRONG_SENTENCES, Learner, Shard, add_sentence, clear_shard
+from cnf.optim.learner import Learner
+from cnf.optim.shard import MATRICES, SLOTS, TOKENS, WRONG, WRONG_SENTENCES, Shard, add_sentence, clear_shard
 
 STEPS, CAPPED, LARGEST_VIOLATION = range(3)  # the cells of Mira.statistics
 

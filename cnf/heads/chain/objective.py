@@ -18,7 +18,8 @@ from cnf.network.encoder import sum_rows
 from cnf.network.linear import copy_row
 from cnf.optim.flat import Tables, add_gradient, new_tables
 from cnf.optim.lbfgs import Spread
-from cnf.optim.shard import LOSS, SLOTS, Learner, Shard, add_sentence, clear_shard, new_shard
+from cnf.optim.learner import Learner
+from cnf.optim.shard import LOSS, SLOTS, Shard, add_sentence, clear_shard, new_shard
 
 _GROUP = 8  # sentences that pass through the network together
 _MOST_PARTS = 16

@@ -8,7 +8,8 @@ from cnf.native.kernel import inline, kernel
 from cnf.native.team import Member
 from cnf.network.batch import Batch
 from cnf.network.chain import Choices
-from cnf.optim.shard import Learner, Shard
+from cnf.optim.learner import Learner
+from cnf.optim.shard import Shard
 from cnf.optim.step import Shards, StepSettings, take_steps
 
 

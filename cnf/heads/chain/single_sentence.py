@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cnf.features.extractor import Extractor
-from cnf.features.one_sentence import MOST_TOKENS, SentenceRoom, extract_sentence, new_sentence_room, sentence_text
+from cnf.features.one_sentence import MOST_TOKENS, SentenceWork, extract_sentence, new_sentence_work, sentence_text
 from cnf.hashing.index import Index
 from cnf.heads.chain.best_path import DecodingWork, decode_sentences, new_decoding_work
 from cnf.heads.weights import Weights
@@ -23,7 +23,7 @@ from cnf.network.chain import NO_CHOICES, Choices
 def tag_sentence(
     weights: Weights,
     index: Index,
-    room: SentenceRoom,
+    features_work: SentenceWork,
     batch: Batch,
     choices: Choices,
     work: DecodingWork,
@@ -31,7 +31,7 @@ def tag_sentence(
     text: Bytes,
     tokens: int,
 ) -> None:
-    extract_sentence(room, index, text, tokens, batch.unigrams)
+    extract_sentence(features_work, index, text, tokens, batch.unigrams)
     batch.sentence_starts[1] = tokens
     decode_sentences(weights, batch, choices, work, path)
 
@@ -45,10 +45,10 @@ class SentenceTagger(threading.local):
         self._least_columns = extractor.template.columns
         self._labels = labels
         self._path = np.zeros(MOST_TOKENS, np.int32)
-        room, features = new_sentence_room(extractor)
+        features_work, features = new_sentence_work(extractor)
         batch = example._replace(sentence_starts=np.zeros(2, np.int64), unigrams=features)
         work = new_decoding_work(weights, MOST_TOKENS, shared_transitions=True)
-        self._tag = tag_sentence.bind(weights, index, room, batch, NO_CHOICES, work, self._path)
+        self._tag = tag_sentence.bind(weights, index, features_work, batch, NO_CHOICES, work, self._path)
 
     def tag(self, sentence: Any) -> list[str] | None:
         """None if the sentence must go the usual way."""

@@ -13,7 +13,7 @@ from cnf.labels.schemes import marks_spans
 from cnf.labels.states import Labelling, States, choose_partial_states, choose_states
 from cnf.network.batch import Batch
 from cnf.network.chain import Choices, label_masks
-from cnf.optim.shard import Learner
+from cnf.optim.learner import Learner
 from cnf.optim.step import Shards
 from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes

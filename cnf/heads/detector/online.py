@@ -23,13 +23,13 @@ from cnf.network.spans import (
     sum_character_codes,
     sum_spans,
 )
+from cnf.optim.learner import Learner
 from cnf.optim.shard import (
     LOSS,
     SENTENCES,
     SLOTS,
     TOKENS,
     WRONG,
-    Learner,
     Shard,
     encode_shard,
     encoder_backward,

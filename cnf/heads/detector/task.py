@@ -15,7 +15,7 @@ from cnf.labels.spans import Spans, distinct_spans
 from cnf.labels.states import States, free_states
 from cnf.native.arrays import Ints, offsets
 from cnf.network.batch import Batch
-from cnf.optim.shard import Learner
+from cnf.optim.learner import Learner
 from cnf.optim.step import Shards
 from cnf.options.declarations import LONGEST_SPAN, Options
 from cnf.system.encoding import to_str

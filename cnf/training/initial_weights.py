@@ -12,8 +12,8 @@ from cnf.native.arrays import Floats, Floats2, Ints, round_up
 from cnf.network.chain import new_mask
 from cnf.optim.dropout import new_noise, uniform
 from cnf.optim.folos import new_parameter
+from cnf.optim.learner import Learner
 from cnf.optim.rows import Rows
-from cnf.optim.shard import Learner
 from cnf.options.declarations import Options
 from cnf.training.dataset import Dataset
 
