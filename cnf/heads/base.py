@@ -1,4 +1,4 @@
-"""What every head provides. Other packages know a head only through these three classes.
+"""What every head provides.
 
 A head's `head.py` is imported by every run, so it imports its task and its decoder only when it is asked for them.
 Otherwise a first run would compile their kernels.
