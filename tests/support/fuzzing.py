@@ -1,6 +1,6 @@
 """Feed damaged files to the parsers. Each must give a result or a CnfError, and nothing else.
 
-The suite runs a few hundred cases. For a long run: NUMBA_BOUNDSCHECK=1 python tests/fuzzing.py SECONDS
+The suite runs a few hundred cases. For a long run: NUMBA_BOUNDSCHECK=1 python tests/support/fuzzing.py SECONDS
 """
 
 import contextlib

@@ -10,7 +10,7 @@ from cnf.features.template_file import parse_template
 from cnf.training.dataset import read_dataset
 from cnf.training.recipe import file_source, make_recipe
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 DATA = ROOT / "data"
 BIN = Path(sys.executable).parent
 # As users run it: no bounds checks
