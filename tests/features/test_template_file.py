@@ -1,0 +1,25 @@
+import pytest
+from helpers import failure, write
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("U:%left[0,1]", "α must lie between 0 and 1"),
+        ("U:%chars[0,0,x]", "α must lie between 0 and 1"),
+        ("U:%right[0]", "does not have the form %right[col,α]"),
+        ("U:%x[0,0|upper]", "there is no filter 'upper'"),
+        ("U:%x[0,0|suffix]", "needs a length"),
+        ("B:%r[0,0]", "only macro of a U line"),
+        ("U:%x[0,0]/%v[0,0]", "only macro of a U line"),
+        ("U:%v[0,0]", "give --vectors"),
+        ("U:%r[0,0:1]", "reads column 1, which is the label"),
+        ("set hidden many", "--hidden must be a whole number"),
+        ("set colour red", "there is no training option --colour"),
+        ("set vectors v.txt", "cannot name a file"),
+    ],
+)
+def test_bad_template_lines(line, message):
+    text = failure("cnflearn", write("t", f"B\n{line}"), write("d", "a X"), "m")
+    assert "t:2: " in text
+    assert message in text
