@@ -1,12 +1,31 @@
-"""The whole suite runs its kernels, in this process and in every command it starts, with bounds checks."""
+"""The suite runs its kernels, in this process and in every command it starts, with bounds checks.
+
+Users get other machine code, which checks no bounds and flushes denormals. `pytest --unchecked` runs that code, in the
+tests that are marked `unchecked_too`.
+"""
 
 import os
 
 import pytest
-
-os.environ["NUMBA_BOUNDSCHECK"] = "1"
-
 from helpers import DATA, folder_from, run
+
+
+def pytest_addoption(parser):
+    parser.addoption("--unchecked", action="store_true", help="run the tests marked unchecked_too as users run cnf")
+
+
+def pytest_configure(config):
+    """The variable is first read when a kernel is loaded, which is later than this."""
+    if config.getoption("unchecked"):
+        os.environ.pop("NUMBA_BOUNDSCHECK", None)
+    else:
+        os.environ["NUMBA_BOUNDSCHECK"] = "1"
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("unchecked"):
+        config.hook.pytest_deselected(items=[item for item in items if not item.get_closest_marker("unchecked_too")])
+        items[:] = [item for item in items if item.get_closest_marker("unchecked_too")]
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -8,6 +8,8 @@ from samples import TRAIN
 
 from cnf.storage.reading import load_model
 
+pytestmark = pytest.mark.unchecked_too
+
 
 def test_results_do_not_depend_on_the_thread_count():
     big = write("big", TRAIN.read_bytes() * 20)

@@ -15,6 +15,8 @@ from cnf.optim.step import Shards, StepSettings
 from cnf.system.progress import Progress
 from cnf.training.run import Run
 
+pytestmark = pytest.mark.unchecked_too
+
 LINEAR = "U\nU1:%x[0,0,0.4]\nU1:%x[1,0]\nU2:%x[-1,0,-1]/%x[0,0,0.2]\nB\n"
 CONDITIONED = LINEAR + "B1:%x[0,0,0.3]\nB2:%x[-1,0,-0.2]"
 EVERYTHING = LINEAR + "U3:%left[0,0.5]\nU4:%right[0,0.9]\nU5:%chars[0,0,0.7]\nU6:%r[-1,1:2]\nU7:%v[0,0]"

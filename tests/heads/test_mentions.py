@@ -36,6 +36,7 @@ def nested_sentences(count, scheme="IOB2", seed=0):
 
 
 @pytest.mark.parametrize("scheme", ["IOB2", "BIOES", "IOB1"])
+@pytest.mark.unchecked_too
 def test_nested_mentions_are_learned(scheme):
     log = run(
         "cnflearn", "--mentions", "--layers", 3, "mentions", write_sentences("d", nested_sentences(300, scheme)), "m"
@@ -66,6 +67,7 @@ def test_one_layer_gives_flat_mentions_and_dev_chooses_the_threshold():
     assert "need a chain model" in failure("cnftagger", "-v1", "-m", "m", status=2)
 
 
+@pytest.mark.unchecked_too
 def test_the_same_bytes_on_one_thread_and_two():
     data = write_sentences("d", nested_sentences(4000))
     for threads in (1, 2):

@@ -11,6 +11,8 @@ from oracles import labels_of, path_scores, spans_of
 import cnf
 from cnf.native.arrays import to_floats
 
+pytestmark = pytest.mark.unchecked_too
+
 TEMPLATE = "U0:%x[0,0]\nU1:%x[-1,0]\nB\nB1:%x[0,0]\n"
 
 

@@ -7,6 +7,8 @@ from cnf.network.lattice import new_lattice
 from cnf.network.marginals import new_marginals
 from cnf.network.viterbi import new_trellis
 
+pytestmark = pytest.mark.unchecked_too
+
 SHAPES = [(1, 1), (1, 6), (2, 1), (2, 9), (5, 5), (16, 3), (17, 3), (33, 3), (100, 2)]
 
 

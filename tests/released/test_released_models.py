@@ -12,6 +12,8 @@ from helpers import output
 
 import cnf
 
+pytestmark = pytest.mark.unchecked_too
+
 FOLDERS = sorted(Path(__file__).parent.glob("format*/"))
 CASES = [
     pytest.param(folder, case, id=f"{folder.name}/{case['model']}")

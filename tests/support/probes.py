@@ -29,3 +29,8 @@ def probe_exp(values: Floats) -> None:
 @kernel
 def probe_settle(parameter: Parameter, row: int, penalty: Penalty) -> None:
     settle_row(parameter, row, penalty)
+
+
+@kernel
+def probe_product(factors: Floats, product: Floats) -> None:
+    product[0] = factors[0] * factors[1]

@@ -7,6 +7,7 @@ from helpers import BIN, failure, figure, output, read_sentences, run, write, wr
 from samples import TEST
 
 
+@pytest.mark.unchecked_too
 def test_both_forms_echo_the_input_and_add_a_label(sample_model):
     spaced = output("cnftagger", "conll2000", sample_model, TEST)
     assert re.sub(rb" \S+\n", b"\n", spaced) == TEST.read_bytes()

@@ -40,6 +40,7 @@ def test_golden_objective(golden, name):
 
 
 @pytest.mark.parametrize("algorithm", ["CRF", "CRF-L1", "MIRA"])
+@pytest.mark.unchecked_too
 def test_batch_trainers(algorithm):
     data = write("d", (DATA / "train.txt").read_bytes() * 4)
     template = write("t", "U0:%x[0,0]\nU1:%x[0,1]\nU2:%x[-1,1]/%x[0,1]\nU3:%left[1,0.5]\nB\nB1:%x[0,1]")
