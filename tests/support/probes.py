@@ -6,6 +6,7 @@ from cnf.native.primitives import exp, load, store
 from cnf.network.lattice import Lattice
 from cnf.network.marginals import Marginals, exponentiate_pairs, forward_backward
 from cnf.network.viterbi import Trellis, best_path
+from cnf.optim.dropout import noise_offset
 from cnf.optim.folos import Parameter, Penalty, settle_row
 
 
@@ -34,3 +35,8 @@ def probe_settle(parameter: Parameter, row: int, penalty: Penalty) -> None:
 @kernel
 def probe_product(factors: Floats, product: Floats) -> None:
     product[0] = factors[0] * factors[1]
+
+
+@kernel
+def probe_noise_offset(seed: int, place: int) -> int:
+    return noise_offset(seed, place)

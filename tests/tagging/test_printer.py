@@ -3,6 +3,7 @@
 import re
 import subprocess
 
+import pytest
 from helpers import BIN, failure, figure, output, read_sentences, run, write, write_sentences
 from samples import TEST
 
