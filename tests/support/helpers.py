@@ -74,3 +74,12 @@ def sample(name):
         [line.split() for line in block.split("\n")] for block in (DATA / name).read_text().strip().split("\n\n")
     ]
     return [[tuple(row[:2]) for row in rows] for rows in sentences], [[row[2] for row in rows] for rows in sentences]
+
+
+def package_modules():
+    """The file of every module of cnf, by the module's name."""
+    modules = {}
+    for file in sorted((ROOT / "cnf").rglob("*.py")):
+        name = ".".join(file.relative_to(ROOT).with_suffix("").parts)
+        modules[name.removesuffix(".__init__")] = file
+    return modules
