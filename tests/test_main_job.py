@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import DATA, figure, output, run, write
+from helpers import DATA, figure, output, run, write, write_sentences
 from samples import TRAIN
 
 from cnf.storage.reading import load_model
@@ -31,3 +32,20 @@ def test_conll2000(corpora):
 def test_shipped_templates_learn_the_sample(name, least):
     run("cnflearn", name, DATA / "train.txt", "m")
     assert figure("FB1", output("cnftagger", name, "m", DATA / "test.txt")) > least
+
+
+def test_the_ocr_template_reads_noisy_letters():
+    """Every letter has a negative twin, so no weighted sum of the pixels tells them apart, and hidden units must."""
+    rng = np.random.default_rng(0)
+    shapes = rng.random((6, 128)) < 0.5
+
+    def letter(number):
+        pixels = shapes[number] ^ (rng.random(128) < 0.1) ^ (rng.random() < 0.5)
+        return (*pixels.astype(int), "abcdef"[number])
+
+    words = [[letter(number) for number in rng.integers(len(shapes), size=5)] for _ in range(200)]
+    train, test = write_sentences("train", words[:150]), write_sentences("test", words[150:])
+    run("cnflearn", "ocr", train, "m")
+    assert figure("accuracy", output("cnftagger", "ocr", "m", test)) > 98
+    run("cnflearn", "--hidden", 0, "--direct", "ocr", train, "linear")
+    assert figure("accuracy", output("cnftagger", "ocr", "linear", test)) < 70
