@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pytest
 from helpers import figure, output, read_sentences, run, write, write_sentences
@@ -43,9 +44,13 @@ def test_output_is_well_formed_in_the_files_own_scheme(scheme, inside):
 
 
 def test_a_violation_is_mended_and_reported():
-    data = write_sentences("d", [*random_sentences("IOB2"), [("S-X", "I-X")]])
+    data = write_sentences("d", [*random_sentences("IOB2"), [("odd", "I-X")]])
     assert b"1 label broke IOB2" in run("cnflearn", write("t", "U:%x[0,0]"), data, "m").stderr
     assert output("cnftagger", "t", "m", stdin=b"E-X\n") != b"E-X I-X\n\n"
+    mended = write_sentences("mended", [*random_sentences("IOB2"), [("odd", "B-X")]])
+    assert b"broke" not in run("cnflearn", "t", mended, "clean").stderr
+    assert Path("m").read_bytes() == Path("clean").read_bytes()
+    assert output("cnftagger", "t", "m", stdin=b"odd\n") == b"odd B-X\n\n"
     run("cnflearn", "--scheme", "none", "t", data, "m")
     assert output("cnftagger", "t", "m", stdin=b"E-X\n") == b"E-X I-X\n\n"
 
