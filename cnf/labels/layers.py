@@ -7,6 +7,8 @@ from cnf.labels.spans import Spans
 from cnf.native.arrays import Bytes, Ints2, Longs
 from cnf.native.kernel import inline, kernel
 
+UNTYPED = "-"  # names a detector's state for mentions with no type, since no name may be empty
+
 # What is known at each token about the spans accepted so far
 _DEPTH, _FARTHEST_END, _EARLIEST_START = range(3)
 

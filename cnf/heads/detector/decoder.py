@@ -6,9 +6,8 @@ import numpy as np
 
 from cnf.heads.base import Decoder, DevScorer
 from cnf.heads.detector.candidates import candidates
-from cnf.heads.detector.head import UNTYPED
 from cnf.heads.weights import Weights
-from cnf.labels.layers import accepted_spans, layer_label_names, layer_labels
+from cnf.labels.layers import UNTYPED, accepted_spans, layer_label_names, layer_labels
 from cnf.labels.spans import ScoredSpans
 from cnf.labels.states import States
 from cnf.native.arrays import Ints2, Longs

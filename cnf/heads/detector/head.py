@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from cnf.optim.learner import Learner
     from cnf.options.declarations import Options
 
-UNTYPED = "-"  # the name of the state for mentions with no type, since no name may be empty
-
 
 class DetectorHead(Head):
     name = "mention detector"

@@ -6,10 +6,9 @@ import numpy as np
 
 from cnf.errors import OptionError, count
 from cnf.heads.base import Task
-from cnf.heads.detector.head import UNTYPED
 from cnf.heads.detector.online import Mentions, MentionWorks, new_mention_work, take_span_steps
 from cnf.labels.gold import GoldLabels
-from cnf.labels.layers import first_crossing
+from cnf.labels.layers import UNTYPED, first_crossing
 from cnf.labels.schemes import SchemeFit, find_scheme
 from cnf.labels.spans import Spans, distinct_spans
 from cnf.labels.states import States, free_states
