@@ -112,7 +112,7 @@ def test_threshold_and_overlap():
         ({"seperator": "tab"}, "no tagging option seperator"),
         ({"hidden": 3}, "no tagging option hidden"),
         ({"overlap": "widest"}, "--overlap must be"),
-        ({"cost_factor": 0}, "-c must be"),
+        ({"cost_factor": 0}, "cost_factor must be"),
     ],
 )
 def test_a_wrong_option_is_refused(options, message, method, arguments, sample_model):
