@@ -5,7 +5,6 @@ This module knows nothing of what a header says. In memory, a header is JSON dat
 
 import json
 import math
-import mmap
 import struct
 import zlib
 from collections.abc import Iterator
@@ -40,7 +39,7 @@ def pack(version: int, header: Header) -> Iterator[bytes | memoryview]:
         size = start + array.nbytes
 
 
-def version_of(content: mmap.mmap | bytes) -> int:
+def version_of(content: bytes | memoryview) -> int:
     return _PREAMBLE.unpack_from(content)[1]
 
 
@@ -52,7 +51,7 @@ def _stands_for_array(value: Any) -> bool:
 class _ArrayReader:
     """Reads the arrays one after another, as views of the content."""
 
-    def __init__(self, content: mmap.mmap | bytes, start: int) -> None:
+    def __init__(self, content: bytes | memoryview, start: int) -> None:
         self._content = content
         self.position = start
 
@@ -74,9 +73,9 @@ class _ArrayReader:
         return value
 
 
-def unpack(content: mmap.mmap | bytes) -> Header:
+def unpack(content: bytes | memoryview) -> Header:
     _, _, length, checksum = _PREAMBLE.unpack_from(content)
-    text = content[_PREAMBLE.size : _PREAMBLE.size + length]
+    text = bytes(content[_PREAMBLE.size : _PREAMBLE.size + length])
     if zlib.crc32(text) != checksum:
         raise ValueError("its header is cut short or altered")
     reader = _ArrayReader(content, _PREAMBLE.size + length)

@@ -1,6 +1,5 @@
 """A model as the bytes of our own format, and back."""
 
-import mmap
 from collections.abc import Iterator
 
 from cnf.errors import ModelError
@@ -27,7 +26,7 @@ def size_of(model: ModelData) -> int:
     return sum(map(len, model_parts(model)))
 
 
-def from_bytes(content: mmap.mmap | bytes, name: str) -> ModelData:
+def from_bytes(content: bytes | memoryview, name: str) -> ModelData:
     version = container.version_of(content)
     if version > migrations.VERSION:
         raise ModelError(f"has format version {version}, but this cnf reads {migrations.VERSION}; upgrade cnf", name)
