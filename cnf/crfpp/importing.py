@@ -7,7 +7,7 @@ from cnf.crfpp.file import CrfppModel
 from cnf.features.resources import NO_RESOURCES
 from cnf.hashing.keys import Strings, hash_lines
 from cnf.labels.states import free_states
-from cnf.model.data import FeatureTable, ModelData
+from cnf.model.data import Calibration, FeatureTable, ModelData
 from cnf.native.arrays import offsets, zeros
 from cnf.network.lattice import pair_shape
 from cnf.options.declarations import Options
@@ -47,7 +47,9 @@ def _feature_table(model: CrfppModel, strings: Strings, kind: str, rows: int, pa
         blocks = sliding_window_view(model.weights, rows * labels)[bases]
         weights[:, :rows, :labels] = blocks.reshape(-1, rows, labels)
     texts = strings.text[np.repeat(is_picked, np.diff(strings.starts))]
-    return FeatureTable(strings.hashes[is_picked, 0], weights.reshape(len(bases), height * width), texts)
+    return FeatureTable(
+        strings.hashes[is_picked, 0], weights.reshape(len(bases), height * width), texts, counts=np.empty(0, np.uint16)
+    )
 
 
 def from_crfpp(model: CrfppModel) -> ModelData:
@@ -70,4 +72,6 @@ def from_crfpp(model: CrfppModel) -> ModelData:
         resources=NO_RESOURCES,
         charset=charset_of(text) if b"".join(model.templates).isascii() else "ascii",
         is_imported=True,
+        calibration=Calibration(),
+        tokens=0,
     )

@@ -1,6 +1,7 @@
-"""The bytes of a model file: a fixed preamble, a JSON header, then raw arrays. docs/model-format.md has the layout.
+"""The bytes of a model file: a fixed preamble, a JSON header, raw arrays, and a checksum of it all.
 
-This module knows nothing of what a header says. In memory, a header is JSON data with the arrays in their places.
+docs/model-format.md has the layout. This module knows nothing of what a header says. In memory, a header is JSON
+data with the arrays in their places.
 """
 
 import json
@@ -18,11 +19,13 @@ Header = dict[str, Any]
 
 MAGIC = b"\x89CNF\r\n\x1a\n"
 _PREAMBLE = struct.Struct("<8sIII")  # magic, version, the header's length and its CRC-32
+_CHECKSUM = struct.Struct("<I")  # the CRC-32 of all the bytes before it
+_FIRST_VERSION_WITH_CHECKSUM = 2
 _ALIGNMENT = 64  # of each array, in bytes
 _DTYPES = ("|u1", "<u2", "<i4", "<i8", "<f4", "<f8")
 
 
-def pack(version: int, header: Header) -> Iterator[bytes | memoryview]:
+def _parts(version: int, header: Header) -> Iterator[bytes | memoryview]:
     arrays: list[np.ndarray] = []
 
     def stand_in(array: np.ndarray) -> list[Any]:
@@ -37,6 +40,18 @@ def pack(version: int, header: Header) -> Iterator[bytes | memoryview]:
         yield bytes(start - size)
         yield array.reshape(-1).view(np.uint8).data
         size = start + array.nbytes
+
+
+def pack(version: int, header: Header) -> Iterator[bytes | memoryview]:
+    checksum = 0
+    for part in _parts(version, header):
+        checksum = zlib.crc32(part, checksum)
+        yield part
+    yield _CHECKSUM.pack(checksum)
+
+
+def packed_size(header: Header) -> int:
+    return sum(map(len, _parts(0, header))) + _CHECKSUM.size
 
 
 def version_of(content: bytes | memoryview) -> int:
@@ -74,12 +89,16 @@ class _ArrayReader:
 
 
 def unpack(content: bytes | memoryview) -> Header:
-    _, _, length, checksum = _PREAMBLE.unpack_from(content)
+    _, version, length, header_checksum = _PREAMBLE.unpack_from(content)
     text = bytes(content[_PREAMBLE.size : _PREAMBLE.size + length])
-    if zlib.crc32(text) != checksum:
+    if zlib.crc32(text) != header_checksum:
         raise ValueError("its header is cut short or altered")
-    reader = _ArrayReader(content, _PREAMBLE.size + length)
+    has_checksum = version >= _FIRST_VERSION_WITH_CHECKSUM
+    body = memoryview(content)[: -_CHECKSUM.size] if has_checksum else content
+    reader = _ArrayReader(body, _PREAMBLE.size + length)
     header = reader.fill_in(json.loads(text))
-    if reader.position != len(content):
+    if reader.position != len(body):
         raise ValueError("it goes on past its end")
+    if has_checksum and content[len(body) :] != _CHECKSUM.pack(zlib.crc32(body)):
+        raise ValueError("its contents do not match its checksum")
     return header

@@ -6,7 +6,7 @@ import numpy as np
 
 from cnf.features.resources import Resources
 from cnf.labels.states import States
-from cnf.native.arrays import Bytes, Doubles2, Floats2, Longs
+from cnf.native.arrays import Bytes, Doubles2, Floats2, Halves, Longs
 
 
 class FeatureTable(NamedTuple):
@@ -15,6 +15,17 @@ class FeatureTable(NamedTuple):
     keys: Longs
     weights: np.ndarray  # float32, or half precision for the unigrams of an online model
     texts: Bytes  # each followed by a line feed; tagging never reads them
+    counts: Halves  # how often each fired in all training so far, for --init; empty if that is not known
+
+
+class Calibration(NamedTuple):
+    """From the model's own scores to probabilities that proved true on held-out sentences.
+
+    A chain multiplies every score by `factor`. A detector multiplies a mention's log odds by it, and adds `shift`.
+    """
+
+    factor: float = 1.0
+    shift: float = 0.0
 
 
 class ModelData(NamedTuple):
@@ -31,3 +42,5 @@ class ModelData(NamedTuple):
     resources: Resources
     charset: str  # of its training data: ascii, utf-8 or other
     is_imported: bool  # from CRF++, whose rules then apply to the template
+    calibration: Calibration
+    tokens: int  # in all training so far; 0 if that is not known

@@ -23,7 +23,7 @@ def model_parts(model: ModelData) -> Iterator[bytes | memoryview]:
 
 
 def size_of(model: ModelData) -> int:
-    return sum(map(len, model_parts(model)))
+    return container.packed_size(to_header(model))
 
 
 def from_bytes(content: bytes | memoryview, name: str) -> ModelData:

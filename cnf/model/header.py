@@ -13,11 +13,11 @@ from cnf.features.resources import Resources
 from cnf.features.vectors import WordVectors
 from cnf.labels.states import States
 from cnf.model.container import Header
-from cnf.model.data import FeatureTable, ModelData
+from cnf.model.data import Calibration, FeatureTable, ModelData
 
 _ARRAY = np.ndarray
 _ANY_NAME = "*"
-_FEATURES = {"keys": _ARRAY, "weights": _ARRAY, "texts": _ARRAY}
+_FEATURES = {"keys": _ARRAY, "weights": _ARRAY, "texts": _ARRAY, "counts": _ARRAY}
 # The type of each field. [str] is a list of strings.
 FIELDS = {
     "template": str,
@@ -33,6 +33,8 @@ FIELDS = {
     "resources": {"phrases": {_ANY_NAME: _ARRAY}, "vectors": {"keys": _ARRAY, "rows": _ARRAY, "table": _ARRAY}},
     "charset": str,
     "is_imported": bool,
+    "calibration": {"factor": float, "shift": float},
+    "tokens": int,
 }
 
 
@@ -58,11 +60,11 @@ def _fits(value: Any, kind: Any) -> bool:
 
 
 def _features_to_header(table: FeatureTable) -> Header:
-    return {"keys": table.keys, "weights": table.weights, "texts": table.texts}
+    return {"keys": table.keys, "weights": table.weights, "texts": table.texts, "counts": table.counts}
 
 
 def _features_from_header(fields: Header) -> FeatureTable:
-    return FeatureTable(fields["keys"], fields["weights"], fields["texts"])
+    return FeatureTable(fields["keys"], fields["weights"], fields["texts"], fields["counts"])
 
 
 def to_header(model: ModelData) -> Header:
@@ -91,6 +93,8 @@ def to_header(model: ModelData) -> Header:
         },
         "charset": model.charset,
         "is_imported": model.is_imported,
+        "calibration": {"factor": model.calibration.factor, "shift": model.calibration.shift},
+        "tokens": model.tokens,
     }
 
 
@@ -116,4 +120,6 @@ def from_header(header: Header) -> ModelData:
         ),
         charset=header["charset"],
         is_imported=header["is_imported"],
+        calibration=Calibration(header["calibration"]["factor"], header["calibration"]["shift"]),
+        tokens=header["tokens"],
     )

@@ -6,11 +6,33 @@ alone, never on `ModelData`, so that it stays right however the code changes. te
 
 from collections.abc import Callable
 
+import numpy as np
+
 from cnf.model.container import Header
 
-VERSION = 1
+VERSION = 2
+
+
+def _is_finite(weights: np.ndarray) -> bool:
+    if weights.dtype == np.uint16:  # bfloat16: without its sign, a finite one lies below infinity
+        return (weights & 0x7FFF).max(initial=0) < 0x7F80
+    return bool(np.isfinite(weights).all())
+
+
+def _from_1(header: Header) -> Header:
+    """Version 1 had no calibration and no counts. Nor had it a checksum, so what damage can be seen is looked for."""
+    tables = header["unigrams"], header["bigrams"]
+    arrays = [table["weights"] for table in tables] + [header["resources"]["vectors"]["table"]]
+    arrays += [header[name] for name in ("dense", "output", "head", "real_scales")]
+    if not all(map(_is_finite, arrays)):
+        raise ValueError("a weight is not a finite number")
+    for table in tables:
+        table["counts"] = np.empty(0, np.uint16)
+    return header | {"calibration": {"factor": 1.0, "shift": 0.0}, "tokens": 0}
+
+
 # MIGRATIONS[n] turns a header of version n into one of version n + 1.
-MIGRATIONS: dict[int, Callable[[Header], Header]] = {}
+MIGRATIONS: dict[int, Callable[[Header], Header]] = {1: _from_1}
 
 
 def migrate(header: Header, version: int) -> Header:

@@ -1,5 +1,6 @@
 """Check a model before it is used. Kernels check no bounds, so nothing in it may make one stray."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,8 @@ def check_shapes(model: ModelData, template: Template, sizes: Sizes, may_be_exac
         (model.unigrams.weights, "<f4" if is_exact else "<u2", (unigrams, sizes.width)),
         (model.bigrams.keys, "<i8", (bigrams,)),
         (model.bigrams.weights, "<f4", (bigrams, sizes.pairs)),
+        (model.unigrams.counts, "<u2", (unigrams if model.tokens else 0,)),
+        (model.bigrams.counts, "<u2", (bigrams if model.tokens else 0,)),
         (model.dense, "<f4", (sizes.inputs, sizes.width)),
         (model.output, "<f4", (sizes.units, sizes.state_lanes)),
         (model.head, "<f4", sizes.head),
@@ -92,5 +95,7 @@ def check_values(model: ModelData, template: Template) -> None:
     require(all(to_bytes(label) and "\n" not in label for label in labels), "a label is unusable")
     require(_is_within(model.states.label_of, len(labels)), "a number points outside its table")
     require(_is_within(vectors.rows, len(vectors.table)), "a number points outside its table")
+    factor, shift = model.calibration
+    require(0 < factor < math.inf and math.isfinite(shift) and model.tokens >= 0, "a number is impossible")
     for view in template.phrase_lists():
         model.resources.phrases[str(phrase_file(view))].tobytes().decode()

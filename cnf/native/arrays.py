@@ -17,6 +17,7 @@ Floats3 = Annotated[np.ndarray, np.float32, 3]
 Doubles = Annotated[np.ndarray, np.float64, 1]
 Doubles2 = Annotated[np.ndarray, np.float64, 2]
 # bfloat16, the upper half of a float32. Vector loads and stores convert it.
+Halves = Annotated[np.ndarray, np.uint16, 1]
 Halves2 = Annotated[np.ndarray, np.uint16, 2]
 
 LANES = 16

@@ -7,9 +7,9 @@ from cnf.features.collector import Inventory
 from cnf.features.resources import NO_RESOURCES
 from cnf.heads.design import Design
 from cnf.labels.states import States
-from cnf.model.data import FeatureTable, ModelData
+from cnf.model.data import Calibration, FeatureTable, ModelData
 from cnf.model.file import size_of
-from cnf.native.arrays import LANES, Floats, Floats2, Halves2, Ints, zeros
+from cnf.native.arrays import LANES, Floats, Floats2, Halves2, Ints, to_halves, zeros
 from cnf.native.kernel import kernel
 from cnf.native.primitives import load, store
 from cnf.network.gates import openings
@@ -19,7 +19,7 @@ from cnf.optim.rows import Rows
 from cnf.training.dataset import Dataset
 from cnf.training.initial_weights import gate_names
 
-_KEY_BYTES = 8
+_KEY_AND_COUNT_BYTES = 8 + 2
 _SPARE_BYTES = 256  # for the padding between arrays, and for longer numbers in the header
 
 
@@ -56,7 +56,7 @@ class _GatedRows:
             return rows
         strengths = self._norms * self._scales**2 * np.maximum(self._inventory.counts, 1).astype(float)
         rows = rows[np.argsort(-strengths[rows], kind="stable")]
-        row_bytes = _KEY_BYTES + self._weights.shape[1] * (2 if self._halved else 4)
+        row_bytes = _KEY_AND_COUNT_BYTES + self._weights.shape[1] * (2 if self._halved else 4)
         return np.sort(rows[np.cumsum(row_bytes + self._inventory.text_sizes()[rows]) <= room])
 
     def table(self, rows: Ints, in_place: bool = False) -> FeatureTable:
@@ -70,7 +70,8 @@ class _GatedRows:
             halve_rows(self._weights, self._scales, rows, weights)
         else:
             weights = self._weights[rows] * self._scales[rows, None]
-        return FeatureTable(self._inventory.keys.take(rows), weights, self._inventory.texts(rows))
+        counts = to_halves(self._inventory.counts.take(rows))
+        return FeatureTable(self._inventory.keys.take(rows), weights, self._inventory.texts(rows), counts)
 
 
 def _room_for_unigrams(rest: ModelData, max_size: float | None) -> float | None:
@@ -103,6 +104,8 @@ def to_model(design: Design, data: Dataset, states: States, learner: Learner, is
         resources=NO_RESOURCES,  # they do not count towards --max-size
         charset=data.charset,
         is_imported=False,
+        calibration=Calibration(),
+        tokens=data.gold.tokens,
     )
     kept = unigrams.strongest(_room_for_unigrams(rest, options.max_size))
     return rest._replace(unigrams=unigrams.table(kept, in_place=is_last), resources=design.resources)
