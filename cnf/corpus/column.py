@@ -1,6 +1,5 @@
 """One column of a table as its distinct words and a word number for each token."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -59,8 +58,3 @@ def read_labels(table: Table, column: int, may_be_open: bool = False) -> LabelCo
 def read_words(table: Table, column: int = 0) -> list[str]:
     ids, words = read_column(table, column)
     return np.array(to_str(words).split("\n"), object).take(ids).tolist()
-
-
-def number_names(names: Iterable[bytes], numbers: dict[bytes, int]) -> Ints:
-    """Each name's number in `numbers`, where a new name gets the next one."""
-    return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)

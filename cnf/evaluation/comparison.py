@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.column import LabelColumn, number_names, read_labels
+from cnf.corpus.column import LabelColumn, read_labels
 from cnf.corpus.table import Table
+from cnf.labels.numbering import number_names
 from cnf.labels.spans import Role, Spans, distinct_spans, find_spans, split_label
 from cnf.native.arrays import Ints, Ints2
 from cnf.system.encoding import to_bytes

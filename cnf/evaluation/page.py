@@ -14,8 +14,8 @@ from cnf.corpus.column import read_words
 from cnf.errors import CnfError
 from cnf.evaluation.comparison import Comparison
 from cnf.evaluation.report import confusion_labels
-from cnf.evaluation.scores import Scores, is_among
-from cnf.labels.spans import Spans
+from cnf.evaluation.scores import Scores
+from cnf.labels.spans import Spans, is_among
 from cnf.system.encoding import to_str
 
 MOST_SENTENCES = 5000

@@ -9,7 +9,7 @@ import numpy as np
 
 from cnf.corpus.table import Table
 from cnf.evaluation.comparison import Comparison, Rules, Side, compare, with_strict_rules
-from cnf.labels.spans import Spans
+from cnf.labels.spans import Spans, is_among
 from cnf.system.encoding import to_bytes, to_str
 from cnf.system.threads import ordered_map
 
@@ -108,29 +108,6 @@ class Scores:
     def as_dict(self) -> dict[str, Any]:
         by_type = {kind: self._span_figures(kind) for kind in self.types}
         return {"tokens": self.tokens, "accuracy": self.accuracy, **self._span_figures(None), "types": by_type}
-
-
-def _longest(spans: Spans) -> int:
-    return int((spans.ends - spans.starts).max(initial=0))
-
-
-def _sort_keys(spans: Spans, longest: int, type_count: int) -> np.ndarray:
-    """A number for each span, which rises with its start, then falls with its length, then rises with its type."""
-    lengths = spans.ends - spans.starts
-    extents = spans.starts * (longest + 1) - lengths
-    return extents * type_count + spans.types
-
-
-def is_among(spans: Spans, others: Spans) -> np.ndarray:
-    """For each span, whether `others` has it. Both are sorted by start, outer spans first, and then by type."""
-    if not len(others.starts):
-        return np.zeros(len(spans.starts), bool)
-    longest = max(_longest(spans), _longest(others))
-    type_count = int(max(spans.types.max(initial=0), others.types.max())) + 1
-    keys = _sort_keys(spans, longest, type_count)
-    other_keys = _sort_keys(others, longest, type_count)
-    places = np.searchsorted(other_keys, keys)
-    return other_keys.take(places, mode="clip") == keys
 
 
 def _is_inner(spans: Spans) -> np.ndarray:

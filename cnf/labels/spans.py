@@ -93,3 +93,26 @@ def distinct_spans(layers: Iterable[Spans]) -> Spans:
     spans = spans.take(np.lexsort((spans.types, -spans.ends, spans.starts)))
     differs_from_previous = np.diff(np.array(spans), prepend=-1).any(axis=0)
     return spans.take(np.flatnonzero(differs_from_previous))
+
+
+def _longest(spans: Spans) -> int:
+    return int((spans.ends - spans.starts).max(initial=0))
+
+
+def _sort_keys(spans: Spans, longest: int, type_count: int) -> np.ndarray:
+    """A number for each span, which rises with its start, then falls with its length, then rises with its type."""
+    lengths = spans.ends - spans.starts
+    extents = spans.starts * (longest + 1) - lengths
+    return extents * type_count + spans.types
+
+
+def is_among(spans: Spans, others: Spans) -> np.ndarray:
+    """For each span, whether `others` has it. Both are sorted by start, outer spans first, and then by type."""
+    if not len(others.starts):
+        return np.zeros(len(spans.starts), bool)
+    longest = max(_longest(spans), _longest(others))
+    type_count = int(max(spans.types.max(initial=0), others.types.max())) + 1
+    keys = _sort_keys(spans, longest, type_count)
+    other_keys = _sort_keys(others, longest, type_count)
+    places = np.searchsorted(other_keys, keys)
+    return other_keys.take(places, mode="clip") == keys

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnf.corpus.column import LabelColumn, number_names, read_labels
+from cnf.corpus.column import LabelColumn, read_labels
 from cnf.corpus.table import Table
 from cnf.errors import DataError
 from cnf.features.collector import Collector, Inventory
@@ -14,6 +14,7 @@ from cnf.features.extractor import Extractor, Prepared
 from cnf.features.reals import fit_scales, scaled
 from cnf.features.template import Template
 from cnf.labels.gold import GoldLabels
+from cnf.labels.numbering import number_names
 from cnf.native.arrays import Doubles2, Ints2, Longs, offsets
 from cnf.network.batch import Batch, join_batches
 from cnf.options.declarations import Options
