@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from cnf.errors import CnfError
     from cnf.heads.weights import Weights
     from cnf.labels.gold import GoldLabels
+    from cnf.labels.judge import Judge
     from cnf.labels.spans import ScoredSpans
     from cnf.labels.states import States
+    from cnf.model.data import Calibration
     from cnf.model.shape import Sizes
     from cnf.model.transfer import Transfer
     from cnf.native.arrays import Floats2, Ints2
@@ -72,6 +74,10 @@ class Decoder(ABC):
     def spans(self, batch: Batch) -> ScoredSpans:
         """By their start, outer ones first."""
 
+    @abstractmethod
+    def calibrate(self, batch: Batch, judge: Judge) -> Calibration | None:
+        """From held-out sentences, whatever the decoder's own calibration. None if it finds no span to judge."""
+
     def best_options(self, score: DevScorer) -> dict[str, Any]:
         """The values of the head's `chosen_on_dev`."""
         return {}
@@ -81,7 +87,6 @@ class Head(ABC):
     name: str  # for messages
     scores_spans: bool  # and not tokens, which changes how features are laid out in a batch
     least_states: int
-    reads_exact_rows: bool  # besides those in half precision
 
     defaults: ClassVar[dict[str, Any]]  # where they differ from those of Options
     unused_options: tuple[str, ...]
@@ -117,4 +122,4 @@ class Head(ABC):
     def new_task(self, gold: GoldLabels, options: Options, inherited: States | None) -> Task: ...
 
     @abstractmethod
-    def new_decoder(self, weights: Weights, states: States, options: Options) -> Decoder: ...
+    def new_decoder(self, weights: Weights, states: States, options: Options, calibration: Calibration) -> Decoder: ...

@@ -72,7 +72,7 @@ def design_of(model: ModelData, name: str) -> Design:
         design = Design(template.for_vectors(model.resources.vectors.keys.size > 0), model.resources, options)
         sizes = design.sizes(model.states)
         require(sizes.states >= design.head.least_states, MISFIT)
-        check_shapes(model, design.template, sizes, design.head.reads_exact_rows)
+        check_shapes(model, design.template, sizes)
         check_values(model, design.template)
     except (CnfError, ValueError, TypeError, LookupError, AttributeError) as error:
         raise damaged(error, name) from None

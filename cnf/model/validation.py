@@ -54,14 +54,14 @@ def require(fits: object, cause: str) -> None:
         raise ValueError(cause)
 
 
-def check_shapes(model: ModelData, template: Template, sizes: Sizes, may_be_exact: bool) -> None:
-    """Unigram rows are in half precision or, if the head allows it, in single."""
+def check_shapes(model: ModelData, template: Template, sizes: Sizes) -> None:
+    """Unigram rows are in half precision or in single."""
     states = sizes.states
     vectors = model.resources.vectors
     unigrams = len(model.unigrams.keys)
     bigrams = len(model.bigrams.keys)
     real_columns = sum(dense.width for dense in dense_inputs(template, model.resources) if not dense.is_lookup)
-    is_exact = may_be_exact and model.unigrams.weights.dtype == np.float32
+    is_exact = model.unigrams.weights.dtype == np.float32
     expected: list[tuple[np.ndarray, str, tuple[Any, ...]]] = [
         (model.states.label_of, "<i4", (states,)),
         (model.states.allowed, "|u1", (states + 1, states + 1)),

@@ -46,7 +46,7 @@ class Tagger:
         self.unigram_index = new_index(len(model.unigrams.keys), model.unigrams.keys)
         self.bigram_index = new_index(len(model.bigrams.keys), model.bigrams.keys)
         self.weights = new_weights(model, design.network(design.sizes(model.states), model.dense, model.output))
-        self.decoder = self.head.new_decoder(self.weights, model.states, self.options)
+        self.decoder = self.head.new_decoder(self.weights, model.states, self.options, model.calibration)
         self.labels = self.decoder.labels
         self.label_bytes = list(map(to_bytes, self.labels))
         self.names = hash_lines(b"".join(label + b"\n" for label in self.label_bytes))
@@ -59,7 +59,9 @@ class Tagger:
                 raise OptionError(f"{long_name(option)} {cause}")
         changed = copy.copy(self)
         changed.options = self.options._replace(**changes)
-        changed.decoder = self.head.new_decoder(self.weights, self.model.states, changed.options)
+        changed.decoder = self.head.new_decoder(
+            self.weights, self.model.states, changed.options, self.model.calibration
+        )
         return changed
 
     @property

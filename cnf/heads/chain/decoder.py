@@ -7,11 +7,14 @@ import numpy as np
 
 from cnf.corpus.writer import Ranking
 from cnf.heads.base import Decoder
+from cnf.heads.calibration import match_precision
 from cnf.heads.chain.best_path import decode
 from cnf.heads.weights import Weights
+from cnf.labels.judge import Judge
 from cnf.labels.spans import ScoredSpans, span_type
 from cnf.labels.states import States
-from cnf.native.arrays import Ints2
+from cnf.model.data import Calibration
+from cnf.native.arrays import Floats, Ints2
 from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES, Choices
 from cnf.system.encoding import to_bytes, to_str
@@ -23,7 +26,8 @@ if TYPE_CHECKING:
 class ChainDecoder(Decoder):
     """Beyond what any decoder does, it obeys known labels, and ranks whole label sequences."""
 
-    def __init__(self, weights: Weights, states: States) -> None:
+    def __init__(self, weights: Weights, states: States, calibration: Calibration) -> None:
+        self._factor = calibration.factor
         self.weights = weights
         self.states = states
         self.labels = states.labels
@@ -39,11 +43,27 @@ class ChainDecoder(Decoder):
 
         return span_rules(self.states)
 
-    def spans(self, batch: Batch, choices: Choices = NO_CHOICES, factor: float = 1.0) -> ScoredSpans:
-        """`factor` multiplies every score."""
+    def _best_spans(self, batch: Batch, choices: Choices, factor: float) -> ScoredSpans:
         from cnf.heads.chain.probabilities import best_spans
 
         return best_spans(self.weights, self.states, batch, choices, factor, self._span_rules)
+
+    def spans(self, batch: Batch, choices: Choices = NO_CHOICES, factor: float = 1.0) -> ScoredSpans:
+        """`factor` multiplies every score, as the calibration does."""
+        return self._best_spans(batch, choices, factor * self._factor)
+
+    def calibrate(self, batch: Batch, judge: Judge) -> Calibration | None:
+        """The best path does not depend on the factor."""
+        found = self._best_spans(batch, NO_CHOICES, 1.0)
+        is_judged = judge.can_judge(found.spans)
+        if not is_judged.any():
+            return None
+
+        def probabilities_at(factor: float) -> Floats:
+            scaled = found if factor == 1 else self._best_spans(batch, NO_CHOICES, factor)
+            return scaled.probabilities[judge.can_judge(scaled.spans)]
+
+        return Calibration(match_precision(probabilities_at, judge.is_right(found.spans)[is_judged]))
 
     def rank(
         self, batch: Batch, choices: Choices = NO_CHOICES, paths: int = 1, factor: float = 1.0, marginals: bool = True
@@ -51,6 +71,7 @@ class ChainDecoder(Decoder):
         """The best `paths` label sequences of each sentence."""
         from cnf.heads.chain.probabilities import NO_RULES, analyse
 
+        factor *= self._factor
         ranking = analyse(self.weights, self.states, batch, choices, paths, factor, marginals, NO_RULES).ranking
         return ranking._replace(labels=self.states.label_of.take(ranking.labels))
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cnf.heads.weights import Weights
     from cnf.labels.gold import GoldLabels
     from cnf.labels.states import States
+    from cnf.model.data import Calibration
     from cnf.model.shape import Sizes
     from cnf.model.transfer import Transfer
     from cnf.native.arrays import Floats2
@@ -23,7 +24,6 @@ class ChainHead(Head):
     name = "chain"
     scores_spans = False
     least_states = 1
-    reads_exact_rows = True
 
     defaults: ClassVar[dict[str, Any]] = {}
     unused_options = ("layers", "max_span", "threshold", "overlap")
@@ -69,7 +69,7 @@ class ChainHead(Head):
 
         return ChainTask(gold, options, inherited)
 
-    def new_decoder(self, weights: Weights, states: States, options: Options) -> Decoder:
+    def new_decoder(self, weights: Weights, states: States, options: Options, calibration: Calibration) -> Decoder:
         from cnf.heads.chain.decoder import ChainDecoder
 
-        return ChainDecoder(weights, states)
+        return ChainDecoder(weights, states, calibration)

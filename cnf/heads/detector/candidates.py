@@ -59,11 +59,15 @@ def find_candidates(
 ) -> int:
     """Fill `found`, and return how many candidates there are, which may be more than it holds."""
     layer = weights.network.layer
+    channels = weights.network.contexts.channels
     count = 0
     for sentence in range(len(batch.sentence_starts) - 1):
         first, last = batch.sentence_starts[sentence], batch.sentence_starts[sentence + 1]
         encode_sentence(weights, batch, sentence, encoder)
-        sum_character_codes(weights.halves, batch.unigrams, weights.network.contexts.channels, first, last, characters)
+        if len(weights.floats):
+            sum_character_codes(weights.floats, batch.unigrams, channels, first, last, characters)
+        else:
+            sum_character_codes(weights.halves, batch.unigrams, channels, first, last, characters)
         for t in range(first, last):
             for line in range(batch.decays.shape[1]):
                 characters.decays[t - first, line] = batch.decays[t, line]

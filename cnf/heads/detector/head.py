@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from cnf.heads.weights import Weights
     from cnf.labels.gold import GoldLabels
     from cnf.labels.states import States
+    from cnf.model.data import Calibration
     from cnf.model.shape import Sizes
     from cnf.model.transfer import Transfer
     from cnf.native.arrays import Floats2
@@ -24,7 +25,6 @@ class DetectorHead(Head):
     name = "mention detector"
     scores_spans = True
     least_states = 2  # no mention, and one type
-    reads_exact_rows = False
 
     defaults: ClassVar[dict[str, Any]] = {"hidden": 64, "dropout": 0.3, "margin": 2.0}
     unused_options = ("partial",)
@@ -80,7 +80,7 @@ class DetectorHead(Head):
 
         return MentionTask(gold, options, inherited)
 
-    def new_decoder(self, weights: Weights, states: States, options: Options) -> Decoder:
+    def new_decoder(self, weights: Weights, states: States, options: Options, calibration: Calibration) -> Decoder:
         from cnf.heads.detector.decoder import MentionDecoder
 
-        return MentionDecoder(weights, states, options)
+        return MentionDecoder(weights, states, options, calibration)
