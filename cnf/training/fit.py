@@ -86,7 +86,7 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
     tables = recipe.read(train)
     held_out: list[Table] = []
     if isinstance(dev, float):
-        tables, held_out = split_off(list(tables), dev)
+        tables, held_out = split_off(list(tables), design.options.layers, dev)
     elif dev:
         held_out = list(recipe.read(dev))
     data = read_dataset(design.new_extractor(), tables, design.options, threads, old.real_scales if old else None)

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from cnf.corpus.folds import fold
+from cnf.corpus.folds import split_in_folds
 from cnf.corpus.table import Table
 from cnf.features.extractor import Extractor
 from cnf.features.macros import WordVector
@@ -48,8 +48,8 @@ def _score_fold(design: Design, extractor: Extractor, sides: tuple[list[Table], 
 class Validator:
     """Folds run side by side, each on one thread."""
 
-    def __init__(self, tables: list[Table], folds: int, threads: int) -> None:
-        self._folds = [fold(tables, number, folds) for number in range(folds)]
+    def __init__(self, tables: list[Table], layers: int, folds: int, threads: int) -> None:
+        self._folds = split_in_folds(tables, layers, folds)
         self._threads = threads
 
     def __call__(self, design: Design, extractor: Extractor) -> Result:
