@@ -34,7 +34,7 @@ def tune(
     recipe = make_recipe(read_template(template_path), options, vectors)
     design = recipe.design
     progress = Progress()
-    validate = Validator(list(recipe.read(file_source(data))), design.options.layers, folds, threads)
+    validate = Validator(list(recipe.read(file_source(data))), design.options.layers, folds, threads, recipe.fixed)
     extractor = design.new_extractor()
     start = validate(design, extractor)
     yield f"# {_summary(start)} over {folds} folds: " + " ".join(f"{figure:.2f}" for figure in start.figures)

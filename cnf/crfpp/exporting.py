@@ -11,7 +11,7 @@ from cnf.features.macros import Macro, Word
 from cnf.features.template import EXPORTED, Line
 from cnf.heads.chain.head import ChainHead
 from cnf.heads.design import Design, design_of
-from cnf.model.data import FeatureTable, ModelData
+from cnf.model.data import FeatureTable, ModelData, with_factor_folded_in
 from cnf.model.file import feature_texts
 from cnf.native.arrays import as_array, offsets, to_floats
 from cnf.network.chain import new_mask
@@ -99,6 +99,7 @@ def _encoded(text: bytes, encoding: str | None) -> bytes:
 def to_crfpp(model: ModelData, name: str) -> CrfppModel:
     design = design_of(model, name)
     require_expressible(design, name)
+    model = with_factor_folded_in(model)
     labels = len(model.states.names)
     mask = new_mask(model.states.allowed)
     lines = [_template_line(line) for line in design.template.lines]

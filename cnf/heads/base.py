@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from cnf.heads.weights import Weights
     from cnf.labels.gold import GoldLabels
     from cnf.labels.judge import Judge
-    from cnf.labels.spans import ScoredSpans
+    from cnf.labels.spans import ScoredSpans, Spans
     from cnf.labels.states import States
     from cnf.model.data import Calibration
     from cnf.model.shape import Sizes
@@ -74,6 +74,10 @@ class Decoder(ABC):
     def spans(self, batch: Batch) -> ScoredSpans:
         """By their start, outer ones first."""
 
+    def bare_spans(self, batch: Batch) -> Spans:
+        """The same without their probabilities, which a head may find more quickly."""
+        return self.spans(batch).spans
+
     @abstractmethod
     def calibrate(self, batch: Batch, judge: Judge) -> Calibration | None:
         """From held-out sentences, whatever the decoder's own calibration. None if it finds no span to judge."""
@@ -113,6 +117,10 @@ class Head(ABC):
 
     @abstractmethod
     def default_rate(self, data: Batch, learner: Learner) -> float: ...
+
+    def calibrated_options(self, options: Options, calibration: Calibration) -> dict[str, Any]:
+        """New values for the options that are probabilities, at which a calibrated model decides as it did before."""
+        return {}
 
     @abstractmethod
     def inherit(self, transfer: Transfer, old: Floats2, new: Floats2) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cnf.features.resources import Resources
 from cnf.labels.states import States
-from cnf.native.arrays import Bytes, Doubles2, Floats2, Halves, Longs
+from cnf.native.arrays import Bytes, Doubles2, Floats2, Halves, Longs, to_floats
 
 
 class FeatureTable(NamedTuple):
@@ -44,3 +44,17 @@ class ModelData(NamedTuple):
     is_imported: bool  # from CRF++, whose rules then apply to the template
     calibration: Calibration
     tokens: int  # in all training so far; 0 if that is not known
+
+
+def with_factor_folded_in(model: ModelData) -> ModelData:
+    """A linear chain with the same probabilities, whose weights need no calibration."""
+    factor = np.float32(model.calibration.factor)
+    if factor == 1:
+        return model
+    return model._replace(
+        unigrams=model.unigrams._replace(weights=factor * to_floats(model.unigrams.weights)),
+        bigrams=model.bigrams._replace(weights=factor * model.bigrams.weights),
+        dense=factor * model.dense,
+        head=factor * model.head,
+        calibration=Calibration(),
+    )

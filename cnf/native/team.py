@@ -122,9 +122,6 @@ class Team:
         if self._rounds > _WARM_UP_ROUNDS:
             self._record_time(size, seconds)
 
-    def __enter__(self) -> "Team":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._pool:
             self._pool.shutdown()

@@ -55,3 +55,26 @@ def join_batches(parts: list[Batch], shared_transitions: bool) -> Batch:
         np.concatenate([part.words for part in parts]),
         np.concatenate([part.decays for part in parts]),
     )
+
+
+def _ranges(starts: Longs, picks: np.ndarray) -> tuple[Longs, Longs]:
+    """The items of the picked pieces, end to end, and where each piece now starts."""
+    sizes = starts[picks + 1] - starts[picks]
+    new_starts = offsets(sizes)
+    return np.arange(new_starts[-1]) + np.repeat(starts[picks] - new_starts[:-1], sizes), new_starts
+
+
+def _take_slots(features: Features, slots: Longs) -> Features:
+    entries, starts = _ranges(features.starts, slots)
+    values = features.values.take(entries) if len(features.values) else features.values
+    return Features(starts, features.rows.take(entries), values)
+
+
+def take_sentences(batch: Batch, sentences: Longs) -> tuple[Batch, Longs]:
+    """A batch of these sentences, and the place that each of its tokens had."""
+    tokens, starts = _ranges(batch.sentence_starts, sentences)
+    channels = (len(batch.unigrams.starts) - 1) // len(batch.words)
+    slots = (tokens[:, None] * channels + np.arange(channels)).reshape(-1)
+    bigrams = batch.bigrams if shares_transitions(batch) else _take_slots(batch.bigrams, tokens)
+    unigrams = _take_slots(batch.unigrams, slots)
+    return Batch(starts, unigrams, bigrams, batch.reals[tokens], batch.words[tokens], batch.decays[tokens]), tokens

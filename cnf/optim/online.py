@@ -94,16 +94,14 @@ class OnlineTrainer:
         self._options = options
         self._schedule = schedule
         self._lengths = np.diff(data.sentence_starts)
-        self._order = np.arange(len(self._lengths))
         self._sentences_per_step = sentences_per_step(data)
-        rounds = max(FEWEST_ROUNDS, int(data.sentence_starts[-1]) // ROUND_TOKENS)
-        self._round_size = round_up(math.ceil(len(self._order) / rounds), self._sentences_per_step)
         self._penalty = Penalty(options.l1, options.l2, clock=0.0)
         self._rate = schedule.rate
         self.passes = schedule.passes
         self.losses: list[float] = []
 
-    def _take_round(self, sentences: Longs, rate: float, seed: int, team: Team) -> None:
+    def _take_round(self, sentences: Longs, share: float, rate: float, seed: int, team: Team) -> None:
+        """`share` is that of the pass which these sentences make up."""
         settings = StepSettings(
             sentences_per_step=self._sentences_per_step,
             rate=rate,
@@ -116,29 +114,36 @@ class OnlineTrainer:
         )
         team.run(functools.partial(self._take_steps, sentences, settings), self._lengths.take(sentences).sum())
         if self._penalty.l1 or self._penalty.l2:
-            owed = rate * len(sentences) / len(self._order)
-            self._penalty = self._penalty._replace(clock=self._penalty.clock + owed)
+            self._penalty = self._penalty._replace(clock=self._penalty.clock + rate * share)
 
     def _end_warm_up(self) -> None:
         self.settle()  # what a row owes depends on its step size
         for parameter in self._learner.parameters:
             forget(parameter, REMEMBERED)
 
-    def make_pass(self, team: Team, advance: Callable[[float], None]) -> np.ndarray:
-        """Returns the shards' totals. `advance` hears the share of the pass that is done."""
-        order = self._order
+    def _round_size(self, order: Longs) -> int:
+        rounds = max(FEWEST_ROUNDS, int(self._lengths.take(order).sum()) // ROUND_TOKENS)
+        return round_up(math.ceil(len(order) / rounds), self._sentences_per_step)
+
+    def make_pass(self, order: Longs, team: Team, advance: Callable[[float], None]) -> np.ndarray:
+        """Shuffle `order`, and train on those sentences. Returns the shards' totals.
+
+        `advance` hears the share of the pass that is done.
+        """
+        round_size = self._round_size(order)
         seed = pass_seed(self._options.seed, len(self.losses))
         shuffle(order, seed)
         for shard in self._shards:
             shard.totals[:] = 0
         fall = self._rate / (self.passes - len(self.losses))
         is_warming = self._schedule.warms_up and not self.losses
-        for at in range(0, len(order), self._round_size):
-            done = min(1, (at + self._round_size) / len(order))
+        for at in range(0, len(order), round_size):
+            done = min(1, (at + round_size) / len(order))
             rate = self._rate - fall * at / len(order)
             if is_warming:
                 rate *= min(1, done / WARM_UP)
-            self._take_round(order[at : at + self._round_size], rate, seed, team)
+            sentences = order[at : at + round_size]
+            self._take_round(sentences, len(sentences) / len(order), rate, seed, team)
             advance(done)
         self._rate -= fall
         if is_warming:

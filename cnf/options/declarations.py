@@ -89,6 +89,11 @@ class Options(NamedTuple):
     def is_online(self) -> bool:
         return self.algorithm in ("CNF", "CRF-SGD")
 
+    @property
+    def is_calibrated(self) -> bool:
+        """The models that L-BFGS trains are CRF++'s, and keep its probabilities."""
+        return self.is_online or self.algorithm == "MIRA"
+
 
 FLAGS: dict[str, Flag] = {name: kind.__metadata__[0] for name, kind in Options.__annotations__.items()}
 

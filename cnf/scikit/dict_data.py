@@ -106,7 +106,7 @@ def dict_dataset(sentences: list[Sentence], labels: list[str], cutoff: int) -> D
 def _fit(data: Dataset, options: Options, progress: Progress) -> ModelData:
     run = Run(Design(NO_TEMPLATE, NO_RESOURCES, options), data, progress, threads=0)
     report_data(run)
-    return fit(run)
+    return fit(run, fixed={"rate"} if options.rate else set())
 
 
 def fit_in_range(data: Dataset, options: Options, progress: Progress) -> ModelData:

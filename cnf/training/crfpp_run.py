@@ -33,6 +33,5 @@ def log_settings(run: Run) -> None:
         run.progress.note(f"{name + ':':21}{value}")
 
 
-def error_rates(run: Run, totals: np.ndarray) -> str:
-    gold = run.data.gold
-    return f"terr={totals[WRONG] / gold.tokens:.5f} serr={totals[WRONG_SENTENCES] / gold.sentences:.5f}"
+def error_rates(totals: np.ndarray, tokens: int, sentences: int) -> str:
+    return f"terr={totals[WRONG] / tokens:.5f} serr={totals[WRONG_SENTENCES] / sentences:.5f}"

@@ -1,7 +1,7 @@
 """Training data as one batch, with its labels and its features. Here it is made from tables and a template."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,10 +72,21 @@ class _LabelCollector:
         return GoldLabels(names, ranks.take(np.hstack(self._ids)), sentence_starts, self._error)
 
 
+def _label_columns(table: Table, options: Options) -> list[LabelColumn]:
+    return [read_labels(table, column, options.partial) for column in range(-options.layers, 0)]
+
+
+def read_gold(tables: Sequence[Table], options: Options) -> GoldLabels:
+    """The labels alone."""
+    labels = _LabelCollector()
+    for table in tables:
+        labels.add(table, _label_columns(table, options))
+    return labels.finish(offsets(np.concatenate([np.diff(table.cells.sentence_starts) for table in tables])))
+
+
 def _prepare(extractor: Extractor, options: Options, table: Table) -> tuple[Prepared, list[LabelColumn]]:
     """All that threads can do side by side."""
-    prepared = extractor.prepare(table)
-    return prepared, [read_labels(table, column, options.partial) for column in range(-options.layers, 0)]
+    return extractor.prepare(table), _label_columns(table, options)
 
 
 def _bigram_cutoff(batch: Batch, is_shared: bool, least_count: int) -> float:

@@ -10,13 +10,15 @@ from cnf.corpus.column import read_labels
 from cnf.corpus.table import Table
 from cnf.evaluation.comparison import Rules, compare_guesses
 from cnf.evaluation.scores import Scores, count_scores
+from cnf.labels.judge import Judge
 from cnf.labels.partial import ANY, allowed_by
 from cnf.labels.schemes import marks_spans
-from cnf.model.data import ModelData
+from cnf.model.data import Calibration, ModelData
 from cnf.native.arrays import Ints2
-from cnf.network.batch import Batch
+from cnf.network.batch import Batch, join_batches
 from cnf.system.threads import ordered_map
 from cnf.tagging.tagger import Tagger
+from cnf.training.dataset import read_gold
 
 
 class Figure(NamedTuple):
@@ -67,3 +69,12 @@ def _f1_of_each_way(
 def best_decoding_options(model: ModelData, tables: Sequence[Table], threads: int) -> dict[str, Any]:
     tagger = Tagger(model, "the model")
     return tagger.decoder.best_options(functools.partial(_f1_of_each_way, tagger, tables, threads))
+
+
+def calibration_on(model: ModelData, tables: Sequence[Table]) -> Calibration | None:
+    tagger = Tagger(model, "the model")
+    options = tagger.options
+    batch = join_batches([tagger.batch(table) for table in tables], tagger.extractor.shared_transitions)
+    gold = read_gold(tables, options)
+    judge = Judge(gold.names, gold.ids, batch.sentence_starts, tagger.decoder.type_names, options.partial)
+    return tagger.decoder.calibrate(batch, judge)

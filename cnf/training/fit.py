@@ -1,6 +1,6 @@
 """Train a model, from a recipe and its data to the finished weights."""
 
-from collections.abc import Callable
+from collections.abc import Set
 
 import numpy as np
 
@@ -8,13 +8,14 @@ from cnf.corpus.folds import split_off
 from cnf.corpus.table import Table
 from cnf.errors import DataError, count, warn
 from cnf.hashing.index import ABSENT
-from cnf.model.data import ModelData
+from cnf.model.data import Calibration, ModelData
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.training.data_checks import require_shared_label
 from cnf.training.dataset import read_dataset
 from cnf.training.recipe import Recipe, Source
 from cnf.training.run import Run
+from cnf.training.self_check import NewTrainer, train_plainly, train_with_validation
 
 
 class Interrupted(KeyboardInterrupt):
@@ -25,19 +26,31 @@ class Interrupted(KeyboardInterrupt):
         self.model = model
 
 
-def _trainer_for(options: Options) -> Callable[[Run], None]:
-    """Only the trainer in use is imported, and so compiled."""
+def _pass_trainer(options: Options) -> NewTrainer | None:
+    """None for L-BFGS. Only the trainer in use is imported, and so compiled."""
     if options.is_online:
-        from cnf.training.online_run import run_online
+        from cnf.training.online_run import OnlinePasses
 
-        return run_online
+        return OnlinePasses
     if options.algorithm == "MIRA":
-        from cnf.training.mira_run import run_mira
+        from cnf.training.mira_run import MiraPasses
 
-        return run_mira
-    from cnf.training.lbfgs_run import run_lbfgs
+        return MiraPasses
+    return None
 
-    return run_lbfgs
+
+def _train(run: Run, fixed: Set[str]) -> Calibration | None:
+    """Returns a calibration if it has measured one."""
+    new_trainer = _pass_trainer(run.options)
+    if new_trainer is None:
+        from cnf.training.lbfgs_run import run_lbfgs
+
+        run_lbfgs(run)
+        return None
+    if run.dev or run.old:
+        train_plainly(run, new_trainer)
+        return None
+    return train_with_validation(run, new_trainer, may_cut_rate="rate" not in fixed)
 
 
 def report_data(run: Run) -> None:
@@ -63,21 +76,36 @@ def report_data(run: Run) -> None:
         run.progress.note(note)
 
 
-def fit(run: Run) -> ModelData:
+def _calibrated(model: ModelData, calibration: Calibration, run: Run, fixed: Set[str]) -> ModelData:
+    """An option that the user gave keeps its value, which is now a true probability."""
+    options = run.design.head.calibrated_options(run.options, calibration)
+    changed = {name: value for name, value in options.items() if name not in fixed}
+    return model._replace(calibration=calibration, options=model.options | changed)
+
+
+def _fitted_to_dev(model: ModelData, run: Run, fixed: Set[str]) -> ModelData:
+    from cnf.training.dev import best_decoding_options, calibration_on
+
+    if run.options.is_calibrated and (calibration := calibration_on(model, run.dev)):
+        model = model._replace(calibration=calibration)
+    if not fixed >= set(run.design.head.chosen_on_dev):
+        chosen = best_decoding_options(model, run.dev, run.threads)
+        for name, value in chosen.items():
+            run.progress.line(f"{name} chosen on the dev set: {value}")
+        model = model._replace(options=model.options | chosen)
+    return model
+
+
+def fit(run: Run, fixed: Set[str]) -> ModelData:
+    """`fixed` are the options that the user or the template gave, which held-out sentences must not change."""
     try:
-        _trainer_for(run.options)(run)
+        calibration = _train(run, fixed)
     except KeyboardInterrupt:
         raise Interrupted(run.model()) from None
-    return run.result()
-
-
-def _with_best_decoding(model: ModelData, run: Run) -> ModelData:
-    from cnf.training.dev import best_decoding_options
-
-    chosen = best_decoding_options(model, run.dev, run.threads)
-    for name, value in chosen.items():
-        run.progress.line(f"{name} chosen on the dev set: {value}")
-    return model._replace(options=model.options | chosen)
+    model = run.result()
+    if calibration:
+        model = _calibrated(model, calibration, run, fixed)
+    return _fitted_to_dev(model, run, fixed) if run.dev else model
 
 
 def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: Progress, threads: int) -> ModelData:
@@ -95,7 +123,4 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
     design = design._replace(options=design.options._replace(**data.remembered_options))
     run = Run(design, data, progress, threads, held_out, old)
     report_data(run)
-    model = fit(run)
-    if held_out and not fixed.issuperset(design.head.chosen_on_dev):
-        model = _with_best_decoding(model, run)
-    return model
+    return fit(run, fixed)

@@ -39,7 +39,8 @@ def _follow(run: Run, objective: Objective, trials: Iterable[Trial]) -> None:
         active = trial.active if run.options.l1 else weight_count(run)
         figures = f"act={active} obj={max(trial.objective, 0):.5f} diff={change:.5f}"
         dev = run.try_dev() if trial.accepted and (number + 1) % _DEV_EVERY == 0 else ""
-        run.progress.note(f"iter={number} {error_rates(run, objective.totals)} {figures}{dev}")
+        errors = error_rates(objective.totals, run.data.gold.tokens, run.data.gold.sentences)
+        run.progress.note(f"iter={number} {errors} {figures}{dev}")
         if calm_lines >= _CALM_LINES or run.is_stale:
             return
 

@@ -1,39 +1,56 @@
 """Passes of the online trainer, with a log line for each."""
 
+import numpy as np
+
+from cnf.native.arrays import Longs
 from cnf.native.team import Team
-from cnf.network.batch import Batch
 from cnf.optim.folos import damp_common_rows
 from cnf.optim.online import OnlineTrainer, sentences_per_step
 from cnf.optim.shard import WRONG, new_shard
 from cnf.optim.step import SHARDS, Shards
 from cnf.system.threads import thread_count
+from cnf.training.passes import PassTrainer
 from cnf.training.run import Run
-from cnf.training.schedule import schedule_for
 
 
-def _new_trainer(run: Run, batch: Batch) -> OnlineTrainer:
-    learner = run.learner
-    per_step = sentences_per_step(batch)
-    share_of_data = per_step / (len(batch.sentence_starts) - 1)
-    damp_common_rows(learner.unigrams.parameter, run.data.unigrams.counts, share_of_data)
-    shards = Shards(*(new_shard(batch, learner, len(run.states.names), per_step) for _ in range(SHARDS)))
-    take_steps = run.task.bind_steps(batch, learner, shards)
-    return OnlineTrainer(batch, learner, shards, take_steps, run.options, schedule_for(run.design, batch, learner))
+class OnlinePasses(PassTrainer):
+    has_rate = True
 
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        batch = run.pieces
+        learner = run.learner
+        per_step = sentences_per_step(batch)
+        share_of_data = per_step / (len(batch.sentence_starts) - 1)
+        damp_common_rows(learner.unigrams.parameter, run.data.unigrams.counts, share_of_data)
+        shards = Shards(*(new_shard(batch, learner, len(run.states.names), per_step) for _ in range(SHARDS)))
+        take_steps = run.task.bind_steps(batch, learner, shards)
+        self._trainer = OnlineTrainer(batch, learner, shards, take_steps, run.options, run.schedule())
+        self._team = Team(may_pair=per_step > 1 and thread_count(run.threads) > 1)
 
-def run_online(run: Run) -> None:
-    batch = run.pieces()
-    trainer = _new_trainer(run, batch)
-    try:
-        with Team(may_pair=sentences_per_step(batch) > 1 and thread_count(run.threads) > 1) as team:
-            while len(trainer.losses) < trainer.passes:
-                totals = trainer.make_pass(team, run.progress.advance)
-                error_rate = totals[WRONG] / run.task.decisions
-                line = f"epoch: {len(trainer.losses):2}  err: {error_rate:.6f}  loss: {trainer.losses[-1]:.2f}"
-                if run.dev:
-                    trainer.settle()
-                run.progress.line(line + run.try_dev())
-                if run.is_stale:
-                    trainer.wind_down()
-    finally:
-        trainer.settle()
+    @property
+    def passes_made(self) -> int:
+        return len(self._trainer.losses)
+
+    @property
+    def passes_left(self) -> int:
+        return self._trainer.passes - self.passes_made
+
+    def make_pass(self, order: Longs) -> None:
+        run = self._run
+        totals = self._trainer.make_pass(order, self._team, run.progress.advance)
+        share_of_data = np.diff(run.pieces.sentence_starts).take(order).sum() / run.data.gold.tokens
+        error_rate = totals[WRONG] / (run.task.decisions * share_of_data)
+        line = f"epoch: {self.passes_made:2}  err: {error_rate:.6f}  loss: {self._trainer.losses[-1]:.2f}"
+        if run.dev:
+            self.settle()
+        run.progress.line(line + run.try_dev())
+        if run.is_stale:
+            self._trainer.wind_down()
+
+    def settle(self) -> None:
+        self._trainer.settle()
+
+    def close(self) -> None:
+        self._team.close()
+        super().close()

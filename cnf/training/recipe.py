@@ -33,7 +33,7 @@ def file_source(path: str) -> Source:
 class Recipe(NamedTuple):
     design: Design
     old: ModelData | None  # the model of --init
-    fixed: set[str]  # the options that the user or the template gave, which a dev set must not change
+    fixed: set[str]  # the options that the user or the template gave
 
     def read(self, source: Source) -> Iterable[Table]:
         options = self.design.options

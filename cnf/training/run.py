@@ -1,5 +1,7 @@
 """One training run: its data, its weights so far, and the best that they have been on the dev set."""
 
+import copy
+import functools
 from collections.abc import Sequence
 
 from cnf.corpus.table import Table
@@ -7,7 +9,7 @@ from cnf.heads.design import Design
 from cnf.labels.states import States
 from cnf.model.data import ModelData
 from cnf.network.batch import Batch
-from cnf.optim.online import in_pieces
+from cnf.optim.online import Schedule, in_pieces
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.training.dataset import Dataset
@@ -15,7 +17,7 @@ from cnf.training.export import to_model
 from cnf.training.inherit import copy_weights, keep_unseen, with_old_features
 from cnf.training.initial_weights import new_learner
 from cnf.training.memory_check import require_memory
-from cnf.training.schedule import with_gentle_defaults
+from cnf.training.schedule import schedule_for, with_gentle_defaults
 
 _PATIENCE = 3  # dev scores without a new best
 
@@ -34,6 +36,7 @@ class Run:
         self.progress = progress
         self.threads = threads
         self.dev = dev
+        self.old = old
         self.task = design.head.new_task(data.gold, design.options, old.states if old else None)
         self.design = design._replace(options=self.task.options)
         self.data = with_old_features(data, old) if old else data
@@ -59,8 +62,26 @@ class Run:
     def is_stale(self) -> bool:
         return self._since_best >= _PATIENCE
 
+    @functools.cached_property
     def pieces(self) -> Batch:
+        """The data, with overlong sentences cut."""
         return in_pieces(self.data.batch, self.learner, self.task.may_cut_before)
+
+    def schedule(self) -> Schedule:
+        return schedule_for(self.design, self.data.batch, self.learner)
+
+    def restart(self, rate: float | None) -> None:
+        """Begin again with new weights. Not for a run that continues a model."""
+        self.design = self.design._replace(options=self.options._replace(rate=rate))
+        self.learner = new_learner(self.design, self.data, self.states, {})
+
+    def quiet_copy(self) -> "Run":
+        """The same run with new weights of its own, one thread and no log."""
+        twin = copy.copy(self)
+        twin.progress = Progress(quiet=True)
+        twin.threads = 1
+        twin.restart(self.options.rate)
+        return twin
 
     def model(self, is_last: bool = False) -> ModelData:
         return to_model(self.design, self.data, self.states, self.learner, is_last)

@@ -2,7 +2,7 @@
 
 import functools
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from cnf.corpus.folds import split_in_folds
@@ -38,23 +38,27 @@ class Result(NamedTuple):
         return statistics.fmean(gains) > statistics.stdev(gains) / len(gains) ** 0.5
 
 
-def _score_fold(design: Design, extractor: Extractor, sides: tuple[list[Table], list[Table]]) -> Figure:
+def _score_fold(
+    design: Design, extractor: Extractor, fixed: set[str], sides: tuple[list[Table], list[Table]]
+) -> Figure:
     train, held_out = sides
     data = read_dataset(extractor, train, design.options, threads=1)
-    model = fit(Run(design, data, Progress(quiet=True), threads=1))
+    model = fit(Run(design, data, Progress(quiet=True), threads=1), fixed)
     return score_model(model, held_out, threads=1)
 
 
 class Validator:
     """Folds run side by side, each on one thread."""
 
-    def __init__(self, tables: list[Table], layers: int, folds: int, threads: int) -> None:
+    def __init__(self, tables: list[Table], layers: int, folds: int, threads: int, fixed: set[str]) -> None:
+        """`fixed` are the options that the user or the template gave."""
+        self._fixed = fixed
         self._folds = split_in_folds(tables, layers, folds)
         self._threads = threads
 
-    def __call__(self, design: Design, extractor: Extractor) -> Result:
+    def __call__(self, design: Design, extractor: Extractor, also_fixed: Iterable[str] = ()) -> Result:
         """The extractor is the design's. It is passed in because a long phrase list makes one slow to build."""
-        score_fold = functools.partial(_score_fold, design, extractor)
+        score_fold = functools.partial(_score_fold, design, extractor, self._fixed.union(also_fixed))
         figures = list(ordered_map(score_fold, self._folds, self._threads))
         return Result(figures[0].name, [figure.value for figure in figures])
 
@@ -87,7 +91,7 @@ def search(
         if getattr(best_options, name) == value:
             continue
         options = choose_options(given | changes | {name: value}, design.template.settings)
-        result = validate(design._replace(options=options), extractor)
+        result = validate(design._replace(options=options), extractor, also_fixed=[*changes, name])
         report(name, value, result)
         if result.beats(best):
             best = result

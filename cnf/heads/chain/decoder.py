@@ -11,7 +11,7 @@ from cnf.heads.calibration import match_precision
 from cnf.heads.chain.best_path import decode
 from cnf.heads.weights import Weights
 from cnf.labels.judge import Judge
-from cnf.labels.spans import ScoredSpans, span_type
+from cnf.labels.spans import ScoredSpans, Spans, span_type
 from cnf.labels.states import States
 from cnf.model.data import Calibration
 from cnf.native.arrays import Floats, Ints2
@@ -51,6 +51,11 @@ class ChainDecoder(Decoder):
     def spans(self, batch: Batch, choices: Choices = NO_CHOICES, factor: float = 1.0) -> ScoredSpans:
         """`factor` multiplies every score, as the calibration does."""
         return self._best_spans(batch, choices, factor * self._factor)
+
+    def bare_spans(self, batch: Batch) -> Spans:
+        from cnf.heads.chain.probabilities import spans_of_path
+
+        return spans_of_path(decode(self.weights, batch, NO_CHOICES), batch.sentence_starts, self._span_rules)
 
     def calibrate(self, batch: Batch, judge: Judge) -> Calibration | None:
         """The best path does not depend on the factor."""

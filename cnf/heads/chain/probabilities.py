@@ -10,7 +10,7 @@ from cnf.heads.chain.best_path import DecodingWork, fill_lattice, work_for
 from cnf.heads.weights import Weights
 from cnf.labels.spans import Role, ScoredSpans, Spans, continues, split_label
 from cnf.labels.states import States
-from cnf.native.arrays import LANES, Floats, Floats2, Ints
+from cnf.native.arrays import LANES, Floats, Floats2, Ints, Longs
 from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import flatten, load, maximum, row_of, sign, store
 from cnf.network.batch import Batch
@@ -144,15 +144,19 @@ def analyse(
     return out
 
 
+def spans_of_path(path: Ints, sentence_starts: Longs, rules: SpanRules) -> Spans:
+    """A span's type is the number of a state that has it."""
+    is_border = np.append(rules.joins[np.roll(path, 1), path] == 0, True)
+    is_border[sentence_starts] = True
+    borders = np.flatnonzero(is_border)
+    starts, ends = borders[:-1], borders[1:]
+    stretches = Spans(starts, ends, rules.types.take(path[starts]))
+    return stretches.take(stretches.types >= 0)
+
+
 def best_spans(
     weights: Weights, states: States, batch: Batch, choices: Choices, factor: float, rules: SpanRules
 ) -> ScoredSpans:
-    """The spans of the best path. A span's type is the number of a state that has it."""
     ranking, probabilities = analyse(weights, states, batch, choices, 1, factor, False, rules)
-    path = ranking.labels[0]
-    is_border = np.append(rules.joins[np.roll(path, 1), path] == 0, True)
-    is_border[batch.sentence_starts] = True
-    borders = np.flatnonzero(is_border)
-    starts, ends = borders[:-1], borders[1:]
-    found = ScoredSpans(Spans(starts, ends, rules.types.take(path[starts])), probabilities[starts])
-    return found.take(found.spans.types >= 0)
+    spans = spans_of_path(ranking.labels[0], batch.sentence_starts, rules)
+    return ScoredSpans(spans, probabilities[spans.starts])

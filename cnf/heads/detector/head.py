@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cnf.heads.base import Decoder, Head, Scan, Task
+from cnf.heads.calibration import calibrated
 from cnf.network.spans import BAG_PART, END_PART, GAIN, PARTS, START_PART
 
 if TYPE_CHECKING:
@@ -71,6 +72,10 @@ class DetectorHead(Head):
         """The more rows move together, the less each may."""
         tokens_per_feature = data.sentence_starts[-1] / max(1, len(data.unigrams.rows))
         return min(0.8, 1.7 * math.sqrt(tokens_per_feature))
+
+    def calibrated_options(self, options: Options, calibration: Calibration) -> dict[str, Any]:
+        threshold = round(float(calibrated(options.threshold, calibration)), 3)
+        return {"threshold": min(max(threshold, 0.001), 0.999)}
 
     def inherit(self, transfer: Transfer, old: Floats2, new: Floats2) -> None:
         transfer.copy_sums(old, new)
