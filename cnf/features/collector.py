@@ -8,7 +8,7 @@ from cnf.features.expansion import Expansion, Origins, number_features, spell
 from cnf.features.packing import trimmed
 from cnf.hashing.index import ABSENT, keys_of, new_index
 from cnf.hashing.keys import LINE_FEED, copy_bytes
-from cnf.native.arrays import Bytes, Ints, Ints2, Longs
+from cnf.native.arrays import Bytes, Doubles, Ints, Ints2, Longs
 from cnf.native.kernel import kernel
 from cnf.network.batch import Features
 
@@ -97,16 +97,16 @@ def renumbered(features: Features, new_rows: Ints) -> Features:
     return trimmed(features)
 
 
-def rank_features(features: Features, size: int, cutoff: float) -> tuple[Features, Ints, Longs]:
+def rank_features(features: Features, size: int, cutoff: float | Doubles) -> tuple[Features, Ints, Longs]:
     """Give a row to each feature that fires at least `cutoff` times, the commonest first.
 
-    Returns the features with those rows, and each row's old number and its count.
+    `cutoff` may be given for each feature. Returns the features with those rows, and each row's old number and its count.
     """
     counts = np.zeros(size, np.int64)
     count_rows(features.rows, counts)
     rarity = _LARGEST_RANKED_COUNT - np.minimum(counts, _LARGEST_RANKED_COUNT).astype(np.uint16)
     order = np.argsort(rarity, kind="stable")
-    order = order[counts.take(order) >= max(cutoff, 1)].astype(np.int32)
+    order = order[(counts >= np.maximum(cutoff, 1)).take(order)].astype(np.int32)
     new_rows = np.full(size, ABSENT, np.int32)
     new_rows[order] = np.arange(len(order))
     return renumbered(features, new_rows), order, counts.take(order)
@@ -132,8 +132,10 @@ class Collector:
         self._texts += spell(expansion, origins).data
         return numbers
 
-    def finish(self, features: Features, cutoff: float) -> tuple[Features, Inventory]:
+    def finish(self, features: Features, cutoff: float, exempt: Longs | None = None) -> tuple[Features, Inventory]:
+        """The features with the `exempt` keys are kept however seldom they fire."""
         keys = keys_of(self._index)
-        features, order, counts = rank_features(features, len(keys), cutoff)
+        cutoffs = cutoff if exempt is None else np.where(np.isin(keys, exempt), 1.0, cutoff)
+        features, order, counts = rank_features(features, len(keys), cutoffs)
         lines = np.concatenate(self._lines).take(order)
         return features, Inventory(keys.take(order), lines, counts, order, np.frombuffer(self._texts, np.uint8))

@@ -54,11 +54,11 @@ def _groups(keys: list[str]) -> tuple[list[FeatureGroup], dict[str, int]]:
     return groups, {key: number for number, key in enumerate(first_keys)}
 
 
-def _transition_inventory(group: int) -> Inventory:
+def _transition_inventory(group: int, tokens: int) -> Inventory:
     return Inventory(
         keys=keys_of_lines(_TRANSITIONS),
         lines=np.array([group], np.int32),
-        counts=np.ones(1, np.int64),
+        counts=np.array([tokens], np.int64),
         text_numbers=np.zeros(1, np.int32),
         all_texts=as_array(_TRANSITIONS),
     )
@@ -94,7 +94,7 @@ def dict_dataset(sentences: list[Sentence], labels: list[str], cutoff: int) -> D
             text_numbers=firsts.take(order),
             all_texts=as_array(entries.names),
         ),
-        bigrams=_transition_inventory(group=len(groups)),
+        bigrams=_transition_inventory(len(groups), len(labels)),
         groups=[*groups, FeatureGroup("the transitions", None, gate=None)],
         thetas={str(group.gate): 0.0 for group in groups},
         real_scales=np.empty((2, 0)),

@@ -15,6 +15,7 @@ from cnf.features.reals import fit_scales, scaled
 from cnf.features.template import Template
 from cnf.labels.gold import GoldLabels
 from cnf.labels.numbering import number_names
+from cnf.model.data import ModelData
 from cnf.native.arrays import Doubles2, Ints2, Longs, offsets
 from cnf.network.batch import Batch, join_batches
 from cnf.options.declarations import Options
@@ -89,12 +90,10 @@ def _prepare(extractor: Extractor, options: Options, table: Table) -> tuple[Prep
     return extractor.prepare(table), _label_columns(table, options)
 
 
-def _bigram_cutoff(batch: Batch, is_shared: bool, least_count: int) -> float:
+def _firings_per_entry(batch: Batch, is_shared: bool) -> int:
     """A batch lists shared transition features once, although they fire at every token but a sentence's first."""
-    if not is_shared:
-        return least_count
-    transitions = batch.sentence_starts[-1] - (len(batch.sentence_starts) - 1)
-    return least_count / transitions if transitions else np.inf
+    transitions = int(batch.sentence_starts[-1]) - (len(batch.sentence_starts) - 1)
+    return transitions if is_shared else 1
 
 
 def _groups_of(template: Template) -> list[FeatureGroup]:
@@ -103,9 +102,9 @@ def _groups_of(template: Template) -> list[FeatureGroup]:
 
 
 def read_dataset(
-    extractor: Extractor, tables: Iterable[Table], options: Options, threads: int, scales: Doubles2 | None = None
+    extractor: Extractor, tables: Iterable[Table], options: Options, threads: int, old: ModelData | None = None
 ) -> Dataset:
-    """Without `scales` for its real values, they are fitted to this data."""
+    """A model that is to be continued, `old`, keeps its features and its scaling of real values."""
     unigram_collector, bigram_collector = Collector(), Collector()
     labels = _LabelCollector()
     batches = []
@@ -120,16 +119,17 @@ def read_dataset(
 
     batch = join_batches(batches, extractor.shared_transitions)
     batches.clear()
-    unigram_features, unigrams = unigram_collector.finish(batch.unigrams, options.freq)
-    bigram_cutoff = _bigram_cutoff(batch, extractor.shared_transitions, options.freq)
-    bigram_features, bigrams = bigram_collector.finish(batch.bigrams, bigram_cutoff)
-    if scales is None:
-        scales = fit_scales(batch.reals)
+    old_unigrams, old_bigrams = (old.unigrams.keys, old.bigrams.keys) if old else (None, None)
+    unigram_features, unigrams = unigram_collector.finish(batch.unigrams, options.freq, old_unigrams)
+    firings = _firings_per_entry(batch, extractor.shared_transitions)
+    bigram_cutoff = options.freq / firings if firings else np.inf
+    bigram_features, bigrams = bigram_collector.finish(batch.bigrams, bigram_cutoff, old_bigrams)
+    scales = old.real_scales if old else fit_scales(batch.reals)
     return Dataset(
         batch=batch._replace(unigrams=unigram_features, bigrams=bigram_features, reals=scaled(batch.reals, scales)),
         gold=labels.finish(batch.sentence_starts),
         unigrams=unigrams,
-        bigrams=bigrams,
+        bigrams=bigrams._replace(counts=bigrams.counts * firings),
         groups=_groups_of(extractor.template),
         thetas=extractor.template.gates(),
         real_scales=scales,

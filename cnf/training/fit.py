@@ -117,7 +117,7 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
         tables, held_out = split_off(list(tables), design.options.layers, dev)
     elif dev:
         held_out = list(recipe.read(dev))
-    data = read_dataset(design.new_extractor(), tables, design.options, threads, old.real_scales if old else None)
+    data = read_dataset(design.new_extractor(), tables, design.options, threads, old)
     if held_out:
         require_shared_label(held_out, data.gold)
     design = design._replace(options=design.options._replace(**data.remembered_options))
