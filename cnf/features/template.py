@@ -123,6 +123,15 @@ class Template(NamedTuple):
     def _count_features(self) -> Counter[tuple]:
         return Counter(_features_of(line) for line in self.lines if not line.name[1:].startswith(EXPORTED))
 
+    def require_lines_of(self, trained: "Template") -> None:
+        """For --init, where `trained` is the model's template and this one may add lines to it."""
+        mine = self._count_features()
+        theirs = trained._count_features()
+        for line in trained.lines:
+            if mine[_features_of(line)] < theirs[_features_of(line)]:
+                cause = f"lacks the line {line.text}, which the --init model relies on"
+                raise TemplateError(f"{cause}; cnf inspect shows that model's template", self.file)
+
     def require_same_features(self, trained: "Template") -> None:
         """`trained` is a model's template."""
         given = self.for_vectors(bool(trained.lines_with(WordVector)))

@@ -47,8 +47,16 @@ def _new_design(template: Template, given: Mapping[str, Any], vectors: str | Non
     return Design(template, read_resources(template, vectors, options.encoding), options)
 
 
+def _lines_in_use(old: ModelData) -> Template:
+    """Its template, without the B lines if it has no weights for them, as a detector has not."""
+    template = design_of(old, "the --init model").template
+    if len(old.bigrams.keys):
+        return template
+    return template._replace(lines=[line for line in template.lines if not line.is_bigram])
+
+
 def _continued_design(template: Template, given: Mapping[str, Any], vectors: str | None, old: ModelData) -> Design:
-    old_template = design_of(old, "the --init model").template
+    old_template = _lines_in_use(old)
     options = choose_options(given, template.settings | inherited_settings(old, given))
     has_online_parts = old.states.scheme or old.output.size or old.head.any()
     if has_online_parts and not options.is_online:
@@ -58,6 +66,7 @@ def _continued_design(template: Template, given: Mapping[str, Any], vectors: str
         raise OptionError("the --init model keeps its own word vectors; leave --vectors out")
     template = template.for_vectors(has_vectors or vectors is not None)
     require_same_inputs(template, old_template)
+    template.require_lines_of(old_template)
     resources = read_resources(template, None, options.encoding)
     return Design(template, resources._replace(vectors=old.resources.vectors), options)
 
