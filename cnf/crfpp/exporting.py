@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cnf.crfpp.added_lines import EDGE_FEATURES, EDGE_LINES, OURS, SCHEME_LINE
 from cnf.crfpp.file import CrfppModel
 from cnf.errors import ModelError
 from cnf.features.macros import Macro, Word
-from cnf.features.template import EXPORTED, Line
+from cnf.features.template import Line
 from cnf.heads.chain.head import ChainHead
 from cnf.heads.design import Design, design_of
 from cnf.model.data import FeatureTable, ModelData, with_factor_folded_in
@@ -19,11 +20,6 @@ from cnf.network.lattice import transition_matrices
 from cnf.system.encoding import to_bytes, to_str
 
 _FARTHEST_ROW = 8
-_OURS = to_bytes(EXPORTED)
-# Start and end terms become features of the padding; a scheme's rules, one more transition feature.
-_EDGE_LINES = [b"U%sstart:%%x[-1,0]" % _OURS, b"U%send:%%x[1,0]" % _OURS]
-_EDGE_FEATURES = b"U%sstart:_B-1\nU%send:_B+1\n" % (_OURS, _OURS)
-_SCHEME_LINE = b"B%sscheme" % _OURS
 
 
 class _Features(NamedTuple):
@@ -87,8 +83,8 @@ def _texts(model: ModelData, table: FeatureTable, kind: bytes, name: str) -> byt
     texts = _with_kind(feature_texts(table, name), kind)
     if model.is_imported:
         return texts
-    # Through --init, a model may have unused rows from an earlier export. They must not clash with the new ones.
-    added = b"\n" + texts[:1] + _OURS
+    # Through --init, a model of format 1 may have unused rows from an earlier export. They must not clash with the new ones.
+    added = b"\n" + texts[:1] + OURS
     return texts.replace(added, added + b"old-")
 
 
@@ -109,11 +105,11 @@ def to_crfpp(model: ModelData, name: str) -> CrfppModel:
     edges = (model.head + mask.ends)[:, :labels]
     has_features = unigrams.texts or bigrams.texts  # CRF++ needs at least one
     if edges.any() or not has_features:
-        lines += _EDGE_LINES
-        unigrams = unigrams.plus(_EDGE_FEATURES, edges)
+        lines += EDGE_LINES
+        unigrams = unigrams.plus(EDGE_FEATURES, edges)
     if not model.states.allowed[:-1, :-1].all():
-        lines.append(_SCHEME_LINE)
-        bigrams = bigrams.plus(_SCHEME_LINE + b"\n", transition_matrices(mask.pairs, labels))
+        lines.append(SCHEME_LINE)
+        bigrams = bigrams.plus(SCHEME_LINE + b"\n", transition_matrices(mask.pairs, labels))
 
     encoding = design.options.encoding
     lines.sort(key=lambda line: line.startswith(b"B"))

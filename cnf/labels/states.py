@@ -72,6 +72,16 @@ def _allowed(scheme: Scheme, states: list[State]) -> np.ndarray:
     return allowed
 
 
+def scheme_allowing(labels: list[str], allowed: np.ndarray) -> str | None:
+    """The name of the scheme whose rules give these labels just these transitions, if there is one."""
+    states = [(to_bytes(label), Role.OUTSIDE) for label in labels]
+    for scheme in SCHEMES:
+        has_letters = all(label[0] in scheme.letters for label, _ in states)
+        if has_letters and np.array_equal(_allowed(scheme, states), allowed):
+            return scheme.name
+    return None
+
+
 def _places(scheme: Scheme, label: bytes) -> list[Role]:
     """Where in a span the label can stand."""
     prefix = chr(label[0])

@@ -8,6 +8,7 @@ from cnf.corpus.formats.base import Dialect
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import name_of
+from cnf.crfpp.added_lines import as_before_export
 from cnf.errors import OptionError
 from cnf.features.macros import WordVector
 from cnf.features.resources import read_resources
@@ -17,6 +18,8 @@ from cnf.model.data import ModelData
 from cnf.training.data_checks import checked_for_training
 from cnf.training.inherit import inherited_settings, require_same_inputs
 from cnf.training.settings import choose_options
+
+_OLD = "the --init model"
 
 
 class Source(NamedTuple):
@@ -49,7 +52,7 @@ def _new_design(template: Template, given: Mapping[str, Any], vectors: str | Non
 
 def _lines_in_use(old: ModelData) -> Template:
     """Its template, without the B lines if it has no weights for them, as a detector has not."""
-    template = design_of(old, "the --init model").template
+    template = design_of(old, _OLD).template
     if len(old.bigrams.keys):
         return template
     return template._replace(lines=[line for line in template.lines if not line.is_bigram])
@@ -74,6 +77,9 @@ def _continued_design(template: Template, given: Mapping[str, Any], vectors: str
 def make_recipe(
     template: Template, given: Mapping[str, Any], vectors: str | None, old: ModelData | None = None
 ) -> Recipe:
+    if old:
+        design_of(old, _OLD)  # fails if it is damaged
+        old = as_before_export(old, _OLD)
     design = _continued_design(template, given, vectors, old) if old else _new_design(template, given, vectors)
     fixed = {name for name, value in given.items() if value is not None} | set(template.settings)
     return Recipe(design, old, fixed)
