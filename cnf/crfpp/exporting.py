@@ -83,7 +83,7 @@ def _texts(model: ModelData, table: FeatureTable, kind: bytes, name: str) -> byt
     texts = _with_kind(feature_texts(table, name), kind)
     if model.is_imported:
         return texts
-    # Through --init, a model of format 1 may have unused rows from an earlier export. They must not clash with the new ones.
+    # A model of format 1 may have inherited unused rows from an earlier export. They must not clash with new ones.
     added = b"\n" + texts[:1] + OURS
     return texts.replace(added, added + b"old-")
 

@@ -100,7 +100,8 @@ def renumbered(features: Features, new_rows: Ints) -> Features:
 def rank_features(features: Features, size: int, cutoff: float | Doubles) -> tuple[Features, Ints, Longs]:
     """Give a row to each feature that fires at least `cutoff` times, the commonest first.
 
-    `cutoff` may be given for each feature. Returns the features with those rows, and each row's old number and its count.
+    `cutoff` may be given for each feature.
+    Returns the features with those rows, and each row's old number and its count.
     """
     counts = np.zeros(size, np.int64)
     count_rows(features.rows, counts)

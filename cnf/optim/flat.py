@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
-from cnf.native.arrays import Floats, Floats2, zeros
+import numpy as np
+
+from cnf.native.arrays import LANES, Floats, Floats2, zeros
 from cnf.native.kernel import inline
+from cnf.native.primitives import load, store
 from cnf.network.batch import Features
 from cnf.network.linear import add_scaled
 from cnf.optim.learner import Learner
@@ -18,6 +21,23 @@ class Tables(NamedTuple):
     unigrams: Floats2
     bigrams: Floats2
     dense: Floats2
+
+
+class RowScales(NamedTuple):
+    """A number for each row of the tables."""
+
+    unigrams: Floats
+    bigrams: Floats
+    dense: float  # for all its rows
+
+
+NO_SCALES = RowScales(np.empty(0, np.float32), np.empty(0, np.float32), 1.0)
+
+
+def scale_rows(tables: Tables, scales: RowScales) -> None:
+    tables.unigrams[:] *= scales.unigrams[:, None]
+    tables.bigrams[:] *= scales.bigrams[:, None]
+    tables.dense[:] *= scales.dense
 
 
 def _weights(learner: Learner) -> list[Floats2]:
@@ -74,3 +94,21 @@ def add_gradient(shard: Shard, scale: float, tables: Tables) -> None:
     scatter(shard.bigrams, shard.sizes[MATRICES], shard.deltas.pairs, scale, tables.bigrams)
     for row in range(len(tables.dense)):
         add_scaled(shard.deltas.dense, row, scale, tables.dense, row)
+
+
+@inline
+def _scale_entries(features: Features, slots: int, scales: Floats) -> None:
+    if len(scales):
+        for entry in range(features.starts[slots]):
+            features.values[entry] *= scales[features.rows[entry]]
+
+
+@inline
+def scale_gradient(shard: Shard, scales: RowScales) -> None:
+    """Multiply each row of what `add_gradient` will add by its scale."""
+    _scale_entries(shard.unigrams, shard.sizes[SLOTS], scales.unigrams)
+    _scale_entries(shard.bigrams, shard.sizes[MATRICES], scales.bigrams)
+    dense = shard.deltas.dense
+    for row in range(len(dense)):
+        for lane in range(0, dense.shape[1], LANES):
+            store(dense, (row, lane), scales.dense * load(dense, (row, lane)))

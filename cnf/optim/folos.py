@@ -16,7 +16,7 @@ import numpy as np
 
 from cnf.native.arrays import LANES, Floats, Floats2, Ints, Longs, zeros
 from cnf.native.kernel import inline, kernel
-from cnf.native.primitives import load, maximum, minimum, prefetch_to_write, single, store
+from cnf.native.primitives import broadcast, load, maximum, minimum, prefetch_to_write, single, store
 from cnf.native.team import Member, owns
 from cnf.network.batch import Features, value_of
 from cnf.network.linear import squared_norm
@@ -29,6 +29,7 @@ _TINY_EXPONENT = 1e-8  # below this l2·τ, (1 - d) / l2 loses precision, and it
 class Parameter(NamedTuple):
     weights: Floats2
     accumulators: Floats2  # [row, (squared gradients so far, the clock when it last paid)]
+    anchors: Floats2  # what the penalties pull the first rows towards; the others are pulled towards zero
 
 
 class Penalty(NamedTuple):
@@ -52,7 +53,7 @@ def new_queue(entries: int, slots: int) -> Queue:
 def new_parameter(rows: int, width: int) -> Parameter:
     accumulators = zeros(rows, 2)
     accumulators[:, SQUARES] = 1  # as if one gradient had been seen, so that a tiny first one takes a tiny step
-    return Parameter(zeros(rows, width), accumulators)
+    return Parameter(zeros(rows, width), accumulators, anchors=zeros(0, width))
 
 
 def damp_common_rows(parameter: Parameter, counts: Longs, share: float) -> None:
@@ -63,9 +64,14 @@ def damp_common_rows(parameter: Parameter, counts: Longs, share: float) -> None:
     parameter.accumulators[:, SQUARES] += (counts * share) ** 2
 
 
-def freeze(parameter: Parameter, rows: np.ndarray) -> None:
-    """Give these rows a step size of zero, so that no penalty shrinks them."""
-    parameter.accumulators[rows, SQUARES] = np.inf
+def anchored(parameter: Parameter, squares: np.ndarray) -> Parameter:
+    """Go on from the weights as they are, as if their rows had already seen these squared gradients.
+
+    A row with infinite squares never moves. Such rows come last, and need no anchor.
+    """
+    parameter.accumulators[:, SQUARES] += squares
+    movable = np.count_nonzero(np.isfinite(parameter.accumulators[:, SQUARES]))
+    return parameter._replace(anchors=parameter.weights[:movable].copy())
 
 
 def forget(parameter: Parameter, remembered: float) -> None:
@@ -86,8 +92,9 @@ def settle_row(parameter: Parameter, row: int, penalty: Penalty) -> None:
     cut_per_l1 = (1 - decay) / penalty.l2 if penalty.l2 * owed > _TINY_EXPONENT else owed
     cut = penalty.l1 * cut_per_l1
     for lane in range(0, weights.shape[1], LANES):
-        shrunk = load(weights, (row, lane)) * decay
-        store(weights, (row, lane), shrunk - maximum(minimum(shrunk, cut), -cut))
+        anchor = load(parameter.anchors, (row, lane)) if row < len(parameter.anchors) else broadcast(0)
+        shrunk = (load(weights, (row, lane)) - anchor) * decay
+        store(weights, (row, lane), anchor + (shrunk - maximum(minimum(shrunk, cut), -cut)))
 
 
 @inline

@@ -21,6 +21,7 @@ from cnf.network.batch import Batch, join_batches
 from cnf.options.declarations import Options
 from cnf.system.encoding import charset_of, widest_charset
 from cnf.system.threads import ordered_map
+from cnf.training.experience import Experience
 
 MOST_LABELS = 2000
 
@@ -43,6 +44,7 @@ class Dataset(NamedTuple):
     real_scales: Doubles2
     charset: str
     remembered_options: dict[str, Any]  # those that the format of the data asks a model to keep
+    earlier: Experience | None = None  # with --init
 
 
 class _LabelCollector:

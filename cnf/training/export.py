@@ -17,6 +17,7 @@ from cnf.network.linear import squared_norm
 from cnf.optim.learner import Learner
 from cnf.optim.rows import Rows
 from cnf.training.dataset import Dataset
+from cnf.training.experience import Experience
 from cnf.training.initial_weights import gate_names
 
 _KEY_AND_COUNT_BYTES = 8 + 2
@@ -84,9 +85,22 @@ def _room_for_unigrams(rest: ModelData, max_size: float | None) -> float | None:
     return room
 
 
-def to_model(design: Design, data: Dataset, states: States, learner: Learner, is_last: bool = False) -> ModelData:
+def _with_all_counts(data: Dataset, earlier: Experience) -> Dataset:
+    return data._replace(
+        unigrams=data.unigrams._replace(counts=data.unigrams.counts + earlier.unigrams),
+        bigrams=data.bigrams._replace(counts=data.bigrams.counts + earlier.bigrams),
+    )
+
+
+def to_model(
+    design: Design, data: Dataset, states: States, learner: Learner, calibration: Calibration, is_last: bool = False
+) -> ModelData:
     """The last model of a run takes over the learner's memory."""
     options = design.options
+    tokens = data.gold.tokens
+    if data.earlier:
+        tokens += data.earlier.tokens
+        data = _with_all_counts(data, data.earlier)
     gates = openings(learner.thetas)
     unigrams = _GatedRows(learner.unigrams, data.unigrams, gates, halved=options.is_online)
     bigrams = _GatedRows(learner.bigrams, data.bigrams, gates, halved=False)
@@ -104,8 +118,8 @@ def to_model(design: Design, data: Dataset, states: States, learner: Learner, is
         resources=NO_RESOURCES,  # they do not count towards --max-size
         charset=data.charset,
         is_imported=False,
-        calibration=Calibration(),
-        tokens=data.gold.tokens,
+        calibration=calibration,
+        tokens=tokens,
     )
     kept = unigrams.strongest(_room_for_unigrams(rest, options.max_size))
     return rest._replace(unigrams=unigrams.table(kept, in_place=is_last), resources=design.resources)

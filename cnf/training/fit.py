@@ -41,13 +41,15 @@ def _pass_trainer(options: Options) -> NewTrainer | None:
 
 def _train(run: Run, fixed: Set[str]) -> Calibration | None:
     """Returns a calibration if it has measured one."""
+    if run.data.earlier and run.dev:  # the old weights compete
+        run.progress.line("the --init model" + run.try_dev())
     new_trainer = _pass_trainer(run.options)
     if new_trainer is None:
         from cnf.training.lbfgs_run import run_lbfgs
 
         run_lbfgs(run)
         return None
-    if run.dev or run.old:
+    if run.dev or run.data.earlier:
         train_plainly(run, new_trainer)
         return None
     return train_with_validation(run, new_trainer, may_cut_rate="rate" not in fixed)

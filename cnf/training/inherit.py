@@ -14,17 +14,17 @@ from cnf.heads.design import Design
 from cnf.labels.states import States
 from cnf.model.data import FeatureTable, ModelData
 from cnf.model.transfer import Transfer
-from cnf.native.arrays import Floats2, Ints
+from cnf.native.arrays import Doubles, Floats2, Ints
 from cnf.network.gates import openings
-from cnf.optim.folos import freeze
 from cnf.optim.learner import Learner
 from cnf.optim.rows import Rows
 from cnf.options.declarations import long_name
 from cnf.system.encoding import widest_charset
 from cnf.training.dataset import Dataset
+from cnf.training.experience import Experience, earlier_counts, earlier_tokens
 
 _SHAPE = ("hidden", "activation", "direct", "scheme", "mentions", "max_span")
-_DEFAULTS = ("predict", "layers")  # these are inherited too, but may change
+_DEFAULTS = ("predict", "layers", "threshold", "overlap")  # these are inherited too, but may change
 
 
 def inherited_settings(old: ModelData, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -61,20 +61,22 @@ def _with_unseen(inventory: Inventory, old: FeatureTable) -> Inventory:
     return Inventory(*(np.concatenate(pair) for pair in zip(inventory, added, strict=True)))
 
 
+def _counts_by_row(old: FeatureTable, inventory: Inventory) -> Doubles:
+    counts = np.zeros(len(inventory.keys))
+    counts[_rows_of(old, inventory)] = earlier_counts(old)
+    return counts
+
+
 def with_old_features(data: Dataset, old: ModelData) -> Dataset:
     if {data.charset, old.charset} == {"utf-8", "other"}:
         raise data.gold.error("this file and the --init model have different encodings; see --encoding", 0)
-    return data._replace(
-        unigrams=_with_unseen(data.unigrams, old.unigrams),
-        bigrams=_with_unseen(data.bigrams, old.bigrams),
-        charset=widest_charset(data.charset, old.charset),
+    unigrams = _with_unseen(data.unigrams, old.unigrams)
+    bigrams = _with_unseen(data.bigrams, old.bigrams)
+    earlier = Experience(
+        _counts_by_row(old.unigrams, unigrams), _counts_by_row(old.bigrams, bigrams), earlier_tokens(old)
     )
-
-
-def keep_unseen(data: Dataset, learner: Learner) -> None:
-    """No gradient holds up the features that the new data lacks, so a penalty would erase them."""
-    freeze(learner.unigrams.parameter, data.unigrams.counts == 0)
-    freeze(learner.bigrams.parameter, data.bigrams.counts == 0)
+    charset = widest_charset(data.charset, old.charset)
+    return data._replace(unigrams=unigrams, bigrams=bigrams, charset=charset, earlier=earlier)
 
 
 def _gates_of(rows: Ints, table: Rows, learner: Learner) -> Floats2:

@@ -90,7 +90,8 @@ def new_learner(design: Design, data: Dataset, states: States, inherited_thetas:
     output = new_parameter(sizes.units, sizes.state_lanes)
     feature_noise = new_noise(options.dropout, 0, options.seed, _FEATURE_NOISE)
     unit_dropout = options.hidden_dropout if options.hidden else 0.0
-    hides_rare = options.dropout > 0 and options.hidden > 0
+    is_fresh = not data.earlier  # a continued model has its units, and the new data cannot say what is rare
+    hides_rare = is_fresh and options.dropout > 0 and options.hidden > 0
     learner = Learner(
         unigrams=_new_rows(data.unigrams, sizes.width, gate_of_group, feature_noise, hides_rare),
         bigrams=_new_rows(data.bigrams, sizes.pairs, gate_of_group, noise=np.empty(0, np.float32), hides_rare=False),
@@ -104,6 +105,6 @@ def new_learner(design: Design, data: Dataset, states: States, inherited_thetas:
         input_noise=new_noise(options.dropout, round_up(sizes.inputs), options.seed, _INPUT_NOISE),
         unit_noise=new_noise(unit_dropout, round_up(sizes.units), options.seed, _UNIT_NOISE),
     )
-    if options.hidden:
+    if is_fresh and options.hidden:
         _tell_units_apart(learner, data, sizes, options)
     return learner

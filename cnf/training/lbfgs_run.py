@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from cnf.heads.chain.objective import Objective
-from cnf.optim.flat import flattened
+from cnf.native.arrays import Floats, zeros
+from cnf.optim.flat import RowScales, Tables, flattened, scale_rows
 from cnf.optim.lbfgs import Trial, minimise, new_vectors
 from cnf.system.threads import thread_count
 from cnf.training.crfpp_run import error_rates, gold_of, log_settings, weight_count
+from cnf.training.experience import deviations_of
 from cnf.training.run import Run
 
 _CALM_LINES = 3  # in a row, with a change below eta
@@ -45,6 +47,31 @@ def _follow(run: Run, objective: Objective, trials: Iterable[Trial]) -> None:
             return
 
 
+class _AroundOldWeights:
+    """For --init, L-BFGS moves x, with weights = old weights + deviation·x.
+
+    So the penalties on x pull each row towards its old weights, and the more firmly the better it was known.
+    """
+
+    def __init__(self, objective: Objective, weights: Tables, deviations: RowScales) -> None:
+        self._objective = objective
+        self._weights = weights
+        self._deviations = deviations
+        self._old = weights.whole.copy()
+        self.x = zeros(len(self._old))
+
+    def move_to(self, x: Floats) -> None:
+        self._weights.whole[:] = x
+        scale_rows(self._weights, self._deviations)
+        self._weights.whole[:] += self._old
+
+    def __call__(self) -> float:
+        self.move_to(self.x)
+        loss = self._objective()
+        scale_rows(self._objective.gradient, self._deviations)
+        return loss
+
+
 def run_lbfgs(run: Run) -> None:
     log_settings(run)
     run.learner, weights = flattened(run.learner)
@@ -52,8 +79,15 @@ def run_lbfgs(run: Run) -> None:
         spread = functools.partial(_spread, pool)
         states = len(run.states.names)
         objective = Objective(run.data.batch, gold_of(run), run.learner, states, run.data.unigrams.counts, spread)
-        vectors = new_vectors(weights.whole, objective.gradient.whole, run.options.l1, run.options.l2)
+        earlier = run.data.earlier
+        around = _AroundOldWeights(objective, weights, deviations_of(earlier)) if earlier else None
+        x = around.x if around else weights.whole
+        vectors = new_vectors(x, objective.gradient.whole, run.options.l1, run.options.l2)
+        trials = minimise(vectors, around or objective, spread)
         try:
-            _follow(run, objective, itertools.islice(minimise(vectors, objective, spread), run.options.maxiter))
+            _follow(run, objective, itertools.islice(trials, run.options.maxiter))
         finally:
-            weights.whole[:] = vectors.base
+            if around:
+                around.move_to(vectors.base)
+            else:
+                weights.whole[:] = vectors.base

@@ -6,10 +6,11 @@ from cnf.heads.chain.deltas import new_chain_work
 from cnf.heads.chain.mira import CAPPED, LARGEST_VIOLATION, STEPS, Mira, take_mira_steps
 from cnf.native.arrays import Longs
 from cnf.network.viterbi import new_trellis
-from cnf.optim.flat import flattened, new_tables
+from cnf.optim.flat import NO_SCALES, flattened, new_tables
 from cnf.optim.online import ROUND_TOKENS, pass_seed, shuffle
 from cnf.optim.shard import WRONG, new_shard
 from cnf.training.crfpp_run import error_rates, gold_of, log_settings
+from cnf.training.experience import deviations_of
 from cnf.training.passes import PassTrainer
 from cnf.training.run import Run
 
@@ -31,6 +32,7 @@ class MiraPasses(PassTrainer):
         work = new_chain_work(learner, self._shard, states)
         self._mira = Mira(
             cost=run.options.cost or 1.0,
+            deviations=deviations_of(run.data.earlier) if run.data.earlier else NO_SCALES,
             weights=weights,
             corrections=new_tables(learner),
             scratch=new_tables(learner),

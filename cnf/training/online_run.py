@@ -9,6 +9,7 @@ from cnf.optim.online import OnlineTrainer, sentences_per_step
 from cnf.optim.shard import WRONG, new_shard
 from cnf.optim.step import SHARDS, Shards
 from cnf.system.threads import thread_count
+from cnf.training.experience import Experience, with_online_experience
 from cnf.training.passes import PassTrainer
 from cnf.training.run import Run
 
@@ -19,6 +20,9 @@ class OnlinePasses(PassTrainer):
     def __init__(self, run: Run) -> None:
         self._run = run
         batch = run.pieces
+        if run.data.earlier:
+            new = Experience(run.data.unigrams.counts, run.data.bigrams.counts, run.data.gold.tokens)
+            run.learner = with_online_experience(run.learner, run.data.earlier, new)
         learner = run.learner
         per_step = sentences_per_step(batch)
         share_of_data = per_step / (len(batch.sentence_starts) - 1)

@@ -14,7 +14,7 @@ from cnf.features.macros import WordVector
 from cnf.features.resources import read_resources
 from cnf.features.template import Template
 from cnf.heads.design import Design, design_of
-from cnf.model.data import ModelData
+from cnf.model.data import ModelData, with_factor_folded_in
 from cnf.training.data_checks import checked_for_training
 from cnf.training.inherit import inherited_settings, require_same_inputs
 from cnf.training.settings import choose_options
@@ -81,5 +81,7 @@ def make_recipe(
         design_of(old, _OLD)  # fails if it is damaged
         old = as_before_export(old, _OLD)
     design = _continued_design(template, given, vectors, old) if old else _new_design(template, given, vectors)
+    if old and (old.options.get("algorithm") == "MIRA") != (design.options.algorithm == "MIRA"):
+        old = with_factor_folded_in(old)  # MIRA's scores are on a scale of their own
     fixed = {name for name, value in given.items() if value is not None} | set(template.settings)
     return Recipe(design, old, fixed)

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from cnf.corpus.table import Table
 from cnf.heads.design import Design
 from cnf.labels.states import States
-from cnf.model.data import ModelData
+from cnf.model.data import Calibration, ModelData
 from cnf.network.batch import Batch
 from cnf.optim.online import Schedule, in_pieces
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.training.dataset import Dataset
 from cnf.training.export import to_model
-from cnf.training.inherit import copy_weights, keep_unseen, with_old_features
+from cnf.training.inherit import copy_weights, with_old_features
 from cnf.training.initial_weights import new_learner
 from cnf.training.memory_check import require_memory
-from cnf.training.schedule import schedule_for, with_gentle_defaults
+from cnf.training.schedule import schedule_for
 
 _PATIENCE = 3  # dev scores without a new best
 
@@ -36,19 +36,17 @@ class Run:
         self.progress = progress
         self.threads = threads
         self.dev = dev
-        self.old = old
+        self._calibration = old.calibration if old else Calibration()
         self.task = design.head.new_task(data.gold, design.options, old.states if old else None)
         self.design = design._replace(options=self.task.options)
         self.data = with_old_features(data, old) if old else data
         require_memory(self.design, self.data, self.states)
         self.learner = new_learner(self.design, self.data, self.states, old.thetas if old else {})
-        if old:
-            copy_weights(old, self.design, self.data, self.states, self.learner)
-            keep_unseen(self.data, self.learner)
-            self.design = self.design._replace(options=with_gentle_defaults(self.design, data.batch, self.learner))
         self._best_model: ModelData | None = None
         self._best_figure = 0.0
         self._since_best = 0
+        if old:
+            copy_weights(old, self.design, self.data, self.states, self.learner)
 
     @property
     def options(self) -> Options:
@@ -68,7 +66,7 @@ class Run:
         return in_pieces(self.data.batch, self.learner, self.task.may_cut_before)
 
     def schedule(self) -> Schedule:
-        return schedule_for(self.design, self.data.batch, self.learner)
+        return schedule_for(self.design, self.data, self.learner)
 
     def restart(self, rate: float | None) -> None:
         """Begin again with new weights. Not for a run that continues a model."""
@@ -84,7 +82,7 @@ class Run:
         return twin
 
     def model(self, is_last: bool = False) -> ModelData:
-        return to_model(self.design, self.data, self.states, self.learner, is_last)
+        return to_model(self.design, self.data, self.states, self.learner, self._calibration, is_last)
 
     def try_dev(self) -> str:
         """Score the weights as they are, keep them if they are the best, and return words for the log."""

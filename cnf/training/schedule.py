@@ -6,14 +6,11 @@ from cnf.heads.design import Design
 from cnf.network.batch import Batch
 from cnf.optim.learner import Learner
 from cnf.optim.online import Schedule
-from cnf.options.declarations import Options
+from cnf.training.dataset import Dataset
 
 # Shares of the rows' rate. The high one is for word vectors and some heads, and gives a rate of at most 1.
 _DENSE_SHARE = 0.4
 _HIGH_DENSE_SHARE = 1.6
-# With --init, the usual rate would undo what the model knows. So would the many passes that a small file gets.
-_INHERITED_RATE_SHARE = 0.25
-_MOST_INHERITED_PASSES = 12
 
 
 def _default_passes(design: Design, data: Batch) -> int:
@@ -23,21 +20,11 @@ def _default_passes(design: Design, data: Batch) -> int:
     return max(12, 2 * passes) if design.head.needs_many_passes(design.options) else passes
 
 
-def with_gentle_defaults(design: Design, data: Batch, learner: Learner) -> Options:
-    """For --init."""
+def schedule_for(design: Design, data: Dataset, learner: Learner) -> Schedule:
     options = design.options
-    if options.is_online and options.maxiter is None:
-        options = options._replace(maxiter=min(_MOST_INHERITED_PASSES, _default_passes(design, data)))
-    if options.rate is None:
-        options = options._replace(rate=_INHERITED_RATE_SHARE * design.head.default_rate(data, learner))
-    return options
-
-
-def schedule_for(design: Design, data: Batch, learner: Learner) -> Schedule:
-    options = design.options
-    passes = _default_passes(design, data) if options.maxiter is None else options.maxiter
-    rate = options.rate or design.head.default_rate(data, learner)
+    passes = _default_passes(design, data.batch) if options.maxiter is None else options.maxiter
+    rate = options.rate or design.head.default_rate(data.batch, learner)
     dense_share = _DENSE_SHARE
     if design.head.has_high_dense_rate or len(learner.network.vectors):
         dense_share = max(_DENSE_SHARE, min(_HIGH_DENSE_SHARE, 1 / rate))
-    return Schedule(passes, rate, dense_share, design.head.warms_up)
+    return Schedule(passes, rate, dense_share, warms_up=design.head.warms_up and not data.earlier)

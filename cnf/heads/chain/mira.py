@@ -5,6 +5,9 @@ For a sentence whose best path is wrong, with D its feature counts less those of
     w ← w - τ·D        τ = min(C, (wrong tokens + score(best) - score(gold)) / ‖D‖²)
 
 The mean of w over all n steps is w + Σ_k (k - 1)·τ_k·D_k / n, so only that sum is kept.
+
+Where rows have deviations S, the step is the shortest one when each row is measured in its deviation: D becomes S·D
+in the norm, and S²·D in the update.
 """
 
 from typing import NamedTuple
@@ -17,7 +20,7 @@ from cnf.network.chain import Choices, count_path
 from cnf.network.lattice import path_score
 from cnf.network.linear import clear_rows, squared_norm
 from cnf.network.viterbi import Trellis, best_path
-from cnf.optim.flat import Tables, add_gradient
+from cnf.optim.flat import RowScales, Tables, add_gradient, scale_gradient
 from cnf.optim.learner import Learner
 from cnf.optim.shard import MATRICES, SLOTS, TOKENS, WRONG, WRONG_SENTENCES, Shard, add_sentence, clear_shard
 
@@ -26,6 +29,7 @@ STEPS, CAPPED, LARGEST_VIOLATION = range(3)  # the cells of Mira.statistics
 
 class Mira(NamedTuple):
     cost: float
+    deviations: RowScales
     weights: Tables
     corrections: Tables  # Σ (k - 1)·τ·D
     scratch: Tables  # zero between steps
@@ -63,7 +67,9 @@ def _update(learner: Learner, shard: Shard, work: ChainWork, mira: Mira, violati
     count_path(work.lattice, 0, size, mira.path, 1.0, work.marginals)
     count_path(work.lattice, 0, size, work.gold, -1.0, work.marginals)
     chain_backward(learner, shard, work, 0.0)
+    scale_gradient(shard, mira.deviations)
     norm = _gradient_norm(shard, mira.scratch)
+    scale_gradient(shard, mira.deviations)
     if norm > 0:
         tau = min(mira.cost, violation / norm)
         add_gradient(shard, -tau, mira.weights)
