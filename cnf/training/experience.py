@@ -5,6 +5,7 @@ there. Each trainer lets a weight move according to that, so a few new sentences
 rare features, and a large new set moves all.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ from cnf.optim.learner import Learner
 # What one earlier firing adds: to AdaGrad's sum of squares, and to the precision of L-BFGS's prior and MIRA's metric
 _SQUARES_PER_FIRING = 1.0
 _PRECISION_PER_FIRING = 1.0
-# A model from CRF++ or of format 1 has no counts. Each of its features is taken to have fired this often.
+_MOST_WEIGHT = 30  # of a new sentence, beside an old one
+# A model from CRF++ or of format 1 has no counts. Each of its features is taken to have fired at least this often.
 _ASSUMED_FIRINGS = 30
 
 
@@ -30,10 +32,14 @@ class Experience(NamedTuple):
     tokens: int
 
 
-def earlier_counts(table: FeatureTable) -> Doubles:
+def earlier_counts(table: FeatureTable, new_counts: Longs, tokens_per_new_token: float) -> Doubles:
+    """Without counts of its own, a feature is taken to have been as common as the new data shows it to be.
+
+    Its first firing there shows nothing, since even the rarest feature that is seen at all has one.
+    """
     if len(table.counts) == len(table.keys):
         return to_floats(table.counts).astype(float)
-    return np.full(len(table.keys), float(_ASSUMED_FIRINGS))
+    return np.maximum(_ASSUMED_FIRINGS, (new_counts - 1) * tokens_per_new_token)
 
 
 def earlier_tokens(old: ModelData) -> int:
@@ -62,10 +68,14 @@ def with_online_experience(learner: Learner, earlier: Experience, new: Experienc
     )
 
 
-def _deviation(earlier: Doubles | int) -> Floats:
-    return np.power(1 + _PRECISION_PER_FIRING * earlier, -0.5).astype(np.float32)
+def deviations_of(earlier: Experience, new_tokens: int) -> RowScales:
+    """How far each row may stray from its old weights: its prior's standard deviation, as a multiple of the usual.
 
+    A few sentences are added in order to be learned, so they count several times, which is to loosen every prior.
+    """
+    weight = np.clip(math.sqrt(earlier.tokens / new_tokens), 1, _MOST_WEIGHT)
 
-def deviations_of(earlier: Experience) -> RowScales:
-    """How far each row may stray from its old weights, beside a new feature's row: a prior's standard deviation."""
-    return RowScales(_deviation(earlier.unigrams), _deviation(earlier.bigrams), float(_deviation(earlier.tokens)))
+    def deviation(firings: Doubles | int) -> Floats:
+        return np.sqrt(weight / (1 + _PRECISION_PER_FIRING * firings)).astype(np.float32)
+
+    return RowScales(deviation(earlier.unigrams), deviation(earlier.bigrams), float(deviation(earlier.tokens)))

@@ -61,9 +61,10 @@ def _with_unseen(inventory: Inventory, old: FeatureTable) -> Inventory:
     return Inventory(*(np.concatenate(pair) for pair in zip(inventory, added, strict=True)))
 
 
-def _counts_by_row(old: FeatureTable, inventory: Inventory) -> Doubles:
+def _counts_by_row(old: FeatureTable, inventory: Inventory, tokens_per_new_token: float) -> Doubles:
+    rows = _rows_of(old, inventory)
     counts = np.zeros(len(inventory.keys))
-    counts[_rows_of(old, inventory)] = earlier_counts(old)
+    counts[rows] = earlier_counts(old, inventory.counts[rows], tokens_per_new_token)
     return counts
 
 
@@ -72,8 +73,10 @@ def with_old_features(data: Dataset, old: ModelData) -> Dataset:
         raise data.gold.error("this file and the --init model have different encodings; see --encoding", 0)
     unigrams = _with_unseen(data.unigrams, old.unigrams)
     bigrams = _with_unseen(data.bigrams, old.bigrams)
+    tokens = earlier_tokens(old)
+    ratio = tokens / data.gold.tokens
     earlier = Experience(
-        _counts_by_row(old.unigrams, unigrams), _counts_by_row(old.bigrams, bigrams), earlier_tokens(old)
+        _counts_by_row(old.unigrams, unigrams, ratio), _counts_by_row(old.bigrams, bigrams, ratio), tokens
     )
     charset = widest_charset(data.charset, old.charset)
     return data._replace(unigrams=unigrams, bigrams=bigrams, charset=charset, earlier=earlier)

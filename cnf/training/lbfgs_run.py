@@ -16,6 +16,7 @@ from cnf.training.experience import deviations_of
 from cnf.training.run import Run
 
 _CALM_LINES = 3  # in a row, with a change below eta
+_L2_PER_L1 = 2
 _DEV_EVERY = 10  # iterations
 
 
@@ -80,9 +81,14 @@ def run_lbfgs(run: Run) -> None:
         states = len(run.states.names)
         objective = Objective(run.data.batch, gold_of(run), run.learner, states, run.data.unigrams.counts, spread)
         earlier = run.data.earlier
-        around = _AroundOldWeights(objective, weights, deviations_of(earlier)) if earlier else None
+        around = (
+            _AroundOldWeights(objective, weights, deviations_of(earlier, run.data.gold.tokens)) if earlier else None
+        )
         x = around.x if around else weights.whole
-        vectors = new_vectors(x, objective.gradient.whole, run.options.l1, run.options.l2)
+        l2 = run.options.l2
+        if around and not l2:  # L1 alone would let a few sentences move a weight without limit
+            l2 = _L2_PER_L1 * run.options.l1
+        vectors = new_vectors(x, objective.gradient.whole, run.options.l1, l2)
         trials = minimise(vectors, around or objective, spread)
         try:
             _follow(run, objective, itertools.islice(trials, run.options.maxiter))

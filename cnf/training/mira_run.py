@@ -32,7 +32,7 @@ class MiraPasses(PassTrainer):
         work = new_chain_work(learner, self._shard, states)
         self._mira = Mira(
             cost=run.options.cost or 1.0,
-            deviations=deviations_of(run.data.earlier) if run.data.earlier else NO_SCALES,
+            deviations=deviations_of(run.data.earlier, run.data.gold.tokens) if run.data.earlier else NO_SCALES,
             weights=weights,
             corrections=new_tables(learner),
             scratch=new_tables(learner),

@@ -11,6 +11,7 @@ from cnf.training.dataset import Dataset
 # Shares of the rows' rate. The high one is for word vectors and some heads, and gives a rate of at most 1.
 _DENSE_SHARE = 0.4
 _HIGH_DENSE_SHARE = 1.6
+_MOST_INHERITED_PASSES = 12  # with --init, a small file needs no more, since the model has little left to learn
 
 
 def _default_passes(design: Design, data: Batch) -> int:
@@ -23,6 +24,8 @@ def _default_passes(design: Design, data: Batch) -> int:
 def schedule_for(design: Design, data: Dataset, learner: Learner) -> Schedule:
     options = design.options
     passes = _default_passes(design, data.batch) if options.maxiter is None else options.maxiter
+    if data.earlier and options.maxiter is None:
+        passes = min(passes, _MOST_INHERITED_PASSES)
     rate = options.rate or design.head.default_rate(data.batch, learner)
     dense_share = _DENSE_SHARE
     if design.head.has_high_dense_rate or len(learner.network.vectors):
