@@ -1,22 +1,37 @@
 """Cross-validate a template, and advise on it in lines that it can take: comments and `set` lines."""
 
-import functools
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cnf.features.template_file import read_template
 from cnf.system.progress import Progress
 from cnf.training.recipe import file_source, make_recipe
-from cnf.training.tuning import Result, Validator, search, without_each_line
+from cnf.training.tuning import Result, Trial, Validator, search, without_each_line
 
 
 def _summary(result: Result) -> str:
     return f"{result.name} {result.mean:.2f} ± {statistics.stdev(result.figures):.2f}"
 
 
-def _log_trial(progress: Progress, name: str, value: Any, result: Result) -> None:
-    progress.line(f"{name} {value}: {_summary(result)}")
+def _setting(name: str, value: Any) -> str:
+    return f"{name.replace('_', '-')} {value}"
+
+
+def _advice(trials: Iterable[Trial], given: dict[str, Any], progress: Progress) -> Iterator[str]:
+    kept = []
+    for trial in trials:
+        progress.line(f"{trial.option} {trial.value}: {_summary(trial.result)}")
+        if trial.is_supported:
+            kept.append(trial)
+        elif round(trial.gain.mean, 2) > 0:
+            gain, margin = trial.gain
+            reason = f"it gained {gain:.2f}, and chance could give up to {margin:.2f}"
+            yield f"# Passed over {_setting(trial.option, trial.value)}: {reason}"
+    yield f"# {_summary(kept[-1].result)} with these lines" if kept else "# No other setting did clearly better"
+    fixed = {name: value for name, value in given.items() if value is not None and name != "separator"}
+    for name, value in (fixed | {trial.option: trial.value for trial in kept}).items():
+        yield f"set {_setting(name, value)}"
 
 
 def tune(
@@ -43,8 +58,4 @@ def tune(
         for line, result in without_each_line(validate, design):
             yield f"# {start.mean - result.mean:+6.2f}  {line.text}"
     if searches:
-        changes, best = search(validate, design, extractor, options, start, functools.partial(_log_trial, progress))
-        yield f"# {_summary(best)} with these lines" if changes else "# No other setting did clearly better"
-        fixed = {name: value for name, value in options.items() if value is not None and name != "separator"}
-        for name, value in (fixed | changes).items():
-            yield f"set {name.replace('_', '-')} {value}"
+        yield from _advice(search(validate, design, extractor, options, start), options, progress)

@@ -1,8 +1,9 @@
 """Cross-validation, and searches built on it."""
 
 import functools
+import math
 import statistics
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from cnf.corpus.folds import split_in_folds
@@ -22,6 +23,8 @@ from cnf.training.settings import choose_options
 # As a head's search_grid, for CRF++'s trainers
 _CRFPP_GRID: dict[str, list[Any]] = {"cost": [0.25, 1, 4, 16], "freq": [1, 2, 3]}
 _PENALTIES = {"cost", "l1", "l2"}
+# Student's t at 97.5%, for 1, 2, 3... degrees of freedom. The last one, a little too high, serves for any more.
+_T_QUANTILES = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262]
 
 
 class Result(NamedTuple):
@@ -32,10 +35,31 @@ class Result(NamedTuple):
     def mean(self) -> float:
         return statistics.fmean(self.figures)
 
-    def beats(self, other: "Result") -> bool:
-        """By more than the standard error of the folds' differences, so that chance alone seldom wins."""
+    def gain_over(self, other: "Result") -> "Gain":
+        """A paired t test over the folds.
+
+        Their training sets overlap, so their gains vary too little; Nadeau and Bengio (2003) add 1 / (k - 1) to 1 / k.
+        """
         gains = [mine - theirs for mine, theirs in zip(self.figures, other.figures, strict=True)]
-        return statistics.fmean(gains) > statistics.stdev(gains) / len(gains) ** 0.5
+        folds = len(gains)
+        error = statistics.stdev(gains) * math.sqrt(1 / folds + 1 / (folds - 1))
+        return Gain(statistics.fmean(gains), margin=_T_QUANTILES[min(folds - 1, len(_T_QUANTILES)) - 1] * error)
+
+
+class Gain(NamedTuple):
+    mean: float
+    margin: float  # half the width of its 95% interval
+
+
+class Trial(NamedTuple):
+    option: str
+    value: Any
+    result: Result
+    gain: Gain  # over the best setting before it
+
+    @property
+    def is_supported(self) -> bool:
+        return self.gain.mean > self.gain.margin
 
 
 def _score_fold(
@@ -63,7 +87,7 @@ class Validator:
         return Result(figures[0].name, [figure.value for figure in figures])
 
 
-def _trials(design: Design, given: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _values_to_try(design: Design, given: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """Each option and value to try. Those that the user gave stay fixed."""
     fixed = {name for name, value in given.items() if value is not None}
     if fixed & _PENALTIES:
@@ -77,27 +101,22 @@ def _trials(design: Design, given: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def search(
-    validate: Validator,
-    design: Design,
-    extractor: Extractor,
-    given: dict[str, Any],
-    best: Result,
-    report: Callable[[str, Any, Result], None],
-) -> tuple[dict[str, Any], Result]:
-    """One option at a time, keeping each gain over `best`. Returns the changes, and their result."""
+    validate: Validator, design: Design, extractor: Extractor, given: dict[str, Any], best: Result
+) -> Iterator[Trial]:
+    """One option at a time, starting from the result `best`. Each supported change is kept for the trials after it."""
     best_options = design.options
     changes: dict[str, Any] = {}
-    for name, value in _trials(design, given):
+    for name, value in _values_to_try(design, given):
         if getattr(best_options, name) == value:
             continue
         options = choose_options(given | changes | {name: value}, design.template.settings)
         result = validate(design._replace(options=options), extractor, also_fixed=[*changes, name])
-        report(name, value, result)
-        if result.beats(best):
+        trial = Trial(name, value, result, result.gain_over(best))
+        yield trial
+        if trial.is_supported:
             best = result
             best_options = options
             changes[name] = value
-    return changes, best
 
 
 def _without_line(template: Template, number: int) -> Template:
