@@ -24,6 +24,7 @@ def _sections(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Template", facts["template"].strip("\n") + "\n"
     yield "Options", "".join(f"{name.replace('_', '-')} {value}\n" for name, value in facts["options"].items())
     yield f"Labels ({facts['scheme']})" if facts["scheme"] else "Labels", " ".join(facts["labels"]) + "\n"
+    yield "Calibration", "factor {factor:.3f}  shift {shift:.3f}\n".format_map(facts["calibration"])
     yield "Sizes", "".join(f"{size:>12,}  {name}\n" for name, size in facts["sizes"].items())
     yield "Gates", "".join(f"{gate:.3f}  {line}\n" for line, gate in facts["gates"].items())
     yield "Transitions", _transition_table(facts["transitions"])

@@ -74,6 +74,7 @@ def describe(tagger: Tagger, top: int) -> dict[str, Any]:
         "options": {name: value for name, value in tagger.options._asdict().items() if value is not None},
         "labels": tagger.labels,
         "scheme": model.states.scheme,
+        "calibration": model.calibration._asdict(),
         "sizes": {
             "bytes": size_of(model),
             "states": len(model.states.names),
