@@ -47,6 +47,13 @@ def test_an_unknown_field(parent, sample_model):
     assert_asks_for_an_upgrade(with_header(model, header), "'novelty'")
 
 
+def test_an_unknown_macro(sample_model):
+    model = sample_model.read_bytes()
+    header = header_of(model)
+    header["template"] += "\nU:%novel[0,0]\n"
+    assert_asks_for_an_upgrade(with_header(model, header), "%novel")
+
+
 def test_a_missing_field_is_damage(sample_model):
     model = sample_model.read_bytes()
     header = header_of(model)

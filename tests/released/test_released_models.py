@@ -11,6 +11,7 @@ import pytest
 from helpers import output
 
 import cnf
+from cnf.model.container import unpack
 
 pytestmark = pytest.mark.unchecked_too
 
@@ -32,16 +33,40 @@ def assert_alike(found, expected):
     assert found_numbers == pytest.approx([float(number) for number in DECIMAL.findall(expected)], abs=2e-5)
 
 
+def facts_of(inspection):
+    """What cnf inspect --json prints, less the file's size and its lack of calibration, which later formats add to."""
+    facts = json.loads(inspection)
+    del facts["sizes"]["bytes"]
+    assert facts.pop("calibration", None) in (None, {"factor": 1, "shift": 0})
+    return json.dumps(facts).encode()
+
+
 @pytest.mark.parametrize(("folder", "case"), CASES)
 def test_it_prints_the_same(folder, case):
-    for command, expected in case["outputs"].items():
-        assert_alike(output(*command.split(), cwd=folder), (folder / expected).read_bytes())
+    for command, name in case["outputs"].items():
+        found = output(*command.split(), cwd=folder)
+        expected = (folder / name).read_bytes()
+        if command.startswith("cnf inspect"):
+            found, expected = facts_of(found), facts_of(expected)
+        assert_alike(found, expected)
+
+
+def assert_holds(new, old):
+    """Every field of the old header is in the new one, unchanged."""
+    if isinstance(old, dict):
+        for name, field in old.items():
+            assert_holds(new[name], field)
+    elif isinstance(old, np.ndarray):
+        assert (new.dtype, new.shape, new.tobytes()) == (old.dtype, old.shape, old.tobytes())
+    else:
+        assert new == old
 
 
 @pytest.mark.parametrize(("folder", "case"), CASES)
 def test_saving_it_again_loses_nothing(folder, case):
     cnf.load(folder / case["model"]).save("again")
-    assert Path("again").read_bytes() == (folder / case["model"]).read_bytes()
+    assert cnf.load("again").labels
+    assert_holds(unpack(Path("again").read_bytes()), unpack((folder / case["model"]).read_bytes()))
 
 
 def unpickled(folder, name):

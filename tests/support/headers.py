@@ -1,10 +1,11 @@
-"""Change the header of a model file and keep its checksum right, as another version or a faulty writer would."""
+"""Change the header of a model file and keep its checksums right, as another version or a faulty writer would."""
 
 import json
 import struct
 import zlib
 
 PREAMBLE = struct.Struct("<8sIII")  # magic, version, the header's length and its CRC-32
+CHECKSUM = struct.Struct("<I")  # of all before it, from version 2 on
 ALIGNMENT = 64  # of the arrays that follow the header
 
 
@@ -19,7 +20,8 @@ def header_of(model):
 
 def with_header(model, header, version=None):
     magic, old_version, old_length, _ = PREAMBLE.unpack_from(model)
-    arrays = model[PREAMBLE.size + old_length + _padding(old_length) :]
+    arrays = model[PREAMBLE.size + old_length + _padding(old_length) : -CHECKSUM.size]
     text = json.dumps(header).encode()
     preamble = PREAMBLE.pack(magic, version or old_version, len(text), zlib.crc32(text))
-    return preamble + text + bytes(_padding(len(text))) + arrays
+    body = preamble + text + bytes(_padding(len(text))) + arrays
+    return body if version == 1 else body + CHECKSUM.pack(zlib.crc32(body))
