@@ -1,5 +1,6 @@
 """Failures that a user can mend, and warnings. Each message is one line: file, line, cause and what to do."""
 
+import contextlib
 import sys
 import warnings
 
@@ -57,9 +58,18 @@ def warn(doubt: CnfError) -> None:
     warnings.warn(CnfWarning(doubt.cause, doubt.place), stacklevel=_depth_of_caller())
 
 
+def write_log(text: str) -> None:
+    """Write to standard error if that is possible. A full or closed log is no reason to lose the work."""
+    if sys.stderr is None:
+        return
+    with contextlib.suppress(OSError, ValueError):  # a closed file raises ValueError
+        sys.stderr.write(text)
+        sys.stderr.flush()
+
+
 def notify(message: str) -> None:
     """Tell the user something that is not a result."""
-    print(message, file=sys.stderr, flush=True)
+    write_log(message + "\n")
 
 
 def count(number: int, noun: str) -> str:

@@ -1,5 +1,6 @@
 """The installed commands: what they all do about start-up, failure and exit status."""
 
+import contextlib
 import gc
 import importlib
 import io
@@ -64,7 +65,8 @@ def _status_of(command: click.Command, program: str) -> int:
     except click.exceptions.Exit as finished:
         return finished.exit_code
     except click.ClickException as error:
-        error.show()
+        with contextlib.suppress(OSError):
+            error.show()
         return error.exit_code
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -82,6 +84,14 @@ def _status_of(command: click.Command, program: str) -> int:
     return 0
 
 
+def _drop_unwritten_log() -> None:
+    """Python would try the lines again as it exits, and turn a success into status 120."""
+    try:
+        sys.stderr.flush()
+    except OSError:
+        sys.stderr = io.StringIO()
+
+
 def _run(program: str, name: str | None) -> NoReturn:
     # NumPy would start a thread a core for matrix products that no command makes.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -97,6 +107,7 @@ def _run(program: str, name: str | None) -> NoReturn:
         status = INTERRUPTED
     if status:
         os._exit(status)  # neither wait for threads nor flush into a closed pipe
+    _drop_unwritten_log()
     sys.exit(0)
 
 

@@ -3,22 +3,29 @@
 import sys
 import time
 
-from cnf.errors import notify
+from cnf.errors import notify, write_log
 
 _PATIENCE_SECONDS = 0.5
 _BAR_WIDTH = 30
 
 
+def _log_is_terminal() -> bool:
+    try:
+        return sys.stderr is not None and sys.stderr.isatty()
+    except ValueError:  # it is closed
+        return False
+
+
 class Progress:
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
-        self._on_terminal = not quiet and sys.stderr.isatty()
+        self._on_terminal = not quiet and _log_is_terminal()
         self._started = self._last_line = time.perf_counter()
         self._bar = ""
 
     def _draw(self, bar: str) -> None:
         if bar != self._bar:
-            print("\r" + bar.ljust(len(self._bar)) + "\r", end="", file=sys.stderr, flush=True)
+            write_log("\r" + bar.ljust(len(self._bar)) + "\r")
             self._bar = bar
 
     def advance(self, share: float) -> None:
