@@ -6,20 +6,38 @@ import importlib.util
 import os
 import sys
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import llvmlite
 import llvmlite.binding as llvm
 
+from cnf.errors import CnfError
+from cnf.native import trust
 from cnf.native.dependencies import Function, digest_of
-from cnf.system.files import replacing
 
 _CHECKSUM_BYTES = 4
+_FILE_MODE = 0o644  # the folder decides who can read
+_WAY_OUT = "set CNF_CACHE_DIR to a folder that you, and only you, can write to"
+
+
+class CacheError(CnfError):
+    """Kernels cannot be kept."""
 
 
 def folder() -> Path:
-    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
-    return Path(os.environ.get("CNF_CACHE_DIR") or Path(caches, "cnf"))
+    """Where the kernels belong. Only CNF_CACHE_DIR may depend on the working folder."""
+    chosen = os.environ.get("CNF_CACHE_DIR", "")
+    if chosen and not chosen.startswith("~"):
+        return Path(chosen)
+    caches = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    if not chosen and caches.is_absolute():  # the XDG specification says to ignore a relative path
+        return caches / "cnf"
+    in_home = chosen or "~/.cache/cnf"
+    expanded = Path(os.path.expanduser(in_home))  # noqa: PTH111 (never raises)
+    if not expanded.is_absolute():
+        raise CacheError(f"there is no home folder for {in_home}; {_WAY_OUT}")
+    return expanded
 
 
 def processor() -> tuple[str, str]:
@@ -47,27 +65,86 @@ def fingerprint(function: Function) -> str:
     return importlib.util.source_hash(_toolchain() + digest_of(function)).hex()
 
 
-def _path(function: Function) -> Path:
-    return folder() / f"{function.__name__}-{fingerprint(function)}.o"
+def _name(function: Function) -> str:
+    return f"{function.__name__}-{fingerprint(function)}.o"
 
 
 def _checksum(code: bytes) -> bytes:
     return zlib.crc32(code).to_bytes(_CHECKSUM_BYTES)
 
 
+def _open_no_link(path: str, flags: int) -> int:
+    """A link could lead out of the folder that was checked."""
+    return os.open(path, flags | os.O_NOFOLLOW)
+
+
+def _read_safely(path: Path) -> bytes:
+    trust.check_folder(path.parent)
+    with open(path, "rb", opener=_open_no_link) as file:
+        trust.check_file(path, os.fstat(file.fileno()))
+        return file.read()
+
+
 def read(function: Function) -> bytes | None:
-    """The cached code, or None if it is missing or damaged."""
+    """The cached code, or None if it is missing or damaged, or if another user could have written it."""
     try:
-        content = _path(function).read_bytes()
-    except OSError:
+        content = _read_safely(folder().absolute() / _name(function))
+    except (OSError, CacheError, trust.UnsafeError):
         return None
     code, checksum = content[:-_CHECKSUM_BYTES], content[-_CHECKSUM_BYTES:]
     return code if code and checksum == _checksum(code) else None
 
 
+def _create_folder(path: Path) -> None:
+    """Root's folders are for all to read, as in a container image. Nobody else would load from a user's."""
+    if not path.parent.exists():
+        _create_folder(path.parent)
+    mode = 0o755 if os.geteuid() == 0 else 0o700
+    with contextlib.suppress(FileExistsError):  # another run was quicker
+        path.mkdir(mode)
+        path.chmod(mode)  # the umask may have taken bits away
+
+
+@contextlib.contextmanager
+def _safe_folder() -> Iterator[Path]:
+    """The folder, created if need be. Any failure to write there becomes a CacheError."""
+    try:
+        path = folder().absolute()
+        try:
+            trust.check_folder(path)
+        except FileNotFoundError:
+            _create_folder(path)
+            trust.check_folder(path)
+        yield path
+    except trust.UnsafeError as error:
+        raise CacheError(f"{folder()} is not safe, as {error}; {_WAY_OUT}") from None
+    except OSError as error:
+        raise CacheError(f"{folder()} cannot be written ({error.strerror}); {_WAY_OUT}") from None
+
+
+@contextlib.contextmanager
+def _temporary_file(parent: Path, content: bytes) -> Iterator[Path]:
+    """It is private from its first moment, since whoever opened it for writing could go on after a chmod."""
+    import tempfile
+
+    descriptor, name = tempfile.mkstemp(prefix=".cnf-", suffix=".tmp", dir=parent)
+    path = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+        path.chmod(_FILE_MODE)
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def check_writable() -> None:
+    """Raise now what `write` would raise."""
+    with _safe_folder() as parent, _temporary_file(parent, b"a full disk still has room for an empty file"):
+        pass
+
+
 def write(function: Function, code: bytes) -> None:
-    """Keep the code if the folder allows it."""
-    with contextlib.suppress(OSError):
-        folder().mkdir(parents=True, exist_ok=True)
-        with replacing(_path(function)) as file:
-            file.write(code + _checksum(code))
+    """Keep the code, or raise CacheError. Unlike `files.replacing`, this keeps no old mode and follows no link."""
+    with _safe_folder() as parent, _temporary_file(parent, code + _checksum(code)) as temporary:
+        temporary.replace(parent / _name(function))

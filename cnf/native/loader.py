@@ -3,6 +3,7 @@
 Importing numba takes longer than tagging a usual file, so a warm run links the code with llvmlite alone.
 """
 
+import functools
 import importlib
 import marshal
 import os
@@ -63,25 +64,51 @@ def _compile_elsewhere(functions: list[Function]) -> list[bytes | str]:
     return marshal.loads(done.stdout.partition(RESULTS_MARK)[2])
 
 
-def _keep(function: Function, result: bytes | str) -> None:
-    if isinstance(result, bytes):
-        _fresh_code[function] = result
-        cache.write(function, result)
+@functools.cache
+def _report_once(obstacle: str) -> None:
+    notify(f"cnf: compiling kernels that cannot be kept for later runs: {obstacle}")
+
+
+def _announce() -> None:
+    try:
+        cache.check_writable()
+    except cache.CacheError as error:
+        _report_once(str(error))
     else:
-        _fresh_code[function] = None
-        notify(f"cnf: {function.__name__} will be compiled anew in each run: {result.splitlines()[0]}")
+        notify("cnf: compiling kernels for this machine; later runs start at once")
+
+
+def _keep(function: Function, code: bytes) -> None:
+    _fresh_code[function] = code
+    try:
+        cache.write(function, code)
+    except cache.CacheError as error:
+        _report_once(str(error))
+
+
+def _give_up(function: Function, reason: str) -> None:
+    _fresh_code[function] = None
+    notify(f"cnf: {function.__name__} will be compiled anew in each run: {reason.splitlines()[0]}")
+
+
+def missing_kernels() -> list[Function]:
+    """Those of KERNELS that the cache lacks."""
+    return [function for function in KERNELS if cache.read(function) is None]
 
 
 def compile_missing() -> None:
-    """Compile those of KERNELS that the cache lacks, in a few processes side by side."""
-    missing = [function for function in KERNELS if function not in _fresh_code and cache.read(function) is None]
+    """Compile the missing kernels, in a few processes side by side."""
+    missing = [function for function in missing_kernels() if function not in _fresh_code]
     if not missing:
         return
-    notify("cnf: compiling kernels for this machine; later runs start at once")
+    _announce()
     shares = _share_out(missing)
     for share, results in zip(shares, ordered_map(_compile_elsewhere, shares, len(shares)), strict=True):
         for function, result in zip(share, results, strict=True):
-            _keep(function, result)
+            if isinstance(result, bytes):
+                _keep(function, result)
+            else:
+                _give_up(function, result)
 
 
 def _just_in_time(function: Function) -> EntryPoint:

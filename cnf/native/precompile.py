@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import cnf
-from cnf.errors import CnfError
+from cnf.errors import CnfError, count
 from cnf.native import cache, loader
 
 # These hold no kernels, and importing them would load numba or need an optional extra.
@@ -27,7 +27,9 @@ def compile_everything() -> tuple[int, Path]:
     """Returns the number of kernels, and the folder where they are kept."""
     compileall.compile_dir(cnf.__path__[0], quiet=2)  # an editable install may have no bytecode, and never get any
     _import_all("cnf", cnf.__path__)
-    loader.compile_missing()
-    if not all(cache.read(function) for function in loader.KERNELS):
-        raise CnfError("could not keep the kernels here; set CNF_CACHE_DIR to a writable folder", str(cache.folder()))
+    if loader.missing_kernels():  # a full cache need not be writable
+        cache.check_writable()
+        loader.compile_missing()
+    if missing := loader.missing_kernels():
+        raise CnfError(f"{count(len(missing), 'kernel')} could not be compiled and kept", str(cache.folder()))
     return len(loader.KERNELS), cache.folder()
