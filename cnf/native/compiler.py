@@ -50,6 +50,22 @@ def object_code(function: Function) -> bytes:
     return machine.emit_object(module)
 
 
+def check_links(code: bytes, function: Function) -> None:
+    """Raise unless the code needs only symbols that this process's libraries export.
+
+    LLVM may add calls as it emits the code. The engine of linker.py accepts an undefined symbol, and then crashes at
+    the call or at its next object. ORC, LLVM's other engine, reports it, and is not told of numba's helpers.
+    """
+    symbol = linker.symbol_of(function)
+    library = llvm.JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol(symbol)
+    with llvm.create_lljit_compiler(suppress_errors=True) as engine:
+        try:
+            library.link(engine, symbol).close()
+        except RuntimeError:
+            raise RuntimeError("its object code has an undefined symbol") from None
+    linker.link(code, function)
+
+
 def _skip_wasted_work() -> None:
     """numba optimises and emits every inline function again at each depth of calling, and none of that code would run.
 
@@ -71,7 +87,7 @@ def _compile(request: str) -> bytes:
     if fingerprint != cache.fingerprint(function):
         raise RuntimeError("its source has changed since it was imported")
     code = object_code(function)
-    linker.link(code, function)
+    check_links(code, function)
     return code
 
 
