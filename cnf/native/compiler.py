@@ -1,13 +1,15 @@
 """`python -m cnf.native.compiler MODULE:KERNEL@FINGERPRINT...` prints object code, or why there is none.
 
 It is a process of its own so that numba's memory and settings stay out of the caller's, and so that a
-platform where the object code cannot be loaded crashes here and not there.
+platform where the object code cannot be loaded crashes here and not there. It stops when its standard input ends.
 """
 
 import gc
 import marshal
+import os
 import pkgutil
 import sys
+import threading
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -91,7 +93,14 @@ def _compile(request: str) -> bytes:
     return code
 
 
+def _exit_with_parent() -> None:
+    """The parent holds our standard input open and never writes. The system closes it however the parent dies."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 def main(requests: list[str]) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     _skip_wasted_work()
     results: list[bytes | str] = []
     for request in requests:

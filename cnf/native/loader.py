@@ -3,6 +3,7 @@
 Importing numba takes longer than tagging a usual file, so a warm run links the code with llvmlite alone.
 """
 
+import contextlib
 import functools
 import importlib
 import marshal
@@ -10,6 +11,7 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Iterator
 
 from cnf.errors import notify
 from cnf.native import cache
@@ -45,6 +47,17 @@ def _share_out(kernels: list[Function]) -> list[list[Function]]:
     return shares
 
 
+@contextlib.contextmanager
+def _lifeline() -> Iterator[int]:
+    """A pipe that ends when this process does, for a compiler to watch. `run` would close a pipe of its own at once."""
+    reader, writer = os.pipe()
+    try:
+        yield reader
+    finally:
+        os.close(reader)
+        os.close(writer)
+
+
 def _compile_elsewhere(functions: list[Function]) -> list[bytes | str]:
     """Each kernel's object code, or why there is none."""
     import subprocess
@@ -53,7 +66,8 @@ def _compile_elsewhere(functions: list[Function]) -> list[bytes | str]:
     command = [sys.executable, "-P", "-m", "cnf.native.compiler", *names]
     environment = os.environ | {"NUMBA_DISABLE_JIT": "0", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     try:
-        done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+        with _lifeline() as lifeline:
+            done = subprocess.run(command, env=environment, stdin=lifeline, capture_output=True)
     except OSError as error:
         return [str(error)] * len(functions)
     if done.returncode == -signal.SIGINT:

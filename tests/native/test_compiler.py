@@ -1,4 +1,9 @@
-from helpers import run, write
+import os
+import select
+import subprocess
+from pathlib import Path
+
+from helpers import BIN, run, write
 
 KERNELS = """
 from cnf.native.kernel import kernel
@@ -45,3 +50,23 @@ def test_an_undefined_symbol_is_refused_and_spares_the_next_kernel():
     write("kernels.py", KERNELS)
     lines = run("python", "-c", COMPILE_WITH_A_STRAY_CALL).stdout.decode().splitlines()
     assert lines == ["broken its object code has an undefined symbol", "sound links"]
+
+
+# Imported by the compiler, this module holds a named pipe open for a minute.
+SLOW_TO_COMPILE = """
+import sys, time
+if sys.argv[0].endswith("compiler.py"):
+    with open("alive", "w"):
+        time.sleep(60)
+"""
+
+
+def test_a_compiler_dies_with_its_parent():
+    write("kernels.py", KERNELS.partition("@kernel\ndef sound")[0] + SLOW_TO_COMPILE)
+    os.mkfifo("alive")
+    command = [BIN / "python", "-c", "import kernels; kernels.broken(1)"]
+    parent = subprocess.Popen(command, env=os.environ | {"CNF_CACHE_DIR": "cache"})
+    with parent, Path("alive").open("rb") as alive:
+        parent.kill()
+        ended, _, _ = select.select([alive], [], [], 20)
+    assert ended
