@@ -1,6 +1,9 @@
 """The installed commands: what they all do about start-up, failure and exit status."""
 
+from __future__ import annotations
+
 import contextlib
+import errno
 import gc
 import importlib
 import io
@@ -8,12 +11,17 @@ import os
 import signal
 import sys
 import warnings
-from typing import Any, NoReturn
-
-import click
 
 from cnf import __version__
 from cnf.errors import CnfError, CnfWarning, OptionError, notify
+from cnf.native import address_space
+
+# These imports wait until the memory limit has been checked, since they could be the first to exceed it.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    import click
 
 # Exit statuses. A shell reports death by a signal as 128 plus its number.
 FAILURE = 1
@@ -22,26 +30,37 @@ INTERRUPTED = 128 + signal.SIGINT
 CLOSED_PIPE = 128 + 13  # SIGPIPE
 COMMANDS = ("learn", "tag", "eval", "inspect", "features", "convert", "tune", "compile")
 
+_TRAINING_ADVICE = "try a higher -f, fewer template lines, fewer labels or fewer threads (-p)"
+_MEMORY_ADVICE = {
+    "learn": _TRAINING_ADVICE,
+    "tune": _TRAINING_ADVICE,
+    "tag": "try fewer threads (-p), a lower -n, or shorter sentences",
+}
+# The dynamic loader's failures reach Python with no error number.
+_UNMAPPED_LIBRARY = ("failed to map segment", "cannot map zero-fill pages", "Cannot allocate memory")
+
 
 def _command(name: str) -> click.Command:
     """Each command lives in a module of its own, so that a run imports only what it uses."""
+    import click
+
     spellings = ["-v", "--version"] if name == "learn" else ["--version"]  # as in CRF++
     command = importlib.import_module(f"cnf.cli.{name}").command
     return click.version_option(__version__, *spellings, message="cnf %(version)s")(command)
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+def _group() -> click.Command:
+    import click
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _command(cmd_name) if cmd_name in COMMANDS else None
+    class Commands(click.Group):
+        def list_commands(self, ctx: click.Context) -> list[str]:
+            return list(COMMANDS)
 
+        def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+            return _command(cmd_name) if cmd_name in COMMANDS else None
 
-@click.group(cls=_Commands)
-@click.version_option(__version__, message="cnf %(version)s")
-def _group() -> None:
-    """Label sequences with Conditional Neural Fields."""
+    group = Commands(help="Label sequences with Conditional Neural Fields.")
+    return click.version_option(__version__, message="cnf %(version)s")(group)
 
 
 def _log_warnings() -> None:
@@ -58,7 +77,51 @@ def _log_warnings() -> None:
     warnings.showwarning = show
 
 
-def _status_of(command: click.Command, program: str) -> int:
+def _is_out_of_memory(error: BaseException) -> bool:
+    if isinstance(error, MemoryError):
+        return True
+    if isinstance(error, OSError) and error.errno == errno.ENOMEM:
+        return True
+    if address_space.limit():
+        if isinstance(error, SystemError):  # C code that fails to allocate may forget to say so
+            return True
+        if isinstance(error, ImportError | OSError) and any(words in str(error) for words in _UNMAPPED_LIBRARY):
+            return True
+    cause = error.__cause__ or error.__context__  # NumPy and llvmlite wrap the loader's error in their own
+    return cause is not None and _is_out_of_memory(cause)
+
+
+def _memory_message(name: str | None) -> str:
+    if name is None and len(sys.argv) > 1:
+        name = sys.argv[1]
+    parts = ["out of memory"]
+    if limit := address_space.limit():
+        parts.append(f"ulimit -v is {limit}")
+    if name in _MEMORY_ADVICE:
+        parts.append(_MEMORY_ADVICE[name])
+    return "; ".join(parts)
+
+
+def _explain(error: Exception, name: str | None) -> str | None:
+    """One line on a failure of the machine, or None for a fault of ours, which deserves its traceback."""
+    if _is_out_of_memory(error):
+        return _memory_message(name)
+    if isinstance(error, RuntimeError) and str(error) == "can't start new thread":
+        return "out of memory or processes for a new thread; raise ulimit -v or ulimit -u"
+    if isinstance(error, RuntimeError) and str(error).startswith("can't allocate"):  # a lock
+        return _memory_message(name)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'output'}: {error.strerror}"
+    return None
+
+
+def _invoke(program: str, name: str | None) -> int:
+    gc.disable()  # importing makes no garbage worth the search
+    import click
+
+    command = _command(name) if name else _group()
+    gc.freeze()
+    gc.enable()
     try:
         with command.make_context(program, sys.argv[1:], help_option_names=["-h", "--help"]) as context:
             command.invoke(context)
@@ -68,6 +131,13 @@ def _status_of(command: click.Command, program: str) -> int:
         with contextlib.suppress(OSError):
             error.show()
         return error.exit_code
+    return 0
+
+
+def _status_of(program: str, name: str | None) -> int:
+    try:
+        address_space.require_room_to_start()
+        return _invoke(program, name)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -75,13 +145,12 @@ def _status_of(command: click.Command, program: str) -> int:
     except CnfError as error:
         notify(f"{program}: {error}")
         return WRONG_USAGE if isinstance(error, OptionError) else FAILURE
-    except OSError as error:
-        notify(f"{program}: {error.filename or 'output'}: {error.strerror}")
+    except Exception as error:
+        message = _explain(error, name)
+        if message is None:
+            raise
+        notify(f"{program}: {message}")
         return FAILURE
-    except MemoryError:
-        notify(f"{program}: out of memory; try a higher -f, fewer template lines or fewer labels")
-        return FAILURE
-    return 0
 
 
 def _drop_unwritten_log() -> None:
@@ -97,14 +166,7 @@ def _run(program: str, name: str | None) -> NoReturn:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     sys.stderr = sys.stderr or io.StringIO()  # after 2>&-
     _log_warnings()
-    gc.disable()  # importing makes no garbage worth the search
-    try:
-        command = _command(name) if name else _group
-        gc.freeze()
-        gc.enable()
-        status = _status_of(command, program)
-    except KeyboardInterrupt:
-        status = INTERRUPTED
+    status = _status_of(program, name)
     if status:
         os._exit(status)  # neither wait for threads nor flush into a closed pipe
     _drop_unwritten_log()

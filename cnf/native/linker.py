@@ -7,7 +7,11 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+from cnf.native import address_space
 from cnf.native.dependencies import Function
+from cnf.system.memory import available_bytes
+
+_ROOM_TO_LINK = 4 << 20  # bytes; LLVM aborts when it cannot allocate
 
 # From a kernel's packed arguments to its result
 EntryPoint = Callable[[bytes], Any]
@@ -29,6 +33,8 @@ def _engine() -> Any:
 
 
 def link(code: bytes, function: Function) -> EntryPoint:
+    if address_space.limit() and available_bytes() < _ROOM_TO_LINK:
+        raise MemoryError
     symbol = symbol_of(function)
     engine = _engine()
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))

@@ -14,7 +14,7 @@ import threading
 from collections.abc import Iterator
 
 from cnf.errors import notify
-from cnf.native import cache
+from cnf.native import address_space, cache
 from cnf.native.arrays import as_array
 from cnf.native.dependencies import Function, call_tree
 from cnf.native.linker import EntryPoint, link
@@ -101,6 +101,9 @@ def _keep(function: Function, code: bytes) -> None:
 
 
 def _give_up(function: Function, reason: str) -> None:
+    address_space.require_room_to_compile(
+        surely=True
+    )  # a low limit is the likely reason, and njit would fare no better
     _fresh_code[function] = None
     notify(f"cnf: {function.__name__} will be compiled anew in each run: {reason.splitlines()[0]}")
 
@@ -115,17 +118,22 @@ def compile_missing() -> None:
     missing = [function for function in missing_kernels() if function not in _fresh_code]
     if not missing:
         return
+    address_space.require_room_to_compile(surely=False)
     _announce()
+    failures = {}
     shares = _share_out(missing)
     for share, results in zip(shares, ordered_map(_compile_elsewhere, shares, len(shares)), strict=True):
         for function, result in zip(share, results, strict=True):
             if isinstance(result, bytes):
                 _keep(function, result)
             else:
-                _give_up(function, result)
+                failures[function] = result
+    for function, reason in failures.items():
+        _give_up(function, reason)
 
 
 def _just_in_time(function: Function) -> EntryPoint:
+    address_space.require_room_to_compile(surely=True)
     from cnf.native.entry import jit
 
     compiled = jit(function, force_inline=True)
