@@ -1,13 +1,19 @@
 """Threads over kernels that release the GIL."""
 
 import os
+import resource
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, Self, TypeVar
 
+from cnf.system.memory import available_bytes
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_USUAL_STACK_BYTES = 8 << 20
+_ROOM_BESIDE_STACK = 2 << 20
 
 
 def core_count() -> int:
@@ -19,6 +25,17 @@ def core_count() -> int:
 def thread_count(wanted: int) -> int:
     """0 means one a core."""
     return min(wanted or core_count(), core_count())
+
+
+def has_room_for_thread() -> bool:
+    """If `ulimit -v` leaves room for a thread's stack and no more, it dies and `Thread.start` waits for ever."""
+    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if address_space == resource.RLIM_INFINITY:
+        return True
+    stack, _ = resource.getrlimit(resource.RLIMIT_STACK)
+    if stack == resource.RLIM_INFINITY:
+        stack = _USUAL_STACK_BYTES
+    return available_bytes() >= stack + _ROOM_BESIDE_STACK
 
 
 class OrderedPool(Generic[Item, Result]):
@@ -34,6 +51,9 @@ class OrderedPool(Generic[Item, Result]):
     def submit(self, item: Item, is_small: bool = False) -> None:
         """A small item with none before it is not worth the hand-over."""
         if self._threads == 1 or (is_small and not self._running):
+            self._deliver(self._work(item))
+        elif not has_room_for_thread():
+            self.drain()
             self._deliver(self._work(item))
         else:
             self._running.append(self._pool.submit(self._work, item))

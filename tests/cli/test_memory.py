@@ -67,3 +67,16 @@ def test_each_way_to_run_out(statement):
 @pytest.mark.parametrize(("command", "trains"), [("learn", True), ("tune", True), ("tag", False), ("eval", False)])
 def test_the_advice_fits_the_command(command, trains):
     assert ("-f" in failure_after("raise MemoryError", command)) == trains
+
+
+@pytest.mark.parametrize("spare", [0, 8, 16, 24, 32])
+def test_with_room_for_a_stack_and_no_more_the_work_is_done_without_threads(spare):
+    program = f"""
+import mmap, resource
+from cnf.system.memory import available_bytes
+from cnf.system.threads import ordered_map
+stack, _ = resource.getrlimit(resource.RLIMIT_STACK)
+ballast = mmap.mmap(-1, available_bytes() - stack - {spare} * 1024)
+assert list(ordered_map(str, range(4), 2)) == list("0123")
+"""
+    subprocess.run([BIN / "python", "-c", program], check=True, timeout=20, **limited(300_000))
