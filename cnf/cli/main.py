@@ -77,6 +77,12 @@ def _log_warnings() -> None:
     warnings.showwarning = show
 
 
+def _show_exception(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+    """When it cannot allocate a bytearray, CPython may print a false alarm before it raises MemoryError."""
+    if str(error) != "deallocated bytearray object has exported buffers":
+        sys.__excepthook__(kind, error, traceback)
+
+
 def _is_out_of_memory(error: BaseException) -> bool:
     if isinstance(error, MemoryError):
         return True
@@ -165,6 +171,7 @@ def _run(program: str, name: str | None) -> NoReturn:
     # NumPy would start a thread a core for matrix products that no command makes.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     sys.stderr = sys.stderr or io.StringIO()  # after 2>&-
+    sys.excepthook = _show_exception
     _log_warnings()
     status = _status_of(program, name)
     if status:

@@ -55,6 +55,7 @@ main.cnf()
     "statement",
     [
         "bytearray(1 << 30)",
+        "big = bytearray(160 << 20); freed = bytes([1] * 24); del freed; big[:]",  # CPython's false alarm
         "mmap.mmap(-1, 1 << 30)",
         "ballast = bytearray(200 << 20); import llvmlite.binding",
         "threading.stack_size(1 << 30); threading.Thread().start()",
