@@ -19,6 +19,9 @@ _DIRECTIONS = {"forward": [False], "backward": [True], "both": [False, True]}  #
 _OWN_PARAMETERS = ("alpha", "direction", "floor")
 _UNKNOWN = -1  # the column of a term that is not in the vocabulary
 _HIGHEST_RAISED_FLOOR = 0.5  # below 1, so that α is too
+_DEFAULT_ALPHA = 0.5
+_CLASSIFYING_FLOOR = 0.1  # every word counts, and the last ones most
+_EXACT_FLOOR = 1e-12  # it changes only a code that float64 could hardly keep whole
 
 
 class _Code(NamedTuple):
@@ -67,20 +70,21 @@ def _block_to_decode(blocks: list[_Code]) -> int:
 class FOFEVectorizer(TransformerMixin, BaseEstimator):
     """A column for each word, each α and each direction. A word's weight is α^(the words read after it).
 
-    alpha      a number between 0 and 1, or several
+    alpha      a number between 0 and 1, or several. None is 0.5 under a high floor, which suits classification
     direction  "forward" (the last word weighs 1), "backward" (the first does) or "both"
     floor      the least weight of any word: α is raised for a document so long that its first word would
                weigh less. 0 gives the plain code, which forgets the beginning of a long document.
+               None is 0.1 without an alpha, and 1e-12 with one.
 
     The other parameters are CountVectorizer's. An n-gram stands where its last word does.
     """
 
     def __init__(
         self,
-        alpha: float | Sequence[float] = 0.5,
+        alpha: float | Sequence[float] | None = None,
         *,
         direction: str = "forward",
-        floor: float = 1e-12,
+        floor: float | None = None,
         input: str = "content",
         encoding: str = "utf-8",
         decode_error: str = "strict",
@@ -131,13 +135,19 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
     def get_stop_words(self) -> Any:
         return self._counter().get_stop_words()
 
+    def _floor(self) -> float:
+        if self.floor is not None:
+            return self.floor
+        return _CLASSIFYING_FLOOR if self.alpha is None else _EXACT_FLOOR
+
     def _codes(self) -> list[_Code]:
         """One for each block of columns. It also checks the parameters that CountVectorizer lacks."""
         if self.direction not in _DIRECTIONS:
             raise OptionError(f"direction must be forward, backward or both, not {self.direction!r}")
-        if not 0 <= self.floor < 1 or np.dtype(self.dtype).kind != "f":
+        if not 0 <= self._floor() < 1 or np.dtype(self.dtype).kind != "f":
             raise OptionError("floor must be at least 0 and below 1, and dtype a floating-point type")
-        alphas = np.atleast_1d(self.alpha).tolist() or [None]  # so that an empty list fails the check
+        given = _DEFAULT_ALPHA if self.alpha is None else self.alpha
+        alphas = np.atleast_1d(given).tolist() or [None]  # so that an empty list fails the check
         return [_Code(check_alpha(alpha), backward) for alpha in alphas for backward in _DIRECTIONS[self.direction]]
 
     def _terms_by_column(self) -> list[Any]:
@@ -171,9 +181,9 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
         """For each document, the α at which its oldest word weighs the floor: α^(length - 1) = floor."""
         # That word must also show beside the rounding in the sum of all the others.
         rounding = ROUNDING_MARGIN * np.finfo(self.dtype).eps * lengths
-        if self.floor == 0:
+        if self._floor() == 0:
             return np.zeros_like(rounding)
-        floors = np.maximum(self.floor, np.minimum(rounding, _HIGHEST_RAISED_FLOOR))
+        floors = np.maximum(self._floor(), np.minimum(rounding, _HIGHEST_RAISED_FLOOR))
         return floors ** (1 / np.maximum(lengths - 1, 1))
 
     def _encode(self, ids: np.ndarray, starts: np.ndarray) -> Any:
@@ -269,5 +279,6 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
             try:
                 documents.append(fofe_decode(row.data, row_terms, alpha, backward))
             except DataError as error:
-                raise DataError(f"document {number} is too long to decode, or no code: {error}") from None
+                advice = "; for codes that can be decoded, give alpha=0.5" if self.alpha is None else ""
+                raise DataError(f"document {number} is too long to decode, or no code: {error}{advice}") from None
         return documents

@@ -16,11 +16,11 @@ from cnf import FOFEVectorizer
 
 VECTORIZERS = [
     CountVectorizer(),
-    FOFEVectorizer(floor=0),
     FOFEVectorizer(),
-    FOFEVectorizer(floor=0.1),
-    FOFEVectorizer(floor=0.1, direction="backward"),
-    FOFEVectorizer(floor=0.1, direction="both"),
+    FOFEVectorizer(direction="backward"),
+    FOFEVectorizer(direction="both"),
+    FOFEVectorizer(alpha=0.5),
+    FOFEVectorizer(alpha=0.5, floor=0),
 ]
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def test_text_options_are_count_vectorizers(options):
 
 
 def test_an_ngram_stands_at_its_last_word():
-    vectorizer = FOFEVectorizer(ngram_range=(1, 2))
+    vectorizer = FOFEVectorizer(0.5, ngram_range=(1, 2))
     row = vectorizer.fit_transform(["dd", "aa bb cc"]).toarray()[1]
     assert dict(zip(vectorizer.get_feature_names_out(), row, strict=True)) == {
         "aa": 0.25,
@@ -96,9 +96,27 @@ def test_inverse_transform():
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_a_long_document_remembers_its_first_word(dtype):
     rest = " ".join(random.Random(0).choices(WORDS, k=99_999))
-    first, second = FOFEVectorizer(dtype=dtype).fit_transform(["aa " + rest, "bb " + rest]).toarray()
+    first, second = FOFEVectorizer(0.5, dtype=dtype).fit_transform(["aa " + rest, "bb " + rest]).toarray()
     assert (first != second).any()
     assert np.array_equal(*FOFEVectorizer(floor=0).fit_transform(["aa " + rest, "bb " + rest]).toarray())
+
+
+def test_with_no_alpha_every_word_counts():
+    text = " ".join(f"w{n:03}" for n in range(500))
+    weights = FOFEVectorizer().fit_transform([text]).toarray()[0]
+    np.testing.assert_allclose(weights, np.geomspace(0.1, 1, 500))
+
+
+@pytest.mark.parametrize("vectorizer", [FOFEVectorizer(0.5), clone(FOFEVectorizer()).set_params(alpha=0.5)])
+def test_a_given_alpha_has_the_exact_code(vectorizer):
+    text = " ".join(f"w{n:02}" for n in range(40))
+    assert vectorizer.fit_transform([text]).toarray()[0].tolist() == [0.5**age for age in reversed(range(40))]
+
+
+def test_decoding_the_default_code_asks_for_an_alpha():
+    vectorizer = FOFEVectorizer()
+    with pytest.raises(cnf.DataError, match=r"give alpha=0\.5"):
+        vectorizer.inverse_transform(vectorizer.fit_transform(["aa bb cc dd aa bb"]))
 
 
 def test_in_a_grid_search_it_learns_word_order():
