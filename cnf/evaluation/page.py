@@ -1,6 +1,8 @@
 """conlleval --html: one self-contained page for exploring a model's errors."""
 
+import bisect
 import html
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable
@@ -40,16 +42,39 @@ def require_page_or_nothing(path: str) -> None:
         raise CnfError("exists and is not a page, so it is left alone; --html names the file to write", path)
 
 
-def _verdict(span: PageSpan, own_side: list[PageSpan], other_side: list[PageSpan], unmatched: str) -> str:
-    """How a span differs from the other side's. A span there that is itself right explains nothing."""
-    if span in other_side:
-        return "right"
-    wrong = [other for other in other_side if other not in own_side]
-    if any(other.start == span.start and other.end == span.end for other in wrong):
-        return "type"
-    if any(other.start < span.end and span.start < other.end for other in wrong):
-        return "boundary"
-    return unmatched
+class _WrongSpans:
+    """The spans of a sentence that only one side has."""
+
+    def __init__(self, spans: Iterable[PageSpan]) -> None:
+        ordered = sorted(spans)
+        self._extents = {(span.start, span.end) for span in ordered}
+        self._starts = [span.start for span in ordered]
+        # [n]: the farthest end among the first n spans
+        self._reaches = list(itertools.accumulate((span.end for span in ordered), max, initial=0))
+
+    def has_extent_of(self, span: PageSpan) -> bool:
+        return (span.start, span.end) in self._extents
+
+    def overlaps(self, span: PageSpan) -> bool:
+        starting_before_its_end = bisect.bisect_left(self._starts, span.end)
+        return self._reaches[starting_before_its_end] > span.start
+
+
+def _verdicts(own_side: list[PageSpan], other_side: list[PageSpan], unmatched: str) -> Verdicts:
+    """How each span differs from the other side's. A span there that is itself right explains nothing."""
+    right = set(own_side) & set(other_side)
+    wrong = _WrongSpans(span for span in other_side if span not in right)
+    verdicts = {}
+    for span in own_side:
+        if span in right:
+            verdicts[span] = "right"
+        elif wrong.has_extent_of(span):
+            verdicts[span] = "type"
+        elif wrong.overlaps(span):
+            verdicts[span] = "boundary"
+        else:
+            verdicts[span] = unmatched
+    return verdicts
 
 
 def _lanes(spans: Iterable[PageSpan]) -> list[list[PageSpan]]:
@@ -179,8 +204,8 @@ class ErrorPage:
         self._wrong += len(wrong)
 
     def _add_sentence(self, number: int, words: list[str], gold: list[PageSpan], found: list[PageSpan]) -> None:
-        gold_verdicts = {span: _verdict(span, gold, found, unmatched="missed") for span in gold}
-        found_verdicts = {span: _verdict(span, found, gold, unmatched="spurious") for span in found}
+        gold_verdicts = _verdicts(gold, found, unmatched="missed")
+        found_verdicts = _verdicts(found, gold, unmatched="spurious")
         errors = set()
         for span, verdict in (gold_verdicts | found_verdicts).items():
             if verdict != "right":
