@@ -17,7 +17,7 @@ from cnf.features.resources import Resources
 from cnf.features.sources import Sources
 from cnf.features.spelling import BACKWARDS, FORWARDS, Spelling, character_features, spelling_of
 from cnf.features.template import Line, Template
-from cnf.features.views import View, phrase_file
+from cnf.features.views import View, view_name
 from cnf.hashing.index import ABSENT, Index
 from cnf.native.arrays import Doubles2, Floats2, Ints, Ints2
 from cnf.network.batch import Batch, Features
@@ -62,10 +62,7 @@ def channel_sizes(template: Template, for_spans: bool) -> list[int]:
 
 
 def read_phrase_lists(template: Template, resources: Resources) -> dict[View, PhraseList]:
-    return {
-        view: PhraseList(resources.phrases[str(phrase_file(view))].tobytes(), view[:-1])
-        for view in template.phrase_lists()
-    }
+    return {view: PhraseList(resources.phrases[view_name(view)]) for view in template.phrase_lists()}
 
 
 def _patterns(template: Template, is_wanted: Callable[[Line], bool]) -> list[Pattern]:

@@ -138,6 +138,11 @@ def parse_view(filters: list[str]) -> View:
     return tuple(_parse_filter(written, is_last=at == last) for at, written in enumerate(filters))
 
 
+def view_name(view: View) -> str:
+    """As in lower|in:cities.txt."""
+    return "|".join(view)
+
+
 def phrase_file(view: View) -> str | None:
     if view and view[-1].startswith(PHRASES):
         return view[-1].removeprefix(PHRASES)

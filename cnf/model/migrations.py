@@ -8,6 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cnf.features.phrase_index import index_phrase_lists
+from cnf.features.template_file import parse_template
 from cnf.model.container import Header
 
 VERSION = 2
@@ -19,6 +21,14 @@ def _is_finite(weights: np.ndarray) -> bool:
     return bool(np.isfinite(weights).all())
 
 
+def _indexed_phrases(header: Header) -> dict[str, np.ndarray]:
+    """Version 1 kept the text of each phrase list, by its file's name."""
+    texts = {name: text.tobytes() for name, text in header["resources"]["phrases"].items()}
+    if not texts:
+        return {}
+    return index_phrase_lists(parse_template(header["template"], "its template"), texts)
+
+
 def _from_1(header: Header) -> Header:
     """Version 1 had no calibration and no counts. Nor had it a checksum, so what damage can be seen is looked for."""
     tables = header["unigrams"], header["bigrams"]
@@ -28,6 +38,7 @@ def _from_1(header: Header) -> Header:
         raise ValueError("a weight is not a finite number")
     for table in tables:
         table["counts"] = np.empty(0, np.uint16)
+    header["resources"]["phrases"] = _indexed_phrases(header)
     return header | {"calibration": {"factor": 1.0, "shift": 0.0}, "tokens": 0}
 
 

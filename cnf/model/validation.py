@@ -9,7 +9,7 @@ from cnf.errors import OptionError, TemplateError
 from cnf.features.dense import dense_inputs
 from cnf.features.template import NO_TEMPLATE, Template
 from cnf.features.template_file import parse_template, parse_verbatim
-from cnf.features.views import phrase_file
+from cnf.features.views import view_name
 from cnf.model.data import ModelData
 from cnf.model.file import damaged, too_new
 from cnf.model.shape import Sizes
@@ -79,6 +79,7 @@ def check_shapes(model: ModelData, template: Template, sizes: Sizes) -> None:
         (vectors.rows, "<i4", (len(vectors.keys),)),
         (vectors.table, "<u2", (len(vectors.table), round_up(vectors.table.shape[1]))),
     ]
+    expected += [(entries, "<i8", (len(entries),)) for entries in model.resources.phrases.values()]
     for array, dtype, shape in expected:
         require(array.dtype.str == dtype and array.shape == shape, MISFIT)
     require(sizes.width and len(model.head), MISFIT)
@@ -89,7 +90,7 @@ def _is_within(numbers: np.ndarray, size: int) -> bool:
 
 
 def check_values(model: ModelData, template: Template) -> None:
-    """Text that cannot be encoded or decoded raises a ValueError of its own."""
+    """Text that cannot be encoded raises a ValueError of its own."""
     labels = model.states.labels
     vectors = model.resources.vectors
     require(all(to_bytes(label) and "\n" not in label for label in labels), "a label is unusable")
@@ -98,4 +99,5 @@ def check_values(model: ModelData, template: Template) -> None:
     factor, shift = model.calibration
     require(0 < factor < math.inf and math.isfinite(shift) and model.tokens >= 0, "a number is impossible")
     for view in template.phrase_lists():
-        model.resources.phrases[str(phrase_file(view))].tobytes().decode()
+        entries = model.resources.phrases[view_name(view)]
+        require((entries[:-1] < entries[1:]).all(), "a phrase list is out of order")
