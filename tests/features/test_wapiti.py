@@ -1,5 +1,32 @@
+import random
+import re
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from helpers import failure, output, run, write
+
+from cnf.features import wapiti
+
+# Each atom as Python writes it
+ATOMS = {
+    "a": "a",
+    "b": "b",
+    "é": "é",
+    ".": ".",
+    "+": r"\+",
+    r"\.": r"\.",
+    r"\$": r"\$",
+    r"\*": r"\*",
+    r"\d": "[0-9]",
+    r"\a": "[A-Za-z]",
+    r"\l": "[a-z]",
+    r"\u": "[A-Z]",
+    r"\p": "[!-/:-@[-`{-~]",
+    r"\s": r"[ \t\r\f\v]",
+    r"\D": "[^0-9]",
+    r"\W": "[^0-9A-Za-z]",
+}
+QUANTIFIERS = {"": "", "?": "?", "*": "*?"}
 
 
 @pytest.mark.parametrize(
@@ -33,3 +60,41 @@ def test_wapiti_lines_and_stray_prose():
     assert done.stdout == b"*:a\n*:b\t*:b\tb\n\n"
     assert b"t:2: warning: skipped 'see the manual'" in done.stderr
     assert "t:1: the * in" in failure("cnf", "features", write("t", 'u:%t[0,0,"*a"]'))
+
+
+def random_pattern(rng):
+    """As Wapiti writes it, and as Python does."""
+    ours = theirs = rng.choice(["", "", "^"])
+    for atom in rng.choices([*ATOMS, *"aaaabb.."], k=rng.randrange(6)):
+        quantifier = rng.choice(list(QUANTIFIERS))
+        ours += atom + quantifier
+        theirs += ATOMS[atom] + QUANTIFIERS[quantifier]
+    end = rng.choice(["", "", "$"])
+    return ours + end, theirs + end
+
+
+@pytest.mark.unchecked_too
+def test_patterns_match_as_pythons_do():
+    rng = random.Random(0)
+    words = ["".join(rng.choices("aaaaabbbA1.+$* é😀\udcff\0", k=rng.randrange(9))) for _ in range(80)]
+    text = "".join(f"{word}\n" for word in words)
+    for _ in range(2000):
+        ours, theirs = random_pattern(rng)
+        matches = list(map(re.compile(theirs).search, words))
+        assert wapiti.apply(wapiti.MATCH, ours, text).split("\n")[:-1] == [
+            match[0] if match else "" for match in matches
+        ]
+        assert wapiti.apply(wapiti.TEST, ours, text).split() == ["true" if match else "false" for match in matches]
+
+
+def test_threads_do_not_share_a_buffer():
+    texts = [f"w{n}x\n" * 200 for n in range(500)]
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda text: wapiti.apply(wapiti.MATCH, r"\d\d*x", text), texts))
+    assert found == [text.replace("w", "") for text in texts]
+
+
+@pytest.mark.parametrize("pattern", ["a*a*a*a*b", "a*b", "^" + "a?" * 60 + "a*b"])
+def test_a_pattern_does_not_backtrack(pattern):
+    word = "a" * 300_000
+    assert wapiti.apply(wapiti.MATCH, pattern, f"{word}\n{word}b\n") == f"\n{word}b\n"
