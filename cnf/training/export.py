@@ -10,7 +10,7 @@ from cnf.labels.states import States
 from cnf.model.data import Calibration, FeatureTable, ModelData
 from cnf.model.file import size_of
 from cnf.native.arrays import LANES, Floats, Floats2, Halves2, Ints, to_halves, zeros
-from cnf.native.kernel import kernel
+from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import load, store
 from cnf.network.gates import openings
 from cnf.network.linear import squared_norm
@@ -31,12 +31,22 @@ def measure_rows(weights: Floats2, norms: Floats) -> None:
         norms[row] = squared_norm(weights, row)
 
 
-@kernel
-def halve_rows(weights: Floats2, scales: Floats, rows: Ints, out: Halves2) -> None:
+@inline
+def _copy_scaled(weights: Floats2, scales: Floats, rows: Ints, out: Floats2 | Halves2) -> None:
     """out[k] = scales[rows[k]]·weights[rows[k]]"""
     for at in range(len(rows)):
         for lane in range(0, weights.shape[1], LANES):
             store(out, (at, lane), scales[rows[at]] * load(weights, (rows[at], lane)))
+
+
+@kernel
+def halve_rows(weights: Floats2, scales: Floats, rows: Ints, out: Halves2) -> None:
+    _copy_scaled(weights, scales, rows, out)
+
+
+@kernel
+def scale_rows(weights: Floats2, scales: Floats, rows: Ints, out: Floats2) -> None:
+    _copy_scaled(weights, scales, rows, out)
 
 
 class _GatedRows:
@@ -61,16 +71,15 @@ class _GatedRows:
         return np.sort(rows[np.cumsum(row_bytes + self._inventory.text_sizes()[rows]) <= room])
 
     def table(self, rows: Ints, in_place: bool = False) -> FeatureTable:
-        """In place, each half row lands at or before the row that it is made from."""
-        if self._halved:
-            width = self._weights.shape[1]
-            if in_place:
-                weights = self._weights.view(np.uint16).reshape(-1, width)[: len(rows)]
-            else:
-                weights = zeros(len(rows), width, dtype=np.uint16)
-            halve_rows(self._weights, self._scales, rows, weights)
+        """In place, each row lands at or before the row that it is made from."""
+        width = self._weights.shape[1]
+        dtype = np.uint16 if self._halved else np.float32
+        if in_place:
+            weights = self._weights.view(dtype).reshape(-1, width)[: len(rows)]
         else:
-            weights = self._weights[rows] * self._scales[rows, None]
+            weights = zeros(len(rows), width, dtype=dtype)
+        copy_rows = halve_rows if self._halved else scale_rows
+        copy_rows(self._weights, self._scales, rows, weights)
         counts = to_halves(self._inventory.counts.take(rows))
         return FeatureTable(self._inventory.keys.take(rows), weights, self._inventory.texts(rows), counts)
 
