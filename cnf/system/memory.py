@@ -1,20 +1,31 @@
-"""How much memory this process may use."""
+"""How much more memory this process may use."""
 
 import contextlib
 import os
 import resource
 from pathlib import Path
 
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")  # cgroups 2 and 1
+_THREAD_ADDRESSES = (8 + 64) << 20  # a stack and an arena of malloc, which only `ulimit -v` counts in full
 
-def available_bytes() -> int:
-    """The least of the machine's memory, the container's limit, and what `ulimit -v` leaves."""
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    with contextlib.suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+
+def _bytes_in_use() -> tuple[int, int]:
+    """Of addresses, and of memory. Zeros where the system does not tell."""
+    try:
+        mapped, resident = Path("/proc/self/statm").read_text().split()[:2]
+    except OSError:
+        return 0, 0
+    return int(mapped) * resource.getpagesize(), int(resident) * resource.getpagesize()
+
+
+def available_bytes(new_threads: int = 0) -> int:
+    """What is left of the least of the machine's memory, the container's limit and `ulimit -v`."""
+    mapped, resident = _bytes_in_use()
+    left = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") - resident]
+    for path in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):
+            left.append(int(Path(path).read_text()) - resident)
     address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
     if address_space != resource.RLIM_INFINITY:
-        with contextlib.suppress(OSError):
-            pages_in_use = int(Path("/proc/self/statm").read_text().split()[0])
-            address_space -= pages_in_use * resource.getpagesize()
-        limits.append(max(0, address_space))
-    return min(limits)
+        left.append(address_space - mapped - new_threads * _THREAD_ADDRESSES)
+    return max(0, min(left))
