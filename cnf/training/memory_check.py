@@ -62,15 +62,15 @@ def _longest_total(sentence_starts: np.ndarray, sentences: int, longest: int | N
 
 def _lbfgs(sizes: Sizes, data: Dataset, threads: int) -> _Trainer:
     """Each part of the data has its own gradient of the bigram rows. Each slot of the data keeps its deltas."""
-    from cnf.heads.chain.objective import _COMMON_BYTES, _GROUP, _MOST_PARTS, _part_count
+    from cnf.heads.chain.objective import COMMON_BYTES, GROUP, MOST_PARTS, count_parts
 
     batch = data.batch
     bigram_bytes = _FLOAT * len(data.bigrams.keys) * sizes.pairs
-    parts = _part_count(data.gold.tokens, bigram_bytes)
-    lattices = _lattice_bytes(sizes, batch, _longest_total(batch.sentence_starts, parts * _GROUP), parts)
+    parts = count_parts(data.gold.tokens, bigram_bytes)
+    lattices = _lattice_bytes(sizes, batch, _longest_total(batch.sentence_starts, parts * GROUP), parts)
     slot_deltas = _FLOAT * len(batch.unigrams.starts) * sizes.width
-    gradients = parts * (bigram_bytes + _COMMON_BYTES)
-    return _Trainer(_LBFGS_TABLES, min(threads, _MOST_PARTS), lattices + slot_deltas + gradients)
+    gradients = parts * (bigram_bytes + COMMON_BYTES)
+    return _Trainer(_LBFGS_TABLES, min(threads, MOST_PARTS), lattices + slot_deltas + gradients)
 
 
 def _shard_bytes(sizes: Sizes, batch: Batch, shards: int, sentences: int) -> int:
@@ -160,9 +160,9 @@ def require_memory(
     design: Design,
     data: Dataset,
     states: States,
-    threads: int = 0,
-    dev: Sequence[Table] = (),
-    old: ModelData | None = None,
+    threads: int,
+    dev: Sequence[Table],
+    old: ModelData | None,
 ) -> None:
     """`old` is the model of --init."""
     needs = estimate(design, data, states, threads, dev, old)

@@ -40,7 +40,7 @@ class Run:
         self.task = design.head.new_task(data.gold, design.options, old.states if old else None)
         self.design = design._replace(options=self.task.options)
         self.data = with_old_features(data, old) if old else data
-        require_memory(self.design, self.data, self.states)
+        require_memory(self.design, self.data, self.states, threads, dev, old)
         self.learner = new_learner(self.design, self.data, self.states, old.thetas if old else {})
         self._best_model: ModelData | None = None
         self._best_figure = 0.0

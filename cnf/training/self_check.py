@@ -22,8 +22,9 @@ from cnf.labels.judge import count_gold_spans
 from cnf.model.data import Calibration
 from cnf.native.arrays import Longs
 from cnf.network.batch import Batch
-from cnf.system.threads import ordered_map
+from cnf.system.threads import ordered_map, thread_count
 from cnf.training.held_out import HeldOut
+from cnf.training.memory_check import folds_that_fit
 from cnf.training.passes import PassTrainer
 from cnf.training.run import Run
 
@@ -43,7 +44,6 @@ _MOST_EARLY_PASSES = 25
 _MOST_REPEATS = 4  # of a held-out sentence in a later pass
 _RATE_CUT = 4
 _MOST_CUTS = 2
-_LARGEST_PARALLEL_BYTES = 100e6  # of weights, for folds to be tried side by side
 
 
 class _Finding(NamedTuple):
@@ -110,8 +110,7 @@ def _try_fold(run: Run, new_trainer: NewTrainer, is_held: np.ndarray) -> _Findin
 
 
 def _cross_validate(run: Run, new_trainer: NewTrainer, folds: list[np.ndarray]) -> _Finding:
-    weight_bytes = sum(parameter.weights.nbytes for parameter in run.learner.parameters)
-    threads = run.threads if weight_bytes < _LARGEST_PARALLEL_BYTES else 1
+    threads = folds_that_fit(run.design, run.data, run.states, min(thread_count(run.threads), len(folds)))
     findings = list(ordered_map(functools.partial(_try_fold, run, new_trainer), folds, threads))
     f1 = statistics.fmean(finding.f1 for finding in findings)
     overfits = sum(finding.overfits for finding in findings) > len(findings) / 2

@@ -21,11 +21,11 @@ from cnf.optim.lbfgs import Spread
 from cnf.optim.learner import Learner
 from cnf.optim.shard import LOSS, SLOTS, Shard, add_sentence, clear_shard, new_shard
 
-_GROUP = 8  # sentences that pass through the network together
-_MOST_PARTS = 16
+GROUP = 8  # sentences that pass through the network together
+MOST_PARTS = 16
 _FEWEST_PART_TOKENS = 4000
 _BIGRAM_BYTES = 1 << 26  # for all the parts' gradients of the bigram rows together
-_COMMON_BYTES = 1 << 19  # for one part's gradient of the common rows
+COMMON_BYTES = 1 << 19  # for one part's gradient of the common rows
 
 
 class Part(NamedTuple):
@@ -40,9 +40,9 @@ class Part(NamedTuple):
 def add_part_gradient(data: Batch, gold: Choices, learner: Learner, part: Part, slot_deltas: Floats2) -> None:
     """Add the part's gradient to its own tables, and put its deltas into slot_deltas[slot of the data, lane]."""
     shard = part.shard
-    for start in range(part.first, part.last, _GROUP):
+    for start in range(part.first, part.last, GROUP):
         clear_shard(data, learner, shard)
-        for sentence in range(start, min(start + _GROUP, part.last)):
+        for sentence in range(start, min(start + GROUP, part.last)):
             add_sentence(data, sentence, learner, 0, shard)
         chain_deltas(gold, learner, shard, part.work, seed=0, margin=0.0, negligible=0.0)
         add_gradient(shard, 1.0, part.gradient)
@@ -77,16 +77,16 @@ def _even_cuts(starts: Longs, parts: int) -> Longs:
     return cuts
 
 
-def _part_count(tokens: int, bigram_bytes: int) -> int:
+def count_parts(tokens: int, bigram_bytes: int) -> int:
     """One, or an even number, which two threads share equally."""
     fit_in_memory = max(2, _BIGRAM_BYTES // (bigram_bytes + 1))
-    count = min(_MOST_PARTS, tokens // _FEWEST_PART_TOKENS, fit_in_memory)
+    count = min(MOST_PARTS, tokens // _FEWEST_PART_TOKENS, fit_in_memory)
     return max(1, count - count % 2)
 
 
 def _new_part(data: Batch, learner: Learner, states: int, first: int, last: int, common: int) -> Part:
     own_data = data._replace(sentence_starts=data.sentence_starts[first : last + 1])
-    shard = new_shard(own_data, learner, states, _GROUP)
+    shard = new_shard(own_data, learner, states, GROUP)
     work = new_chain_work(learner, shard, states)
     gradient = new_tables(learner, common + 1)  # all rare rows fall into a spare last row
     return Part(first, last, shard, work, gradient)
@@ -121,10 +121,10 @@ class Objective:
         self._spread = spread
         unigrams = self.gradient.unigrams
         width = unigrams.shape[1]
-        common = min(len(counts), _COMMON_BYTES // (unigrams.itemsize * width))  # rows are ordered by frequency
+        common = min(len(counts), COMMON_BYTES // (unigrams.itemsize * width))  # rows are ordered by frequency
         slot_deltas = zeros(len(data.unigrams.starts) - 1, width)
 
-        part_count = _part_count(data.sentence_starts[-1], self.gradient.bigrams.nbytes)
+        part_count = count_parts(data.sentence_starts[-1], self.gradient.bigrams.nbytes)
         cuts = np.unique(_even_cuts(data.sentence_starts, part_count)).tolist()
         self._parts = [
             _new_part(data, learner, states, first, last, common) for first, last in itertools.pairwise(cuts)
