@@ -10,6 +10,7 @@ import numpy as np
 from cnf.native.arrays import Longs2, zeros
 from cnf.native.kernel import inline
 from cnf.native.primitives import read_shared, write_shared, yield_core
+from cnf.system.threads import has_room_for_thread
 
 _ARRIVALS = 0  # the one column of Member.board that is used
 _BOARD_WIDTH = 16  # words, so that the members' counts lie on different cache lines
@@ -84,7 +85,7 @@ class Team:
 
     def _choose_size(self) -> int:
         """A size that has no time yet counts as the quicker, so both are tried at the start."""
-        if self._pool is None:
+        if self._pool is None or not has_room_for_thread():
             return 1
         if self._seconds[2] <= self._seconds[1]:
             quicker, slower = 2, 1

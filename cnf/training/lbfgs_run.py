@@ -10,7 +10,7 @@ from cnf.heads.chain.objective import Objective
 from cnf.native.arrays import Floats, zeros
 from cnf.optim.flat import RowScales, Tables, flattened, scale_rows
 from cnf.optim.lbfgs import Trial, minimise, new_vectors
-from cnf.system.threads import thread_count
+from cnf.system.threads import has_room_for_thread, thread_count
 from cnf.training.crfpp_run import error_rates, gold_of, log_settings, weight_count
 from cnf.training.experience import deviations_of
 from cnf.training.run import Run
@@ -21,8 +21,9 @@ _DEV_EVERY = 10  # iterations
 
 
 def _spread(pool: ThreadPoolExecutor, function: Callable[[int], Any], count: int) -> None:
-    if count == 1:
-        function(0)
+    if count == 1 or not has_room_for_thread():
+        for part in range(count):
+            function(part)
     else:
         list(pool.map(function, range(count)))
 
