@@ -81,7 +81,7 @@ class Validator:
         self._threads = threads
 
     def __call__(self, design: Design, extractor: Extractor, also_fixed: Iterable[str] = ()) -> Result:
-        """The extractor is the design's. It is passed in because a long phrase list makes one slow to build."""
+        """The extractor is the design's. It is passed in so that the trials share it."""
         score_fold = functools.partial(_score_fold, design, extractor, self._fixed.union(also_fixed))
         figures = list(ordered_map(score_fold, self._folds, self._threads))
         return Result(figures[0].name, [figure.value for figure in figures])
