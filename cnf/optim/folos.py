@@ -64,7 +64,7 @@ def damp_common_rows(parameter: Parameter, counts: Longs, share: float) -> None:
     parameter.accumulators[:, SQUARES] += (counts * share) ** 2
 
 
-def anchored(parameter: Parameter, squares: np.ndarray) -> Parameter:
+def anchored(parameter: Parameter, squares: np.ndarray | float) -> Parameter:
     """Go on from the weights as they are, as if their rows had already seen these squared gradients.
 
     A row with infinite squares never moves. Such rows come last, and need no anchor.

@@ -19,6 +19,7 @@ from cnf.optim.learner import Learner
 # What one earlier firing adds: to AdaGrad's sum of squares, and to the precision of L-BFGS's prior and MIRA's metric
 _SQUARES_PER_FIRING = 1.0
 _PRECISION_PER_FIRING = 1.0
+_OUTPUT_SQUARES_FOR_NEW_STATES = 100  # a new state has no output weights yet, and could not get them from firm rows
 _MOST_WEIGHT = 30  # of a new sentence, beside an old one
 # A model from CRF++ or of format 1 has no counts. Each of its features is taken to have fired at least this often.
 _ASSUMED_FIRINGS = 30
@@ -53,7 +54,7 @@ def _squares(earlier: Doubles | int, new: Longs | int) -> np.ndarray:
         return np.where(np.greater(new, 0), _SQUARES_PER_FIRING * np.divide(earlier * (earlier + new), new), np.inf)
 
 
-def with_online_experience(learner: Learner, earlier: Experience, new: Experience) -> Learner:
+def with_online_experience(learner: Learner, earlier: Experience, new: Experience, has_new_states: bool) -> Learner:
     """The gates stay as they are, since the rows that the new data lacks could not follow them."""
     unigrams = anchored(learner.unigrams.parameter, _squares(earlier.unigrams, new.unigrams))
     bigrams = anchored(learner.bigrams.parameter, _squares(earlier.bigrams, new.bigrams))
@@ -62,7 +63,7 @@ def with_online_experience(learner: Learner, earlier: Experience, new: Experienc
         unigrams=learner.unigrams._replace(parameter=unigrams),
         bigrams=learner.bigrams._replace(parameter=bigrams),
         dense=anchored(learner.dense, everywhere),
-        output=anchored(learner.output, everywhere),
+        output=anchored(learner.output, _OUTPUT_SQUARES_FOR_NEW_STATES if has_new_states else everywhere),
         head=anchored(learner.head, everywhere),
         theta_squares=np.full_like(learner.theta_squares, np.inf),
     )

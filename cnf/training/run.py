@@ -38,6 +38,7 @@ class Run:
         self.dev = dev
         self._calibration = old.calibration if old else Calibration()
         self.task = design.head.new_task(data.gold, design.options, old.states if old else None)
+        self.has_new_states = old is not None and len(self.states.names) > len(old.states.names)
         self.design = design._replace(options=self.task.options)
         self.data = with_old_features(data, old) if old else data
         require_memory(self.design, self.data, self.states, threads, dev, old)
