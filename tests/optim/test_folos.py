@@ -3,7 +3,7 @@ import pytest
 from probes import probe_settle
 
 from cnf.native.team import ALONE
-from cnf.optim.folos import SQUARES, Penalty, new_parameter, settle_all
+from cnf.optim.folos import SQUARES, Penalty, anchored, new_parameter, settle_all
 
 PENALTIES = [(0.3, 0.0), (0.0, 0.7), (0.3, 0.7)]
 
@@ -31,3 +31,16 @@ def test_lazy_equals_eager(l1, l2):
     settle_all(lazy, Penalty(l1, l2, clock), ALONE)
     np.testing.assert_allclose(lazy.weights, eager, atol=2e-4)
     assert (lazy.weights == 0).any() == (l1 > 0)
+
+
+@pytest.mark.parametrize(("l1", "l2"), PENALTIES)
+def test_penalties_pull_towards_the_anchors(l1, l2):
+    rng = np.random.default_rng(2)
+    parameter = new_parameter(3, 16)
+    parameter.weights[:] = old = rng.normal(size=(3, 16))
+    parameter = anchored(parameter, np.array([0, 3, np.inf]))
+    parameter.weights[:2] += (moves := rng.normal(size=(2, 16)))
+    settle_all(parameter, Penalty(l1, l2, clock=0.8), ALONE)
+    step_sizes = 0.8 / np.sqrt([[1], [4]])
+    np.testing.assert_allclose(parameter.weights[:2], old[:2] + shrink(moves, step_sizes, l1, l2), atol=2e-4)
+    np.testing.assert_allclose(parameter.weights[2], old[2], atol=1e-6)
