@@ -9,7 +9,7 @@ LEAST_ACCEPTED = {
     "vectors": 0.2,
     "conllu": 0.12,
     "scored": 0.2,
-    "model": 0.2,
+    "model": 0.06,  # only CRF++'s, which have no checksum
     "header": 0.015,
 }
 

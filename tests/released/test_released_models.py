@@ -66,7 +66,11 @@ def assert_holds(new, old):
 def test_saving_it_again_loses_nothing(folder, case):
     cnf.load(folder / case["model"]).save("again")
     assert cnf.load("again").labels
-    assert_holds(unpack(Path("again").read_bytes()), unpack((folder / case["model"]).read_bytes()))
+    old = unpack((folder / case["model"]).read_bytes())
+    phrase_lists = old["resources"].pop("phrases")  # their texts become indexes, which the outputs above depend on
+    new = unpack(Path("again").read_bytes())
+    assert_holds(new, old)
+    assert all(any(name in view for view in new["resources"]["phrases"]) for name in phrase_lists)
 
 
 def unpickled(folder, name):
