@@ -53,13 +53,18 @@ class _Finding(NamedTuple):
 
 
 def _sentence_keys(batch: Batch) -> np.ndarray:
-    """A sum over a sentence's features, which is equal for its copies. Others that collide just share a fold."""
+    """A sum over a sentence's features, which is equal for its copies. Others that collide just share a fold.
+
+    It is taken from the batch, since feature dicts never were tables.
+    """
     starts = batch.sentence_starts
     channels = (len(batch.unigrams.starts) - 1) // starts[-1]
     entry_starts = batch.unigrams.starts[starts * channels]
     has_entries = np.diff(entry_starts) > 0
     keys = np.zeros(len(starts) - 1)
     keys[has_entries] = np.add.reduceat(batch.unigrams.rows, entry_starts[:-1][has_entries], dtype=np.int32)
+    if len(batch.unigrams.values):
+        keys[has_entries] += np.add.reduceat(batch.unigrams.values, entry_starts[:-1][has_entries])
     dense = batch.reals.sum(axis=1, dtype=float) + batch.words.sum(axis=1)
     return keys + np.add.reduceat(dense + math.pi, starts[:-1])  # π makes the length count
 

@@ -158,3 +158,12 @@ def test_platts_fit_is_logistic_regression():
     oracle = LogisticRegression(C=1e9).fit(odds[:, None], is_right)
     fitted = fit_log_odds(1 / (1 + np.exp(-odds)), is_right)
     assert fitted == pytest.approx((oracle.coef_[0, 0], oracle.intercept_[0]), abs=0.005)
+
+
+def test_sequences_that_differ_only_in_values_are_not_copies():
+    values = np.random.default_rng(0).normal(size=(2, 600, 5))
+    X = [[{"value": value} for value in sequence] for sequence in values[0].tolist()]
+    y = np.where(values.sum(axis=0) > 0, "up", "down").tolist()
+    crf = cnf.CRF(algorithm="ap").fit(X, y)
+    stated = [max(token.values()) for tokens in crf.predict_marginals(X) for token in tokens]
+    assert np.mean(stated) == pytest.approx(crf.score(X, y), abs=0.05)
