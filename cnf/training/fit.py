@@ -99,7 +99,7 @@ def _fitted_to_dev(model: ModelData, run: Run, fixed: Set[str]) -> ModelData:
 
 
 def fit(run: Run, fixed: Set[str]) -> ModelData:
-    """`fixed` are the options that the user or the template gave, which held-out sentences must not change."""
+    """`fixed` are the options that held-out sentences must not change."""
     try:
         calibration = _train(run, fixed)
     except KeyboardInterrupt:

@@ -36,7 +36,7 @@ def file_source(path: str) -> Source:
 class Recipe(NamedTuple):
     design: Design
     old: ModelData | None  # the model of --init
-    fixed: set[str]  # the options that the user or the template gave
+    fixed: set[str]  # the options that training must not change
 
     def read(self, source: Source) -> Iterable[Table]:
         options = self.design.options
@@ -84,4 +84,6 @@ def make_recipe(
     if old and (old.options.get("algorithm") == "MIRA") != (design.options.algorithm == "MIRA"):
         old = with_factor_folded_in(old)  # MIRA's scores are on a scale of their own
     fixed = {name for name, value in given.items() if value is not None} | set(template.settings)
+    if given.get("rate") is None:  # a template's rate suits clean data, and may be cut for noisy data
+        fixed.discard("rate")
     return Recipe(design, old, fixed)

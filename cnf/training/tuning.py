@@ -75,7 +75,7 @@ class Validator:
     """Folds run side by side, each on one thread."""
 
     def __init__(self, tables: list[Table], layers: int, folds: int, threads: int, fixed: set[str]) -> None:
-        """`fixed` are the options that the user or the template gave."""
+        """`fixed` are the options that training must not change."""
         self._fixed = fixed
         self._folds = split_in_folds(tables, layers, folds)
         self._threads = threads

@@ -128,7 +128,7 @@ def test_held_out_sentences_are_learned_afterwards():
 @pytest.mark.parametrize("count", [600, 6000])
 def test_noisy_labels_cut_the_rate(count):
     def f1_after(*options):
-        log = run("cnflearn", *options, write("t", TEMPLATE), "d", "m").stderr
+        log = run("cnflearn", *options, write("t", f"set rate 2\n{TEMPLATE}"), "d", "m").stderr
         labels = cnf.load("m").tag(test)
         return cnf.evaluate([[row[-1] for row in rows] for rows in test], labels).f1, b"trying --rate 0.5" in log
 
