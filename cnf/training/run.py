@@ -74,12 +74,13 @@ class Run:
         self.design = self.design._replace(options=self.options._replace(rate=rate))
         self.learner = new_learner(self.design, self.data, self.states, {})
 
-    def quiet_copy(self) -> "Run":
-        """The same run with new weights of its own, one thread and no log."""
+    def quiet_copy(self, rate: float | None, threads: int) -> "Run":
+        """The same run with new weights of its own, no dev set and no log."""
         twin = copy.copy(self)
         twin.progress = Progress(quiet=True)
-        twin.threads = 1
-        twin.restart(self.options.rate)
+        twin.threads = threads
+        twin.dev = ()
+        twin.restart(rate)
         return twin
 
     def model(self, is_last: bool = False) -> ModelData:

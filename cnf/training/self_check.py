@@ -3,9 +3,9 @@
 The sentences are kept out of the first passes. How the learner then does on them gives its calibration, which
 changes little in later passes, and shows whether it has begun to learn noise by heart.
 
-With much data, the same learner goes on, and the later passes make up what the held-out sentences missed. With
-little, one tenth would prove nothing: so several folds are tried on learners of their own, and the model is then
-trained on all.
+With many spans, a few sentences are enough, and the same learner goes on: the later passes make up what those sentences
+missed. With fewer, so much would be held out that the model would be the worse for it. So the model is trained on all,
+and folds are then tried on learners of their own.
 """
 
 import contextlib
@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.folds import places_in_runs
+from cnf.errors import count
 from cnf.labels.judge import count_gold_spans
 from cnf.model.data import Calibration
 from cnf.native.arrays import Longs
@@ -30,15 +31,18 @@ from cnf.training.run import Run
 
 NewTrainer = Callable[[Run], PassTrainer]
 
-_SHARE = 0.1  # to hold out of much data,
-_MOST_TOKENS = 25_000  # unless fewer sentences have this many tokens
+# Data is much if it has either of these.
+_MANY_SPANS = 50_000
+_MANY_TOKENS = 1_000_000
+_SHARE = 0.05  # to hold out of much data,
+_MOST_TOKENS = 10_000  # unless fewer sentences have this many tokens, and enough spans
 _FOLDS = 5  # of little data
 _RUNS = 20  # of neighbouring sentences, in all that is held out at once
 _ENOUGH_SPANS = 1000  # to measure a precision within about 0.01
-_FEWEST_SPANS = 50  # in all the data; with fewer, nothing is measured
-# Data with fewer tokens is little, and with more than the second figure it is much, however many spans it has.
-_LITTLE_TOKENS = 50_000
-_MUCH_TOKENS = 300_000
+FEWEST_SPANS = 50  # with fewer, nothing is measured
+# Shares of the passes. A later calibration is a little truer, but a fold's passes are extra work.
+_EARLY_PASSES = 2 / 3
+_FOLD_PASSES = 1 / 2
 _FEWEST_EARLY_PASSES = 3
 _MOST_EARLY_PASSES = 25
 _MOST_REPEATS = 4  # of a held-out sentence in a later pass
@@ -69,16 +73,16 @@ def _sentence_keys(batch: Batch) -> np.ndarray:
     return keys + np.add.reduceat(dense + math.pi, starts[:-1])  # π makes the length count
 
 
-def _early_passes(planned: int) -> int:
-    """How many are made without the held-out sentences: about half, but never the last of several."""
-    wanted = min(max(planned // 2, _FEWEST_EARLY_PASSES), _MOST_EARLY_PASSES)
+def _early_passes(planned: int, share: float) -> int:
+    """How many are made without the held-out sentences: about that share, but never the last of several."""
+    wanted = min(max(int(planned * share), _FEWEST_EARLY_PASSES), _MOST_EARLY_PASSES)
     return max(1, min(wanted, planned - 1))
 
 
-def _make_early_passes(run: Run, trainer: PassTrainer, is_held: np.ndarray) -> _Finding:
+def _make_early_passes(run: Run, trainer: PassTrainer, is_held: np.ndarray, share_of_passes: float) -> _Finding:
     held_out = HeldOut(run, is_held)
     order = np.flatnonzero(~is_held)
-    wanted = _early_passes(trainer.passes_left)
+    wanted = _early_passes(trainer.passes_left, share_of_passes)
     trainer.make_pass(order)
     trainer.settle()
     first = held_out.try_learner().marks()
@@ -108,35 +112,39 @@ def _mean_calibration(findings: list[_Finding]) -> Calibration | None:
     return Calibration(statistics.geometric_mean(factors), statistics.fmean(shifts))
 
 
-def _try_fold(run: Run, new_trainer: NewTrainer, is_held: np.ndarray) -> _Finding:
-    side_run = run.quiet_copy()
+def _try_fold(run: Run, new_trainer: NewTrainer, rate: float | None, threads: int, is_held: np.ndarray) -> _Finding:
+    side_run = run.quiet_copy(rate, threads)
     with contextlib.closing(new_trainer(side_run)) as trainer:
-        return _make_early_passes(side_run, trainer, is_held)
+        return _make_early_passes(side_run, trainer, is_held, _FOLD_PASSES)
 
 
-def _cross_validate(run: Run, new_trainer: NewTrainer, folds: list[np.ndarray]) -> _Finding:
-    threads = folds_that_fit(run.design, run.data, run.states, min(thread_count(run.threads), len(folds)))
-    findings = list(ordered_map(functools.partial(_try_fold, run, new_trainer), folds, threads))
+def _cross_validate(run: Run, new_trainer: NewTrainer, folds: list[np.ndarray], rate: float | None) -> _Finding:
+    side_by_side = folds_that_fit(run.design, run.data, run.states, min(thread_count(run.threads), len(folds)))
+    try_fold = functools.partial(_try_fold, run, new_trainer, rate, run.threads if side_by_side == 1 else 1)
+    findings = list(ordered_map(try_fold, folds, side_by_side))
     f1 = statistics.fmean(finding.f1 for finding in findings)
     overfits = sum(finding.overfits for finding in findings) > len(findings) / 2
     return _Finding(_mean_calibration(findings), f1, overfits)
 
 
-def _cut_rate_while_it_helps(run: Run, examine: Callable[[], _Finding], finding: _Finding) -> _Finding:
-    """`examine` tries the run's learner at its present rate. Returns the finding for the rate that is kept."""
+def _cut_rate_while_it_helps(
+    run: Run, examine: Callable[[float | None], _Finding], may_cut: bool
+) -> tuple[float | None, _Finding]:
+    """`examine` tries a rate. Returns the one to keep, with its finding."""
+    rate = run.options.rate
+    finding = examine(rate)
     for _ in range(_MOST_CUTS):
-        if not finding.overfits:
+        if not (may_cut and finding.overfits):
             break
-        rate = run.schedule().rate
-        run.progress.note(f"held-out F1 fell, as it does with noisy labels; trying --rate {rate / _RATE_CUT:g}")
-        run.restart(rate / _RATE_CUT)
-        slower = examine()
+        present = rate or run.schedule().rate
+        lower = present / _RATE_CUT
+        run.progress.note(f"held-out F1 fell, as it does with noisy labels; trying --rate {lower:g}")
+        slower = examine(lower)
         if slower.f1 <= finding.f1:
-            run.progress.note(f"that was no better; going back to --rate {rate:g}")
-            run.restart(rate)
-            return examine()
-        finding = slower
-    return finding
+            run.progress.note(f"that was no better; going back to --rate {present:g}")
+            break
+        rate, finding = lower, slower
+    return rate, finding
 
 
 class _Examined:
@@ -148,16 +156,18 @@ class _Examined:
         self._is_held = is_held
         self._trainer: PassTrainer | None = None
 
-    def examine(self) -> _Finding:
-        self.close()
+    def examine(self, rate: float | None) -> _Finding:
+        if self._trainer:
+            self.close()
+            self._run.restart(rate)
         self._trainer = self._new_trainer(self._run)
-        return _make_early_passes(self._run, self._trainer, self._is_held)
+        return _make_early_passes(self._run, self._trainer, self._is_held, _EARLY_PASSES)
 
     def finish(self) -> None:
         """Each held-out sentence is repeated, so that in the end it has been seen about as often as the others."""
         trainer = self._trainer
         assert trainer
-        repeats = min(round((trainer.passes_made + trainer.passes_left) / trainer.passes_left), _MOST_REPEATS)
+        repeats = min(1 + round(trainer.passes_made / max(1, trainer.passes_left)), _MOST_REPEATS)
         _make_other_passes(trainer, np.repeat(np.arange(len(self._is_held)), np.where(self._is_held, repeats, 1)))
 
     def close(self) -> None:
@@ -173,27 +183,38 @@ def _folds_to_try(keys: np.ndarray, spans: int) -> list[np.ndarray]:
     return [fold_of == number for number in range(wanted)]
 
 
+def _train_beside_held_out(run: Run, new_trainer: NewTrainer, is_held: np.ndarray, may_cut_rate: bool) -> _Finding:
+    with contextlib.closing(_Examined(run, new_trainer, is_held)) as examined:
+        rate, finding = _cut_rate_while_it_helps(run, examined.examine, may_cut_rate)
+        if rate != run.options.rate:
+            examined.examine(rate)
+        examined.finish()
+    return finding
+
+
+def _train_before_folds(run: Run, new_trainer: NewTrainer, folds: list[np.ndarray], may_cut_rate: bool) -> _Finding:
+    """In this order, Ctrl-C always has the run's own weights to save."""
+    train_plainly(run, new_trainer)
+    run.progress.line(f"calibrating on {count(len(folds), 'fold')}")
+    examine = functools.partial(_cross_validate, run, new_trainer, folds)
+    rate, finding = _cut_rate_while_it_helps(run, examine, may_cut_rate)
+    if rate != run.options.rate:
+        run.restart(rate)
+        train_plainly(run, new_trainer)
+    return finding
+
+
 def train_with_validation(run: Run, new_trainer: NewTrainer, may_cut_rate: bool) -> Calibration | None:
     """Returns None if the data is too little to calibrate on."""
     gold = run.data.gold
     spans = count_gold_spans(gold.names, gold.ids, gold.sentence_starts)
     keys = _sentence_keys(run.pieces)
-    if spans < _FEWEST_SPANS or len(np.unique(keys)) < 2 * _FOLDS or run.options.maxiter == 0:
+    if spans < FEWEST_SPANS or len(np.unique(keys)) < 2 * _FOLDS or run.options.maxiter == 0:
         train_plainly(run, new_trainer)
         return None
-
-    def settle_rate(examine: Callable[[], _Finding]) -> _Finding:
-        finding = examine()
-        return _cut_rate_while_it_helps(run, examine, finding) if may_cut_rate else finding
-
-    has_enough_spans = gold.tokens >= _LITTLE_TOKENS and spans * _SHARE >= _ENOUGH_SPANS
-    if (has_enough_spans or gold.tokens > _MUCH_TOKENS) and run.options.maxiter != 1:
+    is_much = spans >= _MANY_SPANS or gold.tokens >= _MANY_TOKENS
+    if is_much and run.options.maxiter != 1:
         share = min(_SHARE, max(_MOST_TOKENS / gold.tokens, _ENOUGH_SPANS / spans))
         is_held = places_in_runs(keys, share, _RUNS) >= 1 - share
-        with contextlib.closing(_Examined(run, new_trainer, is_held)) as examined:
-            finding = settle_rate(examined.examine)
-            examined.finish()
-    else:
-        finding = settle_rate(functools.partial(_cross_validate, run, new_trainer, _folds_to_try(keys, spans)))
-        train_plainly(run, new_trainer)
-    return finding.calibration
+        return _train_beside_held_out(run, new_trainer, is_held, may_cut_rate).calibration
+    return _train_before_folds(run, new_trainer, _folds_to_try(keys, spans), may_cut_rate).calibration

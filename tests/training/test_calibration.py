@@ -58,9 +58,9 @@ def overconfidence(model, sentences):
 
 
 @pytest.mark.parametrize("options", [{"rate": 2}, {"algorithm": "MIRA"}, {"hidden": 16, "rate": 1}, {"mentions": True}])
-@pytest.mark.parametrize("way", ["folds", "a held-out tenth", "dev", "copies"])
+@pytest.mark.parametrize("way", ["folds", "much data", "dev", "copies"])
 def test_probabilities_are_true_on_new_sentences(way, options):
-    train = doubtful_sentences(6000 if way == "a held-out tenth" else 500, seed=0)
+    train = doubtful_sentences(11_000 if way == "much data" else 500, seed=0)
     dev = doubtful_sentences(500, seed=1) if way == "dev" else None
     model = cnf.train(TEMPLATE, train * 3 if way == "copies" else train, dev=dev, **options)
     test = doubtful_sentences(len(train), seed=2)
@@ -119,13 +119,13 @@ def test_crfpps_own_models_keep_their_probabilities(algorithm):
 
 
 def test_held_out_sentences_are_learned_afterwards():
-    sentences = [[(f"w{number}", "B-X" if number % 3 else "O"), *[("the", "O")] * 9] for number in range(16_000)]
+    sentences = [[(f"w{number}", "B-X" if number % 3 else "O"), *[("Oslo", "B-X")] * 4] for number in range(16_000)]
     model = cnf.train("U:%x[0,0]\n", sentences)
     wrong = sum(labels[0] != rows[0][1] for labels, rows in zip(model.tag(sentences), sentences, strict=True))
-    assert wrong < 5  # it would be a third of the held-out tenth, over 500
+    assert wrong < 5  # it would be a third of those held out, over 250
 
 
-@pytest.mark.parametrize("count", [600, 6000])
+@pytest.mark.parametrize("count", [600, 11_000])
 def test_noisy_labels_cut_the_rate(count):
     def f1_after(*options):
         log = run("cnflearn", *options, write("t", f"set rate 2\n{TEMPLATE}"), "d", "m").stderr
