@@ -20,6 +20,7 @@ from cnf.optim.learner import Learner
 _SQUARES_PER_FIRING = 1.0
 _PRECISION_PER_FIRING = 1.0
 _OUTPUT_SQUARES_FOR_NEW_STATES = 100  # a new state has no output weights yet, and could not get them from firm rows
+_STRAY_EXAMPLES = 3
 _MOST_WEIGHT = 30  # of a new sentence, beside an old one
 # A model from CRF++ or of format 1 has no counts. Each of its features is taken to have fired at least this often.
 _ASSUMED_FIRINGS = 30
@@ -31,6 +32,14 @@ class Experience(NamedTuple):
     unigrams: Doubles
     bigrams: Doubles
     tokens: int
+
+    def beside_new_labels(self, examples: int) -> "Experience":
+        """Earlier training says nothing of a new label, which `examples` tokens have.
+
+        A stray example or two is learned by heart. Many must be able to move the common features too.
+        """
+        share = min(1.0, _STRAY_EXAMPLES / max(1, examples)) ** 3
+        return Experience(share * self.unigrams, share * self.bigrams, math.ceil(share * self.tokens))
 
 
 def earlier_counts(table: FeatureTable, new_counts: Longs, tokens_per_new_token: float) -> Doubles:

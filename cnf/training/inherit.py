@@ -11,6 +11,8 @@ from cnf.features.macros import DENSE_KINDS
 from cnf.features.template import Template
 from cnf.hashing.index import ABSENT, find_keys, new_index
 from cnf.heads.design import Design
+from cnf.labels.gold import GoldLabels
+from cnf.labels.spans import span_type
 from cnf.labels.states import States
 from cnf.model.data import FeatureTable, ModelData
 from cnf.model.transfer import Transfer
@@ -19,7 +21,7 @@ from cnf.network.gates import openings
 from cnf.optim.learner import Learner
 from cnf.optim.rows import Rows
 from cnf.options.declarations import long_name
-from cnf.system.encoding import widest_charset
+from cnf.system.encoding import to_bytes, widest_charset
 from cnf.training.dataset import Dataset
 from cnf.training.experience import Experience, earlier_counts, earlier_tokens
 
@@ -102,3 +104,12 @@ def copy_weights(old: ModelData, design: Design, data: Dataset, states: States, 
     transfer.copy_sums(old.dense, learner.dense.weights)
     transfer.copy_scores(old.output, learner.output.weights)
     design.head.inherit(transfer, old.head, learner.head.weights)
+
+
+def count_tokens_of_new_types(gold: GoldLabels, old: States, states: States) -> int:
+    def types_of(labels: list[str]) -> set[bytes]:
+        return {span_type(to_bytes(label)) for label in labels}
+
+    new_types = types_of(states.labels) - types_of(old.labels)
+    is_new = np.array([span_type(name) in new_types for name in gold.names])
+    return int(is_new.take(gold.ids).sum())

@@ -81,7 +81,7 @@ def run_lbfgs(run: Run) -> None:
         spread = functools.partial(_spread, pool)
         states = len(run.states.names)
         objective = Objective(run.data.batch, gold_of(run), run.learner, states, run.data.unigrams.counts, spread)
-        earlier = run.data.earlier
+        earlier = run.experience
         around = (
             _AroundOldWeights(objective, weights, deviations_of(earlier, run.data.gold.tokens)) if earlier else None
         )

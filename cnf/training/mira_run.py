@@ -30,9 +30,10 @@ class MiraPasses(PassTrainer):
         run.learner, self._averages = flattened(learner)
         self._shard = new_shard(run.pieces, learner, states, sentences=1)
         work = new_chain_work(learner, self._shard, states)
+        experience = run.experience
         self._mira = Mira(
             cost=run.options.cost or 1.0,
-            deviations=deviations_of(run.data.earlier, run.data.gold.tokens) if run.data.earlier else NO_SCALES,
+            deviations=deviations_of(experience, run.data.gold.tokens) if experience else NO_SCALES,
             weights=weights,
             corrections=new_tables(learner),
             scratch=new_tables(learner),

@@ -20,9 +20,9 @@ class OnlinePasses(PassTrainer):
     def __init__(self, run: Run) -> None:
         self._run = run
         batch = run.pieces
-        if run.data.earlier:
+        if experience := run.experience:
             new = Experience(run.data.unigrams.counts, run.data.bigrams.counts, run.data.gold.tokens)
-            run.learner = with_online_experience(run.learner, run.data.earlier, new, run.has_new_states)
+            run.learner = with_online_experience(run.learner, experience, new, run.has_new_states)
         learner = run.learner
         per_step = sentences_per_step(batch)
         share_of_data = per_step / (len(batch.sentence_starts) - 1)

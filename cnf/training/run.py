@@ -9,12 +9,14 @@ from cnf.heads.design import Design
 from cnf.labels.states import States
 from cnf.model.data import Calibration, ModelData
 from cnf.network.batch import Batch
+from cnf.optim.learner import Learner
 from cnf.optim.online import Schedule, in_pieces
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.training.dataset import Dataset
+from cnf.training.experience import Experience
 from cnf.training.export import to_model
-from cnf.training.inherit import copy_weights, with_old_features
+from cnf.training.inherit import copy_weights, count_tokens_of_new_types, with_old_features
 from cnf.training.initial_weights import new_learner
 from cnf.training.memory_check import require_memory
 from cnf.training.schedule import schedule_for
@@ -36,18 +38,34 @@ class Run:
         self.progress = progress
         self.threads = threads
         self.dev = dev
+        self._old = old
         self._calibration = old.calibration if old else Calibration()
         self.task = design.head.new_task(data.gold, design.options, old.states if old else None)
-        self.has_new_states = old is not None and len(self.states.names) > len(old.states.names)
         self.design = design._replace(options=self.task.options)
         self.data = with_old_features(data, old) if old else data
         require_memory(self.design, self.data, self.states, threads, dev, old)
-        self.learner = new_learner(self.design, self.data, self.states, old.thetas if old else {})
+        self.learner = self._first_learner()
         self._best_model: ModelData | None = None
         self._best_figure = 0.0
         self._since_best = 0
-        if old:
-            copy_weights(old, self.design, self.data, self.states, self.learner)
+
+    def _first_learner(self) -> Learner:
+        learner = new_learner(self.design, self.data, self.states, self._old.thetas if self._old else {})
+        if self._old:
+            copy_weights(self._old, self.design, self.data, self.states, learner)
+        return learner
+
+    @property
+    def has_new_states(self) -> bool:
+        return self._old is not None and len(self.states.names) > len(self._old.states.names)
+
+    @property
+    def experience(self) -> Experience | None:
+        """With --init, what holds the old weights in place."""
+        if self._old is None or self.data.earlier is None:
+            return None
+        examples = count_tokens_of_new_types(self.data.gold, self._old.states, self.states)
+        return self.data.earlier.beside_new_labels(examples)
 
     @property
     def options(self) -> Options:
@@ -70,9 +88,9 @@ class Run:
         return schedule_for(self.design, self.data, self.learner)
 
     def restart(self, rate: float | None) -> None:
-        """Begin again with new weights. Not for a run that continues a model."""
+        """Begin again from the first weights."""
         self.design = self.design._replace(options=self.options._replace(rate=rate))
-        self.learner = new_learner(self.design, self.data, self.states, {})
+        self.learner = self._first_learner()
 
     def quiet_copy(self, rate: float | None, threads: int) -> "Run":
         """The same run with new weights of its own, no dev set and no log."""

@@ -117,3 +117,11 @@ def test_a_cutoff_spares_the_old_features():
     again = cnf.train("conll2000", SENTENCES[:1], init=old, freq=3)
     counts = [to_floats(model.tagger.model.unigrams.counts).sum() for model in (old, again)]
     assert counts[1] - counts[0] == pytest.approx(19 * len(SENTENCES[0]), rel=0.1)
+
+
+@pytest.mark.parametrize(("template", "options"), TRAINERS)
+def test_a_new_label_is_learned_for_known_words(template, options):
+    without_verbs = [[(*row[:2], "O" if "VP" in row[2] else row[2]) for row in rows] for rows in SENTENCES[:200]]
+    old = cnf.train(template, without_verbs, **options)
+    grown = cnf.train(template, SENTENCES[200:260], init=old, **options)
+    assert cnf.evaluate(TEST_LABELS, grown.tag(TEST_WORDS)).measures("VP").f1 > 70
