@@ -39,7 +39,7 @@ class Experience(NamedTuple):
         A stray example or two is learned by heart. Many must be able to move the common features too.
         """
         share = min(1.0, _STRAY_EXAMPLES / max(1, examples)) ** 3
-        return Experience(share * self.unigrams, share * self.bigrams, math.ceil(share * self.tokens))
+        return Experience(share * self.unigrams, share * self.bigrams, self.tokens)
 
 
 def earlier_counts(table: FeatureTable, new_counts: Longs, tokens_per_new_token: float) -> Doubles:

@@ -64,6 +64,8 @@ class Run:
         """With --init, what holds the old weights in place."""
         if self._old is None or self.data.earlier is None:
             return None
+        if self.options.hidden:  # its output layer can learn a new label from the features as they are
+            return self.data.earlier
         examples = count_tokens_of_new_types(self.data.gold, self._old.states, self.states)
         return self.data.earlier.beside_new_labels(examples)
 
