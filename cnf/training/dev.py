@@ -10,12 +10,13 @@ from cnf.corpus.column import read_labels
 from cnf.corpus.table import Table
 from cnf.evaluation.comparison import Rules, compare_guesses
 from cnf.evaluation.scores import Scores, count_scores
-from cnf.labels.judge import Judge
+from cnf.labels.judge import Judge, count_gold_spans
 from cnf.labels.partial import ANY, allowed_by
 from cnf.labels.schemes import marks_spans
 from cnf.model.data import Calibration, ModelData
 from cnf.native.arrays import Ints2
 from cnf.network.batch import Batch, join_batches
+from cnf.options.declarations import Options
 from cnf.system.threads import ordered_map
 from cnf.tagging.tagger import Tagger
 from cnf.training.dataset import read_gold
@@ -69,6 +70,11 @@ def _f1_of_each_way(
 def best_decoding_options(model: ModelData, tables: Sequence[Table], threads: int) -> dict[str, Any]:
     tagger = Tagger(model, "the model")
     return tagger.decoder.best_options(functools.partial(_f1_of_each_way, tagger, tables, threads))
+
+
+def count_spans(tables: Sequence[Table], options: Options) -> int:
+    gold = read_gold(tables, options)
+    return count_gold_spans(gold.names, gold.ids, gold.sentence_starts)
 
 
 def calibration_on(model: ModelData, tables: Sequence[Table]) -> Calibration | None:

@@ -15,7 +15,7 @@ from cnf.training.data_checks import require_shared_label
 from cnf.training.dataset import read_dataset
 from cnf.training.recipe import Recipe, Source
 from cnf.training.run import Run
-from cnf.training.self_check import NewTrainer, train_plainly, train_with_validation
+from cnf.training.self_check import FEWEST_SPANS, NewTrainer, train_plainly, train_with_validation
 
 
 class Interrupted(KeyboardInterrupt):
@@ -39,7 +39,21 @@ def _pass_trainer(options: Options) -> NewTrainer | None:
     return None
 
 
-def _train(run: Run, fixed: Set[str]) -> Calibration | None:
+def _has_ample_dev(run: Run) -> bool:
+    """A few spans can choose among the passes, but a calibration on them would be chance."""
+    if not run.dev:
+        return False
+    from cnf.training.dev import count_spans
+
+    return count_spans(run.dev, run.options) >= FEWEST_SPANS
+
+
+def _is_mostly_old(run: Run) -> bool:
+    """With --init, the old calibration holds while the old data outweighs the new."""
+    return run.data.earlier is not None and run.data.earlier.tokens >= run.data.gold.tokens
+
+
+def _train(run: Run, fixed: Set[str], has_ample_dev: bool) -> Calibration | None:
     """Returns a calibration if it has measured one."""
     if run.data.earlier and run.dev:  # the old weights compete
         run.progress.line("the --init model" + run.try_dev())
@@ -49,10 +63,11 @@ def _train(run: Run, fixed: Set[str]) -> Calibration | None:
 
         run_lbfgs(run)
         return None
-    if run.dev or run.data.earlier:
+    if has_ample_dev or _is_mostly_old(run):
         train_plainly(run, new_trainer)
         return None
-    return train_with_validation(run, new_trainer, may_cut_rate="rate" not in fixed)
+    may_cut_rate = "rate" not in fixed and not run.dev
+    return train_with_validation(run, new_trainer, may_cut_rate)
 
 
 def report_data(run: Run) -> None:
@@ -80,16 +95,21 @@ def report_data(run: Run) -> None:
 
 def _calibrated(model: ModelData, calibration: Calibration, run: Run, fixed: Set[str]) -> ModelData:
     """An option that the user gave keeps its value, which is now a true probability."""
-    options = run.design.head.calibrated_options(run.options, calibration)
+    was_calibrated = model.calibration != Calibration()  # then so are the options that it has inherited
+    options = {} if was_calibrated else run.design.head.calibrated_options(run.options, calibration)
     changed = {name: value for name, value in options.items() if name not in fixed}
     return model._replace(calibration=calibration, options=model.options | changed)
 
 
-def _fitted_to_dev(model: ModelData, run: Run, fixed: Set[str]) -> ModelData:
-    from cnf.training.dev import best_decoding_options, calibration_on
+def _calibrated_on_dev(model: ModelData, run: Run) -> ModelData:
+    from cnf.training.dev import calibration_on
 
-    if run.options.is_calibrated and (calibration := calibration_on(model, run.dev)):
-        model = model._replace(calibration=calibration)
+    return model._replace(calibration=calibration_on(model, run.dev) or model.calibration)
+
+
+def _with_options_chosen_on_dev(model: ModelData, run: Run, fixed: Set[str]) -> ModelData:
+    from cnf.training.dev import best_decoding_options
+
     if not fixed >= set(run.design.head.chosen_on_dev):
         chosen = best_decoding_options(model, run.dev, run.threads)
         for name, value in chosen.items():
@@ -100,14 +120,20 @@ def _fitted_to_dev(model: ModelData, run: Run, fixed: Set[str]) -> ModelData:
 
 def fit(run: Run, fixed: Set[str]) -> ModelData:
     """`fixed` are the options that held-out sentences must not change."""
+    has_ample_dev = _has_ample_dev(run)
     try:
-        calibration = _train(run, fixed)
+        calibration = _train(run, fixed, has_ample_dev)
     except KeyboardInterrupt:
         raise Interrupted(run.model()) from None
     model = run.result()
     if calibration:
         model = _calibrated(model, calibration, run, fixed)
-    return _fitted_to_dev(model, run, fixed) if run.dev else model
+    elif has_ample_dev and run.options.is_calibrated:
+        model = _calibrated_on_dev(model, run)
+    has_better_options = calibration is not None or run.data.earlier is not None
+    if has_ample_dev or (run.dev and not has_better_options):
+        model = _with_options_chosen_on_dev(model, run, fixed)
+    return model
 
 
 def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: Progress, threads: int) -> ModelData:

@@ -100,6 +100,7 @@ class Run:
         twin.progress = Progress(quiet=True)
         twin.threads = threads
         twin.dev = ()
+        twin._since_best = 0
         twin.restart(rate)
         return twin
 

@@ -211,6 +211,7 @@ def train_with_validation(run: Run, new_trainer: NewTrainer, may_cut_rate: bool)
     keys = _sentence_keys(run.pieces)
     if spans < FEWEST_SPANS or len(np.unique(keys)) < 2 * _FOLDS or run.options.maxiter == 0:
         train_plainly(run, new_trainer)
+        run.progress.note("there is too little to calibrate on, so the model's probabilities are only rough")
         return None
     is_much = spans >= _MANY_SPANS or gold.tokens >= _MANY_TOKENS
     if is_much and run.options.maxiter != 1:

@@ -167,3 +167,19 @@ def test_sequences_that_differ_only_in_values_are_not_copies():
     crf = cnf.CRF(algorithm="ap").fit(X, y)
     stated = [max(token.values()) for tokens in crf.predict_marginals(X) for token in tokens]
     assert np.mean(stated) == pytest.approx(crf.score(X, y), abs=0.05)
+
+
+@pytest.mark.parametrize("options", [{"algorithm": "MIRA"}, {"mentions": True, "rate": 0.2}])
+def test_a_tiny_dev_set_changes_no_calibration(options):
+    train, dev = doubtful_sentences(500, seed=0), doubtful_sentences(3, seed=1)
+    old = cnf.train(TEMPLATE, train, dev=dev, **options)
+    assert old.tagger.model.calibration == cnf.train(TEMPLATE, train, **options).tagger.model.calibration
+    again = cnf.train(TEMPLATE, train[:5], dev=dev, init=old, **options)
+    assert again.tagger.model.calibration == old.tagger.model.calibration
+    assert again.options["threshold"] == old.options["threshold"]
+
+
+def test_more_new_data_than_old_is_calibrated_on():
+    old = cnf.train(TEMPLATE, doubtful_sentences(3, seed=1), algorithm="MIRA")
+    grown = cnf.train(TEMPLATE, doubtful_sentences(500, seed=0), algorithm="MIRA", init=old)
+    assert abs(overconfidence(grown, doubtful_sentences(500, seed=2))) < 0.04
