@@ -4,6 +4,7 @@ import argparse
 import random
 import re
 import statistics
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -139,4 +140,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--only", default="", metavar="REGEX", help="the rows that match, such as 'updates Spanish'")
+    warnings.simplefilter("ignore", cnf.CnfWarning)  # random labels break their scheme
     main(**vars(parser.parse_args()))
