@@ -17,7 +17,7 @@ from cnf.optim.folos import anchored
 from cnf.optim.learner import Learner
 
 # What one earlier firing adds: to AdaGrad's sum of squares, and to the precision of L-BFGS's prior and MIRA's metric
-_SQUARES_PER_FIRING = 1.0
+_SQUARES_PER_FIRING = 8.0
 _PRECISION_PER_FIRING = 1.0
 _OUTPUT_SQUARES_FOR_NEW_STATES = 100  # a new state has no output weights yet, and could not get them from firm rows
 _STRAY_EXAMPLES = 3

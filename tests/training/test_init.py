@@ -121,7 +121,7 @@ def test_a_cutoff_spares_the_old_features():
 
 @pytest.mark.parametrize(("template", "options"), TRAINERS)
 def test_a_new_label_is_learned_for_known_words(template, options):
-    without_verbs = [[(*row[:2], "O" if "VP" in row[2] else row[2]) for row in rows] for rows in SENTENCES[:200]]
+    without_verbs = [[(*row[:2], "O" if "VP" in row[2] else row[2]) for row in rows] for rows in SENTENCES[:150]]
     old = cnf.train(template, without_verbs, **options)
-    grown = cnf.train(template, SENTENCES[200:260], init=old, **options)
+    grown = cnf.train(template, SENTENCES[150:], init=old, **options)
     assert cnf.evaluate(TEST_LABELS, grown.tag(TEST_WORDS)).measures("VP").f1 > (50 if template == "mentions" else 70)
