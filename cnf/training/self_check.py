@@ -11,7 +11,6 @@ and folds are then tried on learners of their own.
 import contextlib
 import functools
 import math
-import statistics
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -109,7 +108,7 @@ def _mean_calibration(findings: list[_Finding]) -> Calibration | None:
     if not found:
         return None
     factors, shifts = zip(*found, strict=True)
-    return Calibration(statistics.geometric_mean(factors), statistics.fmean(shifts))
+    return Calibration(math.prod(factors) ** (1 / len(found)), sum(shifts) / len(found))
 
 
 def _try_fold(run: Run, new_trainer: NewTrainer, rate: float | None, threads: int, is_held: np.ndarray) -> _Finding:
@@ -122,7 +121,7 @@ def _cross_validate(run: Run, new_trainer: NewTrainer, folds: list[np.ndarray], 
     side_by_side = folds_that_fit(run.design, run.data, run.states, min(thread_count(run.threads), len(folds)))
     try_fold = functools.partial(_try_fold, run, new_trainer, rate, run.threads if side_by_side == 1 else 1)
     findings = list(ordered_map(try_fold, folds, side_by_side))
-    f1 = statistics.fmean(finding.f1 for finding in findings)
+    f1 = sum(finding.f1 for finding in findings) / len(findings)
     overfits = sum(finding.overfits for finding in findings) > len(findings) / 2
     return _Finding(_mean_calibration(findings), f1, overfits)
 
@@ -209,7 +208,7 @@ def train_with_validation(run: Run, new_trainer: NewTrainer, may_cut_rate: bool)
     gold = run.data.gold
     spans = count_gold_spans(gold.names, gold.ids, gold.sentence_starts)
     keys = _sentence_keys(run.pieces)
-    if spans < FEWEST_SPANS or len(np.unique(keys)) < 2 * _FOLDS or run.options.maxiter == 0:
+    if spans < FEWEST_SPANS or len(set(keys.tolist())) < 2 * _FOLDS or run.options.maxiter == 0:
         train_plainly(run, new_trainer)
         run.progress.note("there is too little to calibrate on, so the model's probabilities are only rough")
         return None
