@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cnf.corpus.text import read_whole
-from cnf.errors import DataError, TemplateError
+from cnf.errors import DataError, TemplateError, warn
 from cnf.features.phrase_index import index_phrase_lists
 from cnf.features.template import Template
 from cnf.features.vector_file import read_vector_file
@@ -33,6 +33,8 @@ def _read_phrases(template: Template, name: str, line: int, encoding: str | None
     except UnicodeDecodeError as error:
         line = text.count(b"\n", 0, error.start) + 1
         raise DataError("is not UTF-8; name its encoding with --encoding", str(paths[0]), line) from None
+    if not text.strip():
+        warn(DataError("holds no phrases", str(paths[0])))
     return text
 
 

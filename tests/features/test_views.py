@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import failure, figure, output, run, write, write_sentences
 
+import cnf
 from cnf.features.views import Views
 
 
@@ -86,3 +87,9 @@ def test_undecodable_bytes_name_their_line():
     data = write("d", "a X\n\nb X\ncafé X\n".encode("latin-1"))
     assert "d:4: this row is not UTF-8" in failure("cnflearn", write("t", "U:%x[0,0|lower]"), data, "m")
     assert "d:4: is not utf-8" in failure("cnflearn", "--encoding", "utf-8", "t", data, "m")
+
+
+def test_an_empty_phrase_list_gets_a_warning():
+    write("places.txt", "\n")
+    with pytest.warns(cnf.CnfWarning, match="places.txt: holds no phrases"):
+        cnf.train("U:%x[0,0|in:places.txt]\n", [["Oslo", "is"]], [["X", "O"]])
