@@ -57,6 +57,11 @@ def join_batches(parts: list[Batch], shared_transitions: bool) -> Batch:
     )
 
 
+def channel_count(batch: Batch) -> int:
+    """How many slots of unigram features each token has."""
+    return (len(batch.unigrams.starts) - 1) // int(batch.sentence_starts[-1])
+
+
 def _ranges(starts: Longs, picks: np.ndarray) -> tuple[Longs, Longs]:
     """The items of the picked pieces, end to end, and where each piece now starts."""
     sizes = starts[picks + 1] - starts[picks]
@@ -73,7 +78,7 @@ def _take_slots(features: Features, slots: Longs) -> Features:
 def take_sentences(batch: Batch, sentences: Longs) -> tuple[Batch, Longs]:
     """A batch of these sentences, and the place that each of its tokens had."""
     tokens, starts = _ranges(batch.sentence_starts, sentences)
-    channels = (len(batch.unigrams.starts) - 1) // len(batch.words)
+    channels = channel_count(batch)
     slots = (tokens[:, None] * channels + np.arange(channels)).reshape(-1)
     bigrams = batch.bigrams if shares_transitions(batch) else _take_slots(batch.bigrams, tokens)
     unigrams = _take_slots(batch.unigrams, slots)

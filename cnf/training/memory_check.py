@@ -17,7 +17,7 @@ from cnf.labels.states import States
 from cnf.model.data import ModelData
 from cnf.model.shape import Sizes
 from cnf.native.arrays import Longs, round_up
-from cnf.network.batch import Batch, shares_transitions
+from cnf.network.batch import Batch, channel_count, shares_transitions
 from cnf.optim.online import LONGEST_SENTENCE, sentences_per_step
 from cnf.optim.step import SHARDS
 from cnf.system.memory import available_bytes
@@ -47,8 +47,7 @@ class _Trainer(NamedTuple):
 
 def _lattice_bytes(sizes: Sizes, batch: Batch, tokens: int, lattices: int) -> int:
     """The working space for that many tokens in all, cut into so many lattices."""
-    channels = (len(batch.unigrams.starts) - 1) // int(batch.sentence_starts[-1])
-    sums_and_deltas = (1 + channels) * sizes.width
+    sums_and_deltas = (1 + channel_count(batch)) * sizes.width
     per_token = round_up(sizes.inputs) + sums_and_deltas + round_up(sizes.units) + _LATTICE_ROWS * sizes.state_lanes
     matrices = lattices if shares_transitions(batch) else tokens
     return _FLOAT * (tokens * per_token + matrices * _LATTICE_MATRICES * sizes.pairs)

@@ -21,7 +21,7 @@ from cnf.errors import count
 from cnf.labels.judge import count_gold_spans
 from cnf.model.data import Calibration
 from cnf.native.arrays import Longs
-from cnf.network.batch import Batch
+from cnf.network.batch import Batch, channel_count
 from cnf.system.threads import ordered_map, thread_count
 from cnf.training.held_out import HeldOut
 from cnf.training.memory_check import folds_that_fit
@@ -61,8 +61,7 @@ def _sentence_keys(batch: Batch) -> np.ndarray:
     It is taken from the batch, since feature dicts never were tables.
     """
     starts = batch.sentence_starts
-    channels = (len(batch.unigrams.starts) - 1) // starts[-1]
-    entry_starts = batch.unigrams.starts[starts * channels]
+    entry_starts = batch.unigrams.starts[starts * channel_count(batch)]
     has_entries = np.diff(entry_starts) > 0
     keys = np.zeros(len(starts) - 1)
     keys[has_entries] = np.add.reduceat(batch.unigrams.rows, entry_starts[:-1][has_entries], dtype=np.int32)
