@@ -22,7 +22,7 @@ def _numbers_among_distinct(keys: np.ndarray) -> Longs:
     return np.argsort(np.argsort(firsts)).take(inverse)
 
 
-def places_in_runs(keys: np.ndarray, share: float, most_runs: int = _RUNS) -> Doubles:
+def _places_in_runs(keys: np.ndarray, share: float, most_runs: int) -> Doubles:
     """Each sentence's place in its run, from 0 up to 1. Sentences whose `keys` are equal are copies, and share one.
 
     A model has as good as seen a sentence whose copy it was trained on.
@@ -32,6 +32,17 @@ def places_in_runs(keys: np.ndarray, share: float, most_runs: int = _RUNS) -> Do
     smaller_side = int(distinct * min(share, 1 - share))
     runs = min(most_runs, max(1, smaller_side))  # so that each run has a sentence for either side
     return ((numbers + 0.5) * runs / distinct) % 1
+
+
+def mark_share(keys: np.ndarray, share: float, most_runs: int = _RUNS) -> np.ndarray:
+    """For each sentence, whether it is in the share that is held out."""
+    return _places_in_runs(keys, share, most_runs) >= 1 - share
+
+
+def mark_folds(keys: np.ndarray, folds: int, most_runs: int = _RUNS) -> list[np.ndarray]:
+    """The same for each fold."""
+    fold_of = (_places_in_runs(keys, 1 / folds, most_runs) * folds).astype(int)
+    return [fold_of == number for number in range(folds)]
 
 
 def sentence_keys(tables: list[Table], layers: int) -> Longs:
@@ -67,11 +78,10 @@ def _split(tables: list[Table], is_held: np.ndarray, keys: np.ndarray) -> tuple[
 def split_off(tables: list[Table], layers: int, share: float) -> tuple[list[Table], list[Table]]:
     """The sentences to train on, and `share` of them all to score on. The last `layers` columns are labels."""
     keys = sentence_keys(tables, layers)
-    return _split(tables, places_in_runs(keys, share) >= 1 - share, keys)
+    return _split(tables, mark_share(keys, share), keys)
 
 
 def split_in_folds(tables: list[Table], layers: int, folds: int) -> list[tuple[list[Table], list[Table]]]:
     """For each fold, the sentences of all other folds, and its own."""
     keys = sentence_keys(tables, layers)
-    fold_of = (places_in_runs(keys, 1 / folds) * folds).astype(int)
-    return [_split(tables, fold_of == number, keys) for number in range(folds)]
+    return [_split(tables, is_held, keys) for is_held in mark_folds(keys, folds)]

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.folds import places_in_runs
+from cnf.corpus.folds import mark_folds, mark_share
 from cnf.errors import count
 from cnf.labels.judge import count_gold_spans
 from cnf.model.data import Calibration
@@ -176,9 +176,8 @@ class _Examined:
 
 def _folds_to_try(keys: np.ndarray, spans: int) -> list[np.ndarray]:
     """As many as hold enough spans."""
-    fold_of = (places_in_runs(keys, 1 / _FOLDS, _RUNS) * _FOLDS).astype(int)
-    wanted = min(_FOLDS, math.ceil(_ENOUGH_SPANS / (spans / _FOLDS)))
-    return [fold_of == number for number in range(wanted)]
+    wanted = math.ceil(_ENOUGH_SPANS / (spans / _FOLDS))
+    return mark_folds(keys, _FOLDS, _RUNS)[:wanted]
 
 
 def _train_beside_held_out(run: Run, new_trainer: NewTrainer, is_held: np.ndarray, may_cut_rate: bool) -> _Finding:
@@ -214,6 +213,6 @@ def train_with_validation(run: Run, new_trainer: NewTrainer, may_cut_rate: bool)
     is_much = spans >= _MANY_SPANS or gold.tokens >= _MANY_TOKENS
     if is_much and run.options.maxiter != 1:
         share = min(_SHARE, max(_MOST_TOKENS / gold.tokens, _ENOUGH_SPANS / spans))
-        is_held = places_in_runs(keys, share, _RUNS) >= 1 - share
+        is_held = mark_share(keys, share, _RUNS)
         return _train_beside_held_out(run, new_trainer, is_held, may_cut_rate).calibration
     return _train_before_folds(run, new_trainer, _folds_to_try(keys, spans), may_cut_rate).calibration
