@@ -66,7 +66,7 @@ def _train(run: Run, fixed: Set[str], has_ample_dev: bool) -> Calibration | None
     if has_ample_dev or _is_mostly_old(run):
         train_plainly(run, new_trainer)
         return None
-    may_cut_rate = "rate" not in fixed and not run.dev
+    may_cut_rate = run.options.is_online and "rate" not in fixed and not run.dev
     return train_with_validation(run, new_trainer, may_cut_rate)
 
 

@@ -20,8 +20,6 @@ DEFAULT_PASSES = 20
 class MiraPasses(PassTrainer):
     """The steps move one copy of the weights. The run's own learner has their average."""
 
-    has_rate = False
-
     def __init__(self, run: Run) -> None:
         self._run = run
         states = len(run.states.names)

@@ -15,8 +15,6 @@ from cnf.training.run import Run
 
 
 class OnlinePasses(PassTrainer):
-    has_rate = True
-
     def __init__(self, run: Run) -> None:
         self._run = run
         batch = run.pieces

@@ -8,9 +8,6 @@ from cnf.native.arrays import Longs
 class PassTrainer(ABC):
     """It trains the learner of its run. Its sentences are those of `run.pieces`."""
 
-    # Whether a lower rate is a remedy for learning noise by heart
-    has_rate: bool
-
     @property
     @abstractmethod
     def passes_made(self) -> int: ...

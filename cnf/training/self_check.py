@@ -89,7 +89,7 @@ def _make_early_passes(run: Run, trainer: PassTrainer, is_held: np.ndarray, shar
     trainer.settle()
     attempt = held_out.try_learner()
     last = attempt.marks()
-    return _Finding(attempt.calibration(), last.f1, overfits=trainer.has_rate and last.is_clearly_below(first))
+    return _Finding(attempt.calibration(), last.f1, overfits=last.is_clearly_below(first))
 
 
 def _make_other_passes(trainer: PassTrainer, order: Longs) -> None:
