@@ -39,7 +39,6 @@ class Run:
         self.threads = threads
         self.dev = dev
         self._old = old
-        self._calibration = old.calibration if old else Calibration()
         self.task = design.head.new_task(data.gold, design.options, old.states if old else None)
         self.design = design._replace(options=self.task.options)
         self.data = with_old_features(data, old) if old else data
@@ -105,7 +104,8 @@ class Run:
         return twin
 
     def model(self, is_last: bool = False) -> ModelData:
-        return to_model(self.design, self.data, self.states, self.learner, self._calibration, is_last)
+        calibration = self._old.calibration if self._old else Calibration()
+        return to_model(self.design, self.data, self.states, self.learner, calibration, is_last)
 
     def try_dev(self) -> str:
         """Score the weights as they are, keep them if they are the best, and return words for the log."""
