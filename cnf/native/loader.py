@@ -101,9 +101,8 @@ def _keep(function: Function, code: bytes) -> None:
 
 
 def _give_up(function: Function, reason: str) -> None:
-    address_space.require_room_to_compile(
-        surely=True
-    )  # a low limit is the likely reason, and njit would fare no better
+    # A low limit is the likely reason, and njit would fare no better.
+    address_space.require_room_to_compile(surely=True)
     _fresh_code[function] = None
     notify(f"cnf: {function.__name__} will be compiled anew in each run: {reason.splitlines()[0]}")
 

@@ -1,4 +1,4 @@
-"""Training that checks itself on held-out sentences, where no dev set is given.
+"""Training that checks itself on held-out sentences, where there is no dev set, or too small a one.
 
 The sentences are kept out of the first passes. How the learner then does on them gives its calibration, which
 changes little in later passes, and shows whether it has begun to learn noise by heart.
