@@ -11,7 +11,17 @@ from cnf.corpus.reader import read_scored_tables
 from cnf.errors import OptionError
 from cnf.evaluation.comparison import Comparison, Rules
 from cnf.evaluation.scores import Scores, score_tables
-from cnf.options.declarations import parse_option
+from cnf.options.declarations import parse_option, parse_value
+from cnf.options.values import one_of
+
+
+def parse_rules(layers: int, raw: bool, scheme: str | None, outside: str | None, strict: bool) -> Rules:
+    if not isinstance(outside, str | int | None):
+        raise OptionError(f"outside must be one label, not {outside!r}")
+    has_runs = scheme is not None and parse_value(one_of("file", "io"), "--scheme", scheme) == "io"
+    if has_runs and raw:
+        raise OptionError("-r scores each token by itself, and --scheme io scores runs; give one of them")
+    return Rules(parse_option("layers", layers), raw, has_runs, None if outside is None else str(outside), strict)
 
 
 def score_file(
@@ -19,13 +29,12 @@ def score_file(
     rules: Rules,
     dialect: Dialect,
     delimiter: str | None,
-    strict: bool,
     details: bool,
     watch: Callable[[Comparison], None] | None = None,
 ) -> Scores:
     """`details` are the confusion table and what the interval needs. `watch` sees every comparison, in order."""
     tables = require_both_sides(read_scored_tables(path, dialect, delimiter), rules.layers)
-    return score_tables(tables, rules, strict, details, watch)
+    return score_tables(tables, rules, details, watch)
 
 
 def _layers_in(label_lists: list[Sentence]) -> int | None:
@@ -42,7 +51,8 @@ def evaluate(
     *,
     strict: bool = False,
     raw: bool = False,
-    outside: str = "O",
+    scheme: str | None = None,
+    outside: str | None = None,
     layers: int = 1,
     encoding: str | None = None,
     separator: str | None = None,
@@ -52,19 +62,17 @@ def evaluate(
 
     The options are conlleval's. The last three say how a file is written.
     """
-    if not isinstance(outside, str | int):
-        raise OptionError(f"outside must be one label, not {outside!r}")
     if not isinstance(delimiter, str | None):
         raise OptionError(f"delimiter must be the text of a regular expression, not {delimiter!r}")
-    rules = Rules(raw, str(outside), parse_option("layers", layers))
+    rules = parse_rules(layers, raw, scheme, outside, strict)
     dialect = parse_dialect(encoding, separator)
     if isinstance(gold, str | os.PathLike):
         if predicted is not None:
             raise OptionError("give two lists of label lists, or one file that has both")
-        return score_file(os.fspath(gold), rules, dialect, delimiter, strict, details=True)
+        return score_file(os.fspath(gold), rules, dialect, delimiter, details=True)
     sentences = as_sentences(gold)
     if predicted is not None:
         guesses = as_sentences(predicted, "label list")
         rules = rules._replace(layers=_layers_in(guesses) or rules.layers)
         sentences = with_labels(sentences, guesses)
-    return score_tables(require_both_sides(tables_of(sentences), rules.layers), rules, strict, details=True)
+    return score_tables(require_both_sides(tables_of(sentences), rules.layers), rules, details=True)

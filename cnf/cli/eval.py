@@ -2,11 +2,10 @@ import json
 
 import click
 
-from cnf.api.scoring import score_file
+from cnf.api.scoring import parse_rules, score_file
 from cnf.cli.common import borrowed_options, output_to
 from cnf.corpus.formats.base import Dialect
 from cnf.evaluation import report
-from cnf.evaluation.comparison import Rules
 from cnf.evaluation.scores import Scores
 
 
@@ -37,7 +36,8 @@ def _as_text(scores: Scores, layers: int, interval: bool, confusion: bool, latex
 @click.argument("file", default="-")
 @click.option("-d", "--delimiter", metavar="REGEX", help="What separates columns; by default, spaces or tabs.")
 @click.option("-r", "--raw", is_flag=True, help="Take each label but the outside one as a span of one token.")
-@click.option("-o", "--outside", default="O", metavar="LABEL", help="One more label that marks no span.")
+@click.option("--scheme", metavar="io", help="Read runs of one label as spans, although no label is outside.")
+@click.option("-o", "--outside", metavar="LABEL", help="One more label that marks no span.")
 @click.option("-l", "--latex", is_flag=True, help="Print a LaTeX table.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only the overall figures.")
 @click.option("--layers", type=click.IntRange(1, 100), default=1, metavar="N", help="N gold columns, then N guessed.")
@@ -51,7 +51,8 @@ def command(
     file: str,
     delimiter: str | None,
     raw: bool,
-    outside: str,
+    scheme: str | None,
+    outside: str | None,
     latex: bool,
     quiet: bool,
     layers: int,
@@ -64,7 +65,7 @@ def command(
     separator: str | None,
 ) -> None:
     """Score FILE, or standard input, whose last two columns are the gold and the guessed label."""
-    rules = Rules(raw, outside, layers)
+    rules = parse_rules(layers, raw, scheme, outside, strict)
     dialect = Dialect(encoding, separator)
     if html:
         from cnf.evaluation.page import ErrorPage, require_page_or_nothing
@@ -72,10 +73,10 @@ def command(
         require_page_or_nothing(html)
         with output_to(html, [file]) as write:
             page = ErrorPage()
-            scores = score_file(file, rules, dialect, delimiter, strict, details=True, watch=page.add)
+            scores = score_file(file, rules, dialect, delimiter, details=True, watch=page.add)
             write(page.render(scores))
     else:
-        scores = score_file(file, rules, dialect, delimiter, strict, details=interval or confusion)
+        scores = score_file(file, rules, dialect, delimiter, details=interval or confusion)
     with output_to() as write:
         if as_json:
             write(_as_json(scores, layers, interval, confusion))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.corpus.table import DOCUMENT_START, Cells, Table, field_of
+from cnf.corpus.table import Cells, Table, field_of
 from cnf.hashing.index import Index, new_index, number_of
 from cnf.hashing.keys import LINE_FEED, copy_bytes, hash_of
 from cnf.labels.partial import ANY
@@ -47,9 +47,9 @@ def read_column(table: Table, column: int) -> Column:
 
 
 def read_labels(table: Table, column: int, may_be_open: bool = False) -> LabelColumn:
-    """A -DOCSTART- row without a label counts as O. Where labels may be open, the format's unknown one is ?."""
+    """Where labels may be open, the format's unknown one is ?."""
     labels = read_column(table, column)
-    meanings = {DOCUMENT_START: b"O"}
+    meanings = {}
     if may_be_open and table.format.unknown_label:
         meanings[table.format.unknown_label] = ANY
     return labels.ids, [meanings.get(label, label) for label in labels.word_list()]

@@ -9,6 +9,7 @@ import numpy as np
 from cnf.corpus.text import Block
 from cnf.errors import DataError
 from cnf.hashing.keys import LINE_FEED
+from cnf.labels.notation import DOCUMENT_START
 from cnf.native.arrays import Bytes, Ints, Ints2, as_array
 from cnf.native.kernel import inline, kernel
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 SPACE, TAB = b" \t"
 BLANKS = -1  # as a separator: any run of spaces and tabs
-DOCUMENT_START = b"-DOCSTART-"
 
 
 class Cells(NamedTuple):

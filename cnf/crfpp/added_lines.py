@@ -47,7 +47,7 @@ def as_before_export(model: ModelData, name: str) -> ModelData:
     allowed[:-1, :-1] = transition_matrices(rules, labels)[0] > FORBIDDEN / 2
     allowed[-1, :-1] = is_open[START, :labels]
     allowed[:-1, -1] = is_open[END, :labels]
-    scheme = None if allowed.all() else scheme_allowing(model.states.labels, allowed)
+    scheme = None if allowed.all() else scheme_allowing(model.states.labels, model.states.notation, allowed)
     if scheme is None and not allowed.all():
         raise damaged("its rules for transitions are those of no scheme", name)
     return model._replace(

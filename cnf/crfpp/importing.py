@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from cnf.crfpp.file import CrfppModel
 from cnf.features.resources import NO_RESOURCES
 from cnf.hashing.keys import Strings, hash_lines
+from cnf.labels.notation import notation_of_names
 from cnf.labels.states import free_states
 from cnf.model.data import Calibration, FeatureTable, ModelData
 from cnf.native.arrays import offsets, zeros
@@ -61,7 +62,7 @@ def from_crfpp(model: CrfppModel) -> ModelData:
     return ModelData(
         template="\n".join(map(to_str, model.templates)),
         options=Options(algorithm="CRF-L2", scheme="none")._asdict(),
-        states=free_states(list(map(to_str, model.labels))),
+        states=free_states(list(map(to_str, model.labels)), notation_of_names(model.labels)),
         thetas={},
         unigrams=_feature_table(model, strings, "U", rows=1, padded=(1, width)),
         bigrams=_feature_table(model, strings, "B", rows=labels, padded=(height, width)),

@@ -3,7 +3,7 @@
 import re
 
 from cnf.evaluation.scores import Measures, Scores
-from cnf.labels.spans import split_label
+from cnf.labels.notation import notation_of_names
 from cnf.system.encoding import to_bytes
 
 _MEASURES = b"precision: %6.2f%%; recall: %6.2f%%; FB1: %6.2f"
@@ -57,15 +57,11 @@ def interval_report(scores: Scores) -> bytes:
     return b"FB1 95%% interval: %.2f to %.2f\n" % scores.interval()
 
 
-def _type_then_label(label: str) -> tuple[bytes, str]:
-    _, kind = split_label(to_bytes(label))
-    return kind, label
-
-
 def confusion_labels(scores: Scores) -> list[str]:
     """By type, so that B-X stands beside I-X."""
     labels = {label for pair in scores.confusion for label in pair}
-    return sorted(labels, key=_type_then_label)
+    notation = notation_of_names(list(map(to_bytes, labels)))
+    return sorted(labels, key=lambda label: (notation.split(to_bytes(label))[1], label))
 
 
 def aligned(rows: list[list[str]]) -> str:

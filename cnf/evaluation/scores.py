@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cnf.corpus.table import Table
-from cnf.evaluation.comparison import Comparison, Rules, Side, compare, with_strict_rules
+from cnf.evaluation.comparison import Comparison, Rules, Side, compare
+from cnf.evaluation.rules import RuledLabels, with_rules
 from cnf.labels.spans import Spans, is_among
 from cnf.system.encoding import to_bytes, to_str
 from cnf.system.threads import ordered_map
@@ -197,19 +198,18 @@ def count_scores(comparison: Comparison, details: bool = False) -> Scores:
 def score_tables(
     tables: Iterable[Table],
     rules: Rules,
-    strict: bool = False,
     details: bool = False,
     watch: Callable[[Comparison], None] | None = None,
 ) -> Scores:
     """Each table ends in gold and guessed labels. `watch` sees every comparison, in order."""
     scores = Scores()
 
-    def score(job: tuple[Table, Rules]) -> tuple[Comparison, Scores]:
-        comparison = compare(*job)
+    def score(job: RuledLabels) -> tuple[Comparison, Scores]:
+        part, own_rules = job
+        comparison = compare(part.table, own_rules, part.layers)
         return comparison, count_scores(comparison, details)
 
-    jobs = with_strict_rules(tables, rules) if strict else ((table, rules) for table in tables)
-    for comparison, part in ordered_map(score, jobs, threads=0):
+    for comparison, part in ordered_map(score, with_rules(tables, rules), threads=0):
         scores += part
         if watch:
             watch(comparison)

@@ -1,9 +1,13 @@
 """The labels of some training data."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from cnf.errors import DataError, count
+from cnf.labels.notation import STANDARD, Notation
 from cnf.native.arrays import Ints2, Longs
 
 
@@ -12,6 +16,7 @@ class GoldLabels(NamedTuple):
     ids: Ints2  # [layer, token]
     sentence_starts: Longs
     error: Callable[[str, int], DataError]  # from a cause and a token; it names that token's place
+    notation: Notation = STANDARD
 
     @property
     def tokens(self) -> int:
@@ -20,6 +25,14 @@ class GoldLabels(NamedTuple):
     @property
     def sentences(self) -> int:
         return len(self.sentence_starts) - 1
+
+    def counts(self) -> Counter[bytes]:
+        tokens = np.bincount(self.ids.reshape(-1), minlength=len(self.names))
+        return Counter(dict(zip(self.names, tokens.tolist(), strict=True)))
+
+    def error_at(self, label: bytes, cause: str) -> DataError:
+        """It names the first token that has the label."""
+        return self.error(cause, int((self.ids == self.names.index(label)).any(axis=0).argmax()))
 
     def violation_warning(self, tokens: Longs, scheme: str, outcome: str = "read as conlleval does") -> DataError:
         first = int(tokens[0]) if len(tokens) else 0

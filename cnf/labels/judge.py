@@ -2,36 +2,30 @@
 
 import numpy as np
 
-from cnf.labels.numbering import number_names
+from cnf.labels.gold import GoldLabels
+from cnf.labels.numbering import marked_spans, number_names
 from cnf.labels.partial import alternatives
-from cnf.labels.spans import Role, Spans, distinct_spans, find_spans, is_among, span_type, split_label
-from cnf.native.arrays import Ints, Ints2, Longs, offsets
+from cnf.labels.spans import Spans, distinct_spans, is_among
+from cnf.native.arrays import offsets
 from cnf.system.encoding import to_bytes
 
 
-def _marked_spans(labels: list[bytes], ids: Ints, sentence_starts: Longs, types: Ints) -> Spans:
-    """As a tagger reads labels: one with no role is a span by itself. `types` has each label's."""
-    roles = [split_label(label)[0] for label in labels]
-    roles = [Role.SINGLE if role == Role.UNKNOWN else role for role in roles]
-    return find_spans(np.array(roles, np.int8).take(ids), types.take(ids), sentence_starts, untyped=-1)
+def _gold_layers(gold: GoldLabels, type_numbers: dict[bytes, int]) -> list[Spans]:
+    return [marked_spans(gold.names, ids, gold.sentence_starts, gold.notation, type_numbers) for ids in gold.ids]
 
 
-def count_gold_spans(labels: list[bytes], ids: Ints2, sentence_starts: Longs) -> int:
-    types = number_names(map(span_type, labels), {})
-    return sum(len(_marked_spans(labels, layer, sentence_starts, types).starts) for layer in ids)
+def count_gold_spans(gold: GoldLabels) -> int:
+    return sum(len(layer.starts) for layer in _gold_layers(gold, {}))
 
 
 class Judge:
-    def __init__(
-        self, labels: list[bytes], ids: Ints2, sentence_starts: Longs, type_names: list[str], is_partial: bool
-    ) -> None:
-        """ids[layer, token] are the gold labels. `type_names` are the decoder's, and may repeat."""
+    def __init__(self, gold: GoldLabels, type_names: list[str], is_partial: bool) -> None:
+        """`type_names` are the decoder's, and may repeat."""
         numbers: dict[bytes, int] = {}
         self._type_of = number_names(map(to_bytes, type_names), numbers)
-        types = number_names(map(span_type, labels), numbers)
-        self._gold = distinct_spans(_marked_spans(labels, layer, sentence_starts, types) for layer in ids)
-        is_open = np.array([is_partial and alternatives(label) != [label] for label in labels])
-        self._open_before = offsets(is_open.take(ids[0]))
+        self._gold = distinct_spans(_gold_layers(gold, numbers))
+        is_open = np.array([is_partial and alternatives(label) != [label] for label in gold.names])
+        self._open_before = offsets(is_open.take(gold.ids[0]))
         self._gold = self._gold.take(self.can_judge(self._gold))
 
     def can_judge(self, spans: Spans) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cnf.labels.notation import Notation
 from cnf.labels.schemes import join_label
 from cnf.labels.spans import Spans
 from cnf.native.arrays import Bytes, Ints2, Longs
@@ -73,6 +74,7 @@ def layer_labels(spans: Spans, tokens: int, layers: int) -> Ints2:
     return labels
 
 
-def layer_label_names(types: list[bytes]) -> list[bytes]:
+def layer_label_names(types: list[bytes], notation: Notation) -> list[bytes]:
     """0 is O, 2k + 1 is B and 2k + 2 is I of type k."""
-    return [b"O", *(join_label(prefix, kind) for kind in types for prefix in b"BI")]
+    standard = [b"O", *(join_label(prefix, kind) for kind in types for prefix in b"BI")]
+    return list(map(notation.spelled, standard))

@@ -6,7 +6,6 @@ import numpy as np
 
 from cnf.labels.spans import Role, Spans, find_spans, split_label
 from cnf.native.arrays import Ints, Longs
-from cnf.system.encoding import to_bytes
 
 # Corpora have mistakes. Labels still follow a scheme if this share of their spans, at most, break it.
 MOST_VIOLATIONS = 0.05
@@ -25,8 +24,10 @@ class Scheme(NamedTuple):
 
 
 BIOES = Scheme("BIOES", "BIES", (Role.INSIDE, Role.END), (Role.BEGIN, Role.INSIDE))
+IOB2 = Scheme("IOB2", "BIIB", (Role.INSIDE,), ())
+IO = Scheme("IO", "IIII", (), ())  # for labels with no role
 SCHEMES = [
-    Scheme("IOB2", "BIIB", (Role.INSIDE,), ()),
+    IOB2,
     Scheme("IOB1", "IIII", (Role.BEGIN,), (), joint="B"),
     Scheme("IOE2", "IIEE", (), (Role.INSIDE,)),
     Scheme("IOE1", "IIII", (), (Role.END,), joint="E"),
@@ -87,25 +88,19 @@ def may_follow(scheme: Scheme, previous: tuple[Role, bytes], current: tuple[Role
 
 
 def join_label(prefix: int, kind: bytes) -> bytes:
-    if not kind or prefix == ord("O"):
-        return bytes([prefix])
-    return bytes([prefix]) + b"-" + kind
-
-
-def _prefix_of(label: bytes, kind: bytes) -> int:
-    """As a byte; 0, which no scheme writes, unless `join_label` would give the label back."""
-    return label[0] if label == join_label(label[0], kind) else 0
+    """A standard label."""
+    return bytes([prefix]) + b"-" + kind if kind else bytes([prefix])
 
 
 def find_scheme(labels: list[bytes], ids: Ints, sentence_starts: Longs, schemes: list[Scheme] = SCHEMES) -> SchemeFit:
-    """Of `schemes`, the first that the fewest tokens break. `ids` are the tokens' places in `labels`."""
+    """Of `schemes`, the first that the fewest tokens break. `ids` are places in `labels`, which are standard."""
     roles, kinds = zip(*map(split_label, labels), strict=True)
     type_names = sorted({b"", *kinds})
     types = np.array([type_names.index(kind) for kind in kinds], np.int32).take(ids)
-    spans = find_spans(np.array(roles, np.int8).take(ids), types, sentence_starts, untyped=0)
+    spans = find_spans(np.array(roles, np.int8).take(ids), types, sentence_starts)
     places = places_in_spans(spans, len(ids))
 
-    given = np.array(list(map(_prefix_of, labels, kinds)), np.uint8).take(ids)
+    given = np.array([label[0] for label in labels], np.uint8).take(ids)
     used_prefixes = set(np.flatnonzero(np.bincount(given)).tolist())
     fitting = [scheme for scheme in schemes if used_prefixes <= set(scheme.letters)]
     violations = {}
@@ -119,11 +114,3 @@ def find_scheme(labels: list[bytes], ids: Ints, sentence_starts: Longs, schemes:
     nearest = min(violations, key=lambda scheme: len(violations[scheme]))
     is_followed = bool(fitting) and len(violations[nearest]) <= MOST_VIOLATIONS * len(spans.starts)
     return SchemeFit(spans, type_names, types, places, nearest, violations[nearest], is_followed)
-
-
-def marks_spans(labels: list[str]) -> bool:
-    """Whether every label has a prefix such as B or I, unlike parts of speech."""
-    if labels == ["O"] or "." in labels:  # conlleval reads a full stop as O, but it is also a part of speech
-        return False
-    roles = [split_label(to_bytes(label))[0] for label in labels]
-    return Role.UNKNOWN not in roles

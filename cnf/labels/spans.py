@@ -1,4 +1,4 @@
-"""What labels such as B-NP mean: the spans that a sequence of them marks."""
+"""The spans that a sequence of standard labels, such as B-NP, marks."""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -17,10 +17,9 @@ class Role(IntEnum):
     INSIDE = 2
     END = 3
     SINGLE = 4
-    UNKNOWN = 5  # only a change of type starts or ends a span
 
 
-_PREFIXES = {Role.OUTSIDE: "O.", Role.BEGIN: "B", Role.INSIDE: "IM", Role.END: "EL", Role.SINGLE: "SU[]"}
+_PREFIXES = {Role.OUTSIDE: "O", Role.BEGIN: "B", Role.INSIDE: "IM", Role.END: "EL", Role.SINGLE: "SU"}
 _ROLES = {prefix.encode(): role for role, prefixes in _PREFIXES.items() for prefix in prefixes}
 
 
@@ -41,17 +40,10 @@ class ScoredSpans(NamedTuple):
         return ScoredSpans(self.spans.take(picks), self.probabilities[picks])
 
 
-def split_label(label: bytes) -> tuple[Role, bytes]:
-    """A label splits at its first hyphen into prefix and type."""
-    prefix, _, kind = label.partition(b"-")
-    return _ROLES.get(prefix, Role.UNKNOWN), kind
-
-
-def span_type(label: bytes) -> bytes:
-    """What a tagger calls the label's spans. A label with no letter for its role, such as NOUN or [, names itself."""
-    role, kind = split_label(label)
-    has_role_letter = role != Role.UNKNOWN and label[:1].isalpha()
-    return kind if has_role_letter else label
+def split_label(standard: bytes) -> tuple[Role, bytes]:
+    """A standard label splits at its first hyphen into prefix and type."""
+    prefix, _, kind = standard.partition(b"-")
+    return _ROLES[prefix], kind
 
 
 def continues(previous: Role, current: Role) -> bool:
@@ -59,31 +51,19 @@ def continues(previous: Role, current: Role) -> bool:
     return previous in (Role.BEGIN, Role.INSIDE) and current in (Role.INSIDE, Role.END)
 
 
-def _are_parted(previous: Role, current: Role) -> bool:
-    """Whether a border lies between two neighbours of one type."""
-    if previous == current == Role.UNKNOWN:
-        return False
-    return not continues(previous, current)
+_PARTED = np.array([[not continues(previous, current) for current in Role] for previous in Role])
 
 
-_PARTED = np.array([[_are_parted(previous, current) for current in Role] for previous in Role])
-
-
-def find_spans(roles: np.ndarray, types: Ints, sentence_starts: np.ndarray, untyped: int) -> Spans:
+def find_spans(roles: np.ndarray, types: Ints, sentence_starts: np.ndarray) -> Spans:
     """The spans of a run of sentences, by conlleval's lenient rules: I-X opens a span where none is open.
 
-    `roles` and `types` are given for each token; `untyped` is the number of the empty type.
+    `roles` and `types` are given for each token.
     """
-    firsts = sentence_starts[:-1]
     previous_roles = np.roll(roles, 1)
-    previous_roles[firsts] = Role.OUTSIDE
-    previous_types = np.roll(types, 1)
-    previous_types[firsts] = untyped
-    type_changes = types != previous_types
-    parted = type_changes | _PARTED.take(previous_roles * len(Role) + roles)
-    opens = parted & (roles != Role.OUTSIDE) & (type_changes | (roles != Role.UNKNOWN))
+    previous_roles[sentence_starts[:-1]] = Role.OUTSIDE
+    parted = (types != np.roll(types, 1)) | _PARTED.take(previous_roles * len(Role) + roles)
     borders = np.append(np.flatnonzero(parted), len(roles))
-    opening = np.flatnonzero(opens[borders[:-1]])
+    opening = np.flatnonzero(roles[borders[:-1]] != Role.OUTSIDE)
     return Spans(borders[opening], borders[opening + 1], types[borders[opening]])
 
 

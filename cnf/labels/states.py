@@ -1,11 +1,18 @@
-"""The states of a chain: a file's labels, or finer ones, and the transitions that its scheme allows."""
+"""The states of a chain: a file's labels, or finer ones, and the transitions that its scheme allows.
+
+The private functions work on standard labels.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from cnf.labels.gold import GoldLabels
+from cnf.labels.notation import CLASSES, OPENERS, ROLES, RUNS, Notation
 from cnf.labels.schemes import (
     BIOES,
+    IO,
+    IOB2,
     MOST_VIOLATIONS,
     SCHEMES,
     Scheme,
@@ -27,18 +34,23 @@ _BYTE_VALUES = 256
 class States(NamedTuple):
     """What the chain chooses among. Several states may print as one label."""
 
-    labels: list[str]  # in byte order; for the detector, O and then the types
+    labels: list[str]  # as the file spells them; for the detector, O and then the types
     names: list[str]  # one for each state
     label_of: Ints
     allowed: np.ndarray  # [previous state, state] as 0 or 1; the last of each is the edge of the sentence
     scheme: str | None
+    notation: Notation
+
+    def meanings(self) -> list[tuple[Role, bytes]]:
+        """For each state of a chain, its label's role and type."""
+        return [self.notation.split(to_bytes(self.labels[label])) for label in self.label_of]
 
 
-def free_states(labels: list[str]) -> States:
+def free_states(labels: list[str], notation: Notation) -> States:
     """A state for each label, and every transition allowed."""
     size = len(labels)
     allowed = np.ones((size + 1, size + 1), np.uint8)
-    return States(labels, labels, np.arange(size, dtype=np.int32), allowed, scheme=None)
+    return States(labels, labels, np.arange(size, dtype=np.int32), allowed, scheme=None, notation=notation)
 
 
 class Labelling(NamedTuple):
@@ -72,9 +84,9 @@ def _allowed(scheme: Scheme, states: list[State]) -> np.ndarray:
     return allowed
 
 
-def scheme_allowing(labels: list[str], allowed: np.ndarray) -> str | None:
+def scheme_allowing(labels: list[str], notation: Notation, allowed: np.ndarray) -> str | None:
     """The name of the scheme whose rules give these labels just these transitions, if there is one."""
-    states = [(to_bytes(label), Role.OUTSIDE) for label in labels]
+    states = [(notation.standard(to_bytes(label)), Role.OUTSIDE) for label in labels]
     for scheme in SCHEMES:
         has_letters = all(label[0] in scheme.letters for label, _ in states)
         if has_letters and np.array_equal(_allowed(scheme, states), allowed):
@@ -91,12 +103,11 @@ def _places(scheme: Scheme, label: bytes) -> list[Role]:
     return [place for place in prefix_at if prefix_at[place] == prefix] or [Role.OUTSIDE]
 
 
-def _name(state: State) -> str:
+def _name(state: State, notation: Notation) -> str:
     """Such as I-NP/E, for an I-NP that ends its span."""
     label, place = state
-    if place == Role.OUTSIDE:
-        return to_str(label)
-    return f"{to_str(label)}/{place.name[0]}"
+    name = to_str(notation.spelled(label))
+    return name if place == Role.OUTSIDE else f"{name}/{place.name[0]}"
 
 
 def _can_stand_alone(scheme: Scheme, label: bytes) -> bool:
@@ -104,12 +115,17 @@ def _can_stand_alone(scheme: Scheme, label: bytes) -> bool:
     return Role.OUTSIDE in places or Role.SINGLE in places
 
 
-def _states_of(labels: set[bytes], scheme: Scheme | None, is_refined: bool, inherited: States | None) -> States:
+def _states_as_written(labels: list[bytes], notation: Notation, inherited: States | None) -> States:
+    old_labels = map(to_bytes, inherited.labels) if inherited else []
+    return free_states(list(map(to_str, sorted({*labels, *old_labels}))), notation)
+
+
+def _states_in(
+    scheme: Scheme, labels: set[bytes], notation: Notation, is_refined: bool, inherited: States | None
+) -> States:
     """Every place that a label can have is a state, so that spans may have lengths that training never saw."""
     if inherited:
-        labels = labels | set(map(to_bytes, inherited.labels))
-    if scheme is None:
-        return free_states(list(map(to_str, sorted(labels))))
+        labels = labels | {notation.standard(to_bytes(label)) for label in inherited.labels}
     if not any(_can_stand_alone(scheme, label) for label in labels):  # a sentence of one token needs such a label
         _, first_type = split_label(min(labels))
         single_prefix = ord(scheme.prefixes[-1])
@@ -121,14 +137,15 @@ def _states_of(labels: set[bytes], scheme: Scheme | None, is_refined: bool, inhe
         states = [(label, Role.OUTSIDE) for label in kept]
     label_of = np.array([kept.index(label) for label, _ in states], np.int32)
     allowed = _allowed(scheme, states).astype(np.uint8)
-    return States(list(map(to_str, kept)), list(map(_name, states)), label_of, allowed, scheme.name)
+    names = [_name(state, notation) for state in states]
+    return States([to_str(notation.spelled(label)) for label in kept], names, label_of, allowed, scheme.name, notation)
 
 
-def _candidates(labels: list[bytes], choice: str, inherited: States | None) -> list[Scheme]:
-    have_one_letter_prefixes = all(label[1:2] in (b"", b"-") for label in labels)
-    if choice == "none" or not have_one_letter_prefixes:
+def _candidates(labels: list[bytes], notation: Notation, choice: str, inherited: States | None) -> list[Scheme]:
+    if choice == "none" or any(map(notation.lacks_role, labels)):
         return []
-    return [scheme for scheme in SCHEMES if inherited is None or scheme.name == inherited.scheme]
+    schemes = {ROLES: SCHEMES, OPENERS: [IOB2], RUNS: [IO] if choice == "bioes" else [], CLASSES: []}[notation.kind]
+    return [scheme for scheme in schemes if inherited is None or scheme.name == inherited.scheme]
 
 
 def _is_refined(states: States) -> bool:
@@ -155,27 +172,26 @@ def _rewritten_states(fit: SchemeFit, sentence_starts: Longs, is_refined: bool) 
 def _state_numbers(states: States, codes: Ints, meanings: dict[int, State]) -> Ints:
     number_of_code = np.zeros(max(meanings) + 1, np.int32)
     for code, state in meanings.items():
-        number_of_code[code] = states.names.index(_name(state))
+        number_of_code[code] = states.names.index(_name(state, states.notation))
     return number_of_code.take(codes)
 
 
-def choose_states(
-    labels: list[bytes], gold: Ints, sentence_starts: Longs, choice: str, inherited: States | None
-) -> Labelling:
+def choose_states(gold: GoldLabels, choice: str, inherited: States | None) -> Labelling:
     """`choice` is the option --scheme."""
-    schemes = _candidates(labels, choice, inherited)
-    fit = find_scheme(labels, gold, sentence_starts, schemes) if schemes else None
-    is_refined = _is_refined(inherited) if inherited else choice == "bioes"
-    if fit and fit.is_followed:
-        scheme = fit.scheme
-        codes, meanings = _rewritten_states(fit, sentence_starts, is_refined)
-    else:  # each label is a state, as it was written
-        scheme = None
-        codes = gold
-        meanings = {code: (label, Role.OUTSIDE) for code, label in enumerate(labels)}
+    notation = gold.notation
+    ids = gold.ids[0]
+    fit = None
+    if schemes := _candidates(gold.names, notation, choice, inherited):
+        fit = find_scheme(list(map(notation.standard, gold.names)), ids, gold.sentence_starts, schemes)
 
-    states = _states_of({label for label, _ in meanings.values()}, scheme, is_refined, inherited)
-    gold_states = _state_numbers(states, codes, meanings)
+    if fit and fit.is_followed:
+        is_refined = _is_refined(inherited) if inherited else choice == "bioes"
+        codes, meanings = _rewritten_states(fit, gold.sentence_starts, is_refined)
+        states = _states_in(fit.scheme, {label for label, _ in meanings.values()}, notation, is_refined, inherited)
+        gold_states = _state_numbers(states, codes, meanings)
+    else:
+        states = _states_as_written(gold.names, notation, inherited)
+        gold_states = np.array([states.names.index(to_str(label)) for label in gold.names], np.int32).take(ids)
     if fit is None:
         return Labelling(states, gold_states, None, np.empty(0, np.int64))
     return Labelling(states, gold_states, fit.scheme, fit.violations)
@@ -198,19 +214,24 @@ def _known_violations(schemes: list[Scheme], labels: list[bytes], known: Ints, s
 
 
 def choose_partial_states(
-    labels: list[bytes], known: Ints, sentence_starts: Longs, choice: str, inherited: States | None
+    labels: list[bytes], known: Ints, gold: GoldLabels, choice: str, inherited: States | None
 ) -> Labelling:
     """For partial labels, where `known` is -1. The scheme is the one that known neighbours break the least."""
-    candidates = _candidates(labels, choice, inherited)
-    fitting = [scheme for scheme in candidates if all(label[0] in scheme.letters for label in labels)]
-    violations_of = _known_violations(fitting, labels, known, sentence_starts)
+    notation = gold.notation
+    standard = list(map(notation.standard, labels))
+    candidates = _candidates(labels, notation, choice, inherited)
+    fitting = [scheme for scheme in candidates if all(label[0] in scheme.letters for label in standard)]
+    violations_of = _known_violations(fitting, standard, known, gold.sentence_starts)
     nearest = min(fitting, key=lambda scheme: len(violations_of[scheme]), default=None)
     violations = violations_of[nearest] if nearest else np.empty(0, np.int64)
 
-    span_labels = [number for number, label in enumerate(labels) if label != b"O"]
+    span_labels = [number for number, label in enumerate(standard) if label != b"O"]
     span_tokens = np.count_nonzero(np.isin(known, span_labels))
     # Spans cannot be counted where labels are missing, so two tokens count as one span.
     is_followed = len(violations) <= MOST_VIOLATIONS * span_tokens / 2
     is_refined = inherited is not None and _is_refined(inherited)
-    states = _states_of(set(labels), nearest if is_followed else None, is_refined, inherited)
+    if nearest and is_followed:
+        states = _states_in(nearest, set(standard), notation, is_refined, inherited)
+    else:
+        states = _states_as_written(labels, notation, inherited)
     return Labelling(states, known, nearest, violations)

@@ -11,9 +11,11 @@ import numpy as np
 
 from cnf.features.resources import Resources
 from cnf.features.vectors import WordVectors
+from cnf.labels.notation import Notation
 from cnf.labels.states import States
 from cnf.model.container import Header
 from cnf.model.data import Calibration, FeatureTable, ModelData
+from cnf.system.encoding import to_bytes, to_str
 
 _ARRAY = np.ndarray
 _ANY_NAME = "*"
@@ -23,6 +25,7 @@ FIELDS = {
     "template": str,
     "options": {_ANY_NAME: str | int | float | None},
     "states": {"labels": [str], "names": [str], "label_of": _ARRAY, "allowed": _ARRAY, "scheme": str | None},
+    "notation": {"kind": str, "outsides": [str], "is_suffix": bool, "joint": str, "is_lower": bool},
     "thetas": {_ANY_NAME: float},
     "unigrams": _FEATURES,
     "bigrams": _FEATURES,
@@ -67,6 +70,21 @@ def _features_from_header(fields: Header) -> FeatureTable:
     return FeatureTable(fields["keys"], fields["weights"], fields["texts"], fields["counts"])
 
 
+def notation_to_header(notation: Notation) -> Header:
+    return {
+        "kind": notation.kind,
+        "outsides": list(map(to_str, notation.outsides)),
+        "is_suffix": notation.is_suffix,
+        "joint": to_str(notation.joint),
+        "is_lower": notation.is_lower,
+    }
+
+
+def _notation_from_header(fields: Header) -> Notation:
+    outsides = tuple(map(to_bytes, fields["outsides"]))
+    return Notation(fields["kind"], outsides, fields["is_suffix"], to_bytes(fields["joint"]), fields["is_lower"])
+
+
 def to_header(model: ModelData) -> Header:
     states = model.states
     vectors = model.resources.vectors
@@ -80,6 +98,7 @@ def to_header(model: ModelData) -> Header:
             "allowed": states.allowed,
             "scheme": states.scheme,
         },
+        "notation": notation_to_header(states.notation),
         "thetas": model.thetas,
         "unigrams": _features_to_header(model.unigrams),
         "bigrams": _features_to_header(model.bigrams),
@@ -106,7 +125,14 @@ def from_header(header: Header) -> ModelData:
     return ModelData(
         template=header["template"],
         options=header["options"],
-        states=States(states["labels"], states["names"], states["label_of"], states["allowed"], states["scheme"]),
+        states=States(
+            states["labels"],
+            states["names"],
+            states["label_of"],
+            states["allowed"],
+            states["scheme"],
+            _notation_from_header(header["notation"]),
+        ),
         thetas=header["thetas"],
         unigrams=_features_from_header(header["unigrams"]),
         bigrams=_features_from_header(header["bigrams"]),

@@ -10,7 +10,10 @@ import numpy as np
 
 from cnf.features.phrase_index import index_phrase_lists
 from cnf.features.template_file import parse_template
+from cnf.labels.notation import CLASSES, STANDARD, notation_of_names
 from cnf.model.container import Header
+from cnf.model.header import notation_to_header
+from cnf.system.encoding import to_bytes
 
 VERSION = 2
 
@@ -29,8 +32,21 @@ def _indexed_phrases(header: Header) -> dict[str, np.ndarray]:
     return index_phrase_lists(parse_template(header["template"], "its template"), texts)
 
 
+def _notation(header: Header) -> Header:
+    """Version 1's detectors all printed standard labels, and its chains gave no span for the label of a full stop."""
+    if header["options"].get("mentions"):
+        return notation_to_header(STANDARD)
+    labels = list(map(to_bytes, header["states"]["labels"]))
+    notation = notation_of_names(labels)
+    if notation.kind == CLASSES and b"." in labels:
+        notation = notation._replace(outsides=(b".",))
+    elif notation.outsides and notation.outsides[0] not in labels:
+        notation = notation._replace(outsides=())
+    return notation_to_header(notation)
+
+
 def _from_1(header: Header) -> Header:
-    """Version 1 had no calibration and no counts. Nor had it a checksum, so what damage can be seen is looked for."""
+    """Version 1 had no calibration, counts or notation. Nor had it a checksum, so visible damage is looked for."""
     tables = header["unigrams"], header["bigrams"]
     arrays = [table["weights"] for table in tables] + [header["resources"]["vectors"]["table"]]
     arrays += [header[name] for name in ("dense", "output", "head", "real_scales")]
@@ -39,7 +55,7 @@ def _from_1(header: Header) -> Header:
     for table in tables:
         table["counts"] = np.empty(0, np.uint16)
     header["resources"]["phrases"] = _indexed_phrases(header)
-    return header | {"calibration": {"factor": 1.0, "shift": 0.0}, "tokens": 0}
+    return header | {"calibration": {"factor": 1.0, "shift": 0.0}, "tokens": 0, "notation": _notation(header)}
 
 
 # MIGRATIONS[n] turns a header of version n into one of version n + 1.

@@ -10,6 +10,7 @@ from cnf.features.dense import dense_inputs
 from cnf.features.template import NO_TEMPLATE, Template
 from cnf.features.template_file import parse_template, parse_verbatim
 from cnf.features.views import view_name
+from cnf.labels.notation import KINDS
 from cnf.model.data import ModelData
 from cnf.model.file import damaged, too_new
 from cnf.model.shape import Sizes
@@ -94,6 +95,9 @@ def check_values(model: ModelData, template: Template) -> None:
     labels = model.states.labels
     vectors = model.resources.vectors
     require(all(to_bytes(label) and "\n" not in label for label in labels), "a label is unusable")
+    notation = model.states.notation
+    is_spelling = notation.joint in (b"-", b"_") and all(label and b"\n" not in label for label in notation.outsides)
+    require(notation.kind in KINDS and is_spelling, "its notation of labels is unusable")
     require(_is_within(model.states.label_of, len(labels)), "a number points outside its table")
     require(_is_within(vectors.rows, len(vectors.table)), "a number points outside its table")
     factor, shift = model.calibration

@@ -57,7 +57,12 @@ class Options(NamedTuple):
     hidden_dropout: Annotated[float, Flag(SHARE, "P", "In training, leave out this share of them.")] = 0.1
     direct: Annotated[bool, Flag(switch, "", "Let features score labels directly, beside those gates.")] = True
     scheme: Annotated[
-        str, Flag(one_of("file", "bioes", "none"), "NAME", "Keep to the file's scheme, use bioes inside, or none.")
+        str,
+        Flag(
+            one_of("file", "bioes", "io", "none"),
+            "NAME",
+            "Keep to the file's scheme; bioes inside; io, runs of one label; or none.",
+        ),
     ] = "file"
     mentions: Annotated[bool, Flag(switch, "", "Classify spans instead of tokens; finds nested mentions.")] = False
     layers: Annotated[int, Flag(whole(1, 100), "N", "The last N columns are layers of labels.")] = 1
@@ -88,6 +93,11 @@ class Options(NamedTuple):
     @property
     def is_online(self) -> bool:
         return self.algorithm in ("CNF", "CRF-SGD")
+
+    @property
+    def scheme_choice(self) -> str:
+        """CRF++'s trainers keep no scheme, although io says for them too what the labels mean."""
+        return self.scheme if self.is_online else "none"
 
     @property
     def is_calibrated(self) -> bool:

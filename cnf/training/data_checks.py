@@ -9,9 +9,8 @@ from cnf.corpus.table import Table
 from cnf.errors import DataError, count, warn
 from cnf.heads.design import Design
 from cnf.labels.gold import GoldLabels
-from cnf.labels.schemes import marks_spans
+from cnf.labels.notation import ROLES, notation_of_names
 from cnf.native.arrays import Ints
-from cnf.system.encoding import to_str
 
 _HEADINGS = set(
     b"word words token tokens form text char sentence label labels tag tags pos chunk ner class entity".split()
@@ -27,7 +26,7 @@ def _seems_to_have_more_layers(table: Table, design: Design) -> bool:
     if table.columns - layers <= max(1, design.template.columns):
         return False
     _, labels = read_labels(table, -layers - 1)
-    return marks_spans(list(map(to_str, labels)))
+    return len(labels) > 1 and notation_of_names(labels).kind == ROLES
 
 
 def _starts_with_headings(table: Table, ids: Ints, labels: list[bytes]) -> bool:

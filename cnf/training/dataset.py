@@ -14,6 +14,7 @@ from cnf.features.extractor import Extractor, Prepared
 from cnf.features.reals import fit_scales, scaled
 from cnf.features.template import Template
 from cnf.labels.gold import GoldLabels
+from cnf.labels.notation import Notation
 from cnf.labels.numbering import number_names
 from cnf.model.data import ModelData
 from cnf.native.arrays import Doubles2, Ints2, Longs, offsets
@@ -79,12 +80,13 @@ def _label_columns(table: Table, options: Options) -> list[LabelColumn]:
     return [read_labels(table, column, options.partial) for column in range(-options.layers, 0)]
 
 
-def read_gold(tables: Sequence[Table], options: Options) -> GoldLabels:
+def read_gold(tables: Sequence[Table], options: Options, notation: Notation) -> GoldLabels:
     """The labels alone."""
     labels = _LabelCollector()
     for table in tables:
         labels.add(table, _label_columns(table, options))
-    return labels.finish(offsets(np.concatenate([np.diff(table.cells.sentence_starts) for table in tables])))
+    lengths = np.concatenate([np.diff(table.cells.sentence_starts) for table in tables])
+    return labels.finish(offsets(lengths))._replace(notation=notation)
 
 
 def _prepare(extractor: Extractor, options: Options, table: Table) -> tuple[Prepared, list[LabelColumn]]:

@@ -11,8 +11,8 @@ from cnf.corpus.table import Table
 from cnf.evaluation.comparison import Rules, compare_guesses
 from cnf.evaluation.scores import Scores, count_scores
 from cnf.labels.judge import Judge, count_gold_spans
+from cnf.labels.notation import CLASSES, Notation
 from cnf.labels.partial import ANY, allowed_by
-from cnf.labels.schemes import marks_spans
 from cnf.model.data import Calibration, ModelData
 from cnf.native.arrays import Ints2
 from cnf.network.batch import Batch, join_batches
@@ -38,7 +38,8 @@ def _count_partial(tagger: Tagger, table: Table, guesses: Ints2) -> Scores:
 def _count(tagger: Tagger, table: Table, guesses: Ints2) -> Scores:
     if tagger.options.partial:
         return _count_partial(tagger, table, guesses)
-    return count_scores(compare_guesses(table, Rules(layers=tagger.options.layers), guesses, tagger.label_bytes))
+    rules = Rules(layers=tagger.options.layers, notation=tagger.model.states.notation)
+    return count_scores(compare_guesses(table, rules, guesses, tagger.label_bytes))
 
 
 def _total(parts: Iterable[Scores]) -> Scores:
@@ -52,7 +53,7 @@ def score_model(model: ModelData, tables: Sequence[Table], threads: int) -> Figu
     """F1 where the labels mark spans and are all known, else accuracy."""
     tagger = Tagger(model, "the model")
     scores = _total(ordered_map(lambda table: _count(tagger, table, tagger.label(table)), tables, threads))
-    if marks_spans(tagger.labels) and not tagger.options.partial:
+    if model.states.notation.kind != CLASSES and not tagger.options.partial:
         return Figure("FB1", scores.f1)
     return Figure("accuracy", scores.accuracy)
 
@@ -72,15 +73,13 @@ def best_decoding_options(model: ModelData, tables: Sequence[Table], threads: in
     return tagger.decoder.best_options(functools.partial(_f1_of_each_way, tagger, tables, threads))
 
 
-def count_spans(tables: Sequence[Table], options: Options) -> int:
-    gold = read_gold(tables, options)
-    return count_gold_spans(gold.names, gold.ids, gold.sentence_starts)
+def count_spans(tables: Sequence[Table], options: Options, notation: Notation) -> int:
+    return count_gold_spans(read_gold(tables, options, notation))
 
 
 def calibration_on(model: ModelData, tables: Sequence[Table]) -> Calibration | None:
     tagger = Tagger(model, "the model")
     options = tagger.options
     batch = join_batches([tagger.batch(table) for table in tables], tagger.extractor.shared_transitions)
-    gold = read_gold(tables, options)
-    judge = Judge(gold.names, gold.ids, batch.sentence_starts, tagger.decoder.type_names, options.partial)
-    return tagger.decoder.calibrate(batch, judge)
+    gold = read_gold(tables, options, model.states.notation)
+    return tagger.decoder.calibrate(batch, Judge(gold, tagger.decoder.type_names, options.partial))

@@ -45,7 +45,7 @@ def _has_ample_dev(run: Run) -> bool:
         return False
     from cnf.training.dev import count_spans
 
-    return count_spans(run.dev, run.options) >= FEWEST_SPANS
+    return count_spans(run.dev, run.options, run.states.notation) >= FEWEST_SPANS
 
 
 def _is_mostly_old(run: Run) -> bool:
@@ -87,7 +87,7 @@ def report_data(run: Run) -> None:
             run.progress.note(f"{coverage:.0%} of the tokens have a word vector")
         else:
             warn(DataError("none of the tokens has a word vector"))
-    for doubt in run.task.doubts:
+    for doubt in run.doubts:
         warn(doubt)
     for note in run.task.notes:
         run.progress.note(note)

@@ -71,7 +71,8 @@ class HeldOut:
         """`is_held` is given for each sentence of `run.pieces`."""
         self._run = run
         self._batch, tokens = take_sentences(run.pieces, np.flatnonzero(is_held))
-        self._gold_ids = run.data.gold.ids[:, tokens]
+        gold = run.data.gold
+        self._gold = gold._replace(ids=gold.ids[:, tokens], sentence_starts=self._batch.sentence_starts)
 
     def try_learner(self) -> Attempt:
         run = self._run
@@ -83,6 +84,4 @@ class HeldOut:
         )
         weights = _weights_of(learner, len(run.states.names))
         decoder = run.design.head.new_decoder(weights, run.states, run.options, Calibration())
-        is_partial = run.options.partial
-        judge = Judge(run.data.gold.names, self._gold_ids, batch.sentence_starts, decoder.type_names, is_partial)
-        return Attempt(decoder, batch, judge)
+        return Attempt(decoder, batch, Judge(self._gold, decoder.type_names, run.options.partial))

@@ -12,7 +12,6 @@ from cnf.features.template import Template
 from cnf.hashing.index import ABSENT, find_keys, new_index
 from cnf.heads.design import Design
 from cnf.labels.gold import GoldLabels
-from cnf.labels.spans import span_type
 from cnf.labels.states import States
 from cnf.model.data import FeatureTable, ModelData
 from cnf.model.transfer import Transfer
@@ -108,8 +107,8 @@ def copy_weights(old: ModelData, design: Design, data: Dataset, states: States, 
 
 def count_tokens_of_new_types(gold: GoldLabels, old: States, states: States) -> int:
     def types_of(labels: list[str]) -> set[bytes]:
-        return {span_type(to_bytes(label)) for label in labels}
+        return {gold.notation.split(to_bytes(label))[1] for label in labels}
 
     new_types = types_of(states.labels) - types_of(old.labels)
-    is_new = np.array([span_type(name) in new_types for name in gold.names])
+    is_new = np.array([gold.notation.split(name)[1] in new_types for name in gold.names])
     return int(is_new.take(gold.ids).sum())

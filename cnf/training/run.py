@@ -5,8 +5,12 @@ import functools
 from collections.abc import Sequence
 
 from cnf.corpus.table import Table
+from cnf.errors import DataError
 from cnf.heads.design import Design
+from cnf.labels.gold import GoldLabels
+from cnf.labels.notation import notation_of
 from cnf.labels.states import States
+from cnf.labels.strays import definite_counts, mend_strays
 from cnf.model.data import Calibration, ModelData
 from cnf.network.batch import Batch
 from cnf.optim.learner import Learner
@@ -24,6 +28,16 @@ from cnf.training.schedule import schedule_for
 _PATIENCE = 3  # dev scores without a new best
 
 
+def _interpreted(gold: GoldLabels, options: Options, old: ModelData | None) -> tuple[GoldLabels, list[DataError]]:
+    """The labels with their notation, and what to warn of. A model that is continued keeps its own."""
+    if old:
+        notation = old.states.notation
+    else:
+        notation = notation_of(definite_counts(gold, options.partial), has_runs=options.scheme == "io")
+    keeps_names = options.scheme_choice == "none" and not options.mentions
+    return mend_strays(gold._replace(notation=notation), options.partial, keeps_names)
+
+
 class Run:
     def __init__(
         self,
@@ -39,7 +53,10 @@ class Run:
         self.threads = threads
         self.dev = dev
         self._old = old
-        self.task = design.head.new_task(data.gold, design.options, old.states if old else None)
+        gold, strays = _interpreted(data.gold, design.options, old)
+        data = data._replace(gold=gold)
+        self.task = design.head.new_task(gold, design.options, old.states if old else None)
+        self.doubts = [*strays, *self.task.doubts]
         self.design = design._replace(options=self.task.options)
         self.data = with_old_features(data, old) if old else data
         require_memory(self.design, self.data, self.states, threads, dev, old)

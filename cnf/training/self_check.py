@@ -204,7 +204,7 @@ def _train_before_folds(run: Run, new_trainer: NewTrainer, folds: list[np.ndarra
 def train_with_validation(run: Run, new_trainer: NewTrainer, may_cut_rate: bool) -> Calibration | None:
     """Returns None if the data is too little to calibrate on."""
     gold = run.data.gold
-    spans = count_gold_spans(gold.names, gold.ids, gold.sentence_starts)
+    spans = count_gold_spans(gold)
     keys = _sentence_keys(run.pieces)
     if spans < FEWEST_SPANS or len(set(keys.tolist())) < 2 * _FOLDS or run.options.maxiter == 0:
         train_plainly(run, new_trainer)

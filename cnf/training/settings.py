@@ -46,7 +46,7 @@ def _switch_off(options: Options, neutral: Values, given: Values, reason: str) -
 
 
 def _for_crfpp_trainer(options: Options, given: Values, settings: Values) -> Options:
-    neutral = _defaults_of(_ONLINE_ONLY) | {"scheme": "none"}
+    neutral = _defaults_of(_ONLINE_ONLY) | {"scheme": "io" if options.scheme == "io" else "none"}
     insisted = {**given, "mentions": options.mentions}  # a template that asks for another head cannot be obeyed
     options = _switch_off(options, neutral, insisted, f"needs -a CNF or CRF-SGD, not {options.algorithm}")
     if "algorithm" not in settings:  # the template's passes are then meant for the online trainer

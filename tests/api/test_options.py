@@ -120,7 +120,7 @@ def test_a_wrong_option_is_refused(options, message, method, arguments, sample_m
         getattr(cnf.load(sample_model), method)(WORDS[:1], *arguments, **options)
 
 
-SCORED = "New York|B-X|B-X\ncafé|I-X|I-X\nis|NONE|NONE\n\nOslo|B-X|B-Y\n"
+SCORED = "New York|B-X|B-X\ncafé|I-X|I-X\nis|B-NONE|B-NONE\n\nOslo|B-X|B-Y\n"
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ SCORED = "New York|B-X|B-X\ncafé|I-X|I-X\nis|NONE|NONE\n\nOslo|B-X|B-Y\n"
         ({"separator": ";"}, SCORED.replace("|", ";").encode(), 3),
         ({"delimiter": "::"}, SCORED.replace("|", "::").encode(), 3),
         ({"encoding": "utf-16"}, SCORED.replace(" ", "").replace("|", " ").encode("utf-16"), 3),
-        ({"outside": "NONE"}, SCORED.replace(" ", "").replace("|", " ").encode(), 2),
+        ({"outside": "B-NONE"}, SCORED.replace(" ", "").replace("|", " ").encode(), 2),
     ],
     ids=["separator", "delimiter", "encoding", "outside"],
 )

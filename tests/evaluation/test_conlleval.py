@@ -17,7 +17,6 @@ GOLDEN = [
     ("eval-chunk", "r", ["-r"]),
     ("eval-chunk", "q", ["-q"]),
     ("eval-chunk", "l", ["-l"]),
-    ("eval-raw", "default", []),
     ("eval-raw", "r", ["-r"]),
     ("eval-raw", "r-o", ["-r", "-o", "NP"]),
     ("eval-edge", "default", []),

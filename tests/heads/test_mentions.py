@@ -106,7 +106,7 @@ def test_decoded_spans_never_cross(layers, overlap):
     [
         ("a B-X O\nb I-X B-Y\nc O I-Y\n", 2, "d:2: a mention starts here inside another and ends outside it"),
         ("a B-X\nb I-X\n\nc B-X\nd O\ne I-Y\n", 1, "d:6: the label I-Y contradicts IOB2"),
-        ("a NN B-X\n", 2, "d:1: the label NN contradicts"),
+        ("a NN B-X\n", 2, "d:1: the label NN marks no mention"),
         ("\na B-X O\n", 3, "d:2: --layers 3 leaves no words"),
         ("a O\n", 1, "no label marks a mention"),
     ],

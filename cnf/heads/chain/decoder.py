@@ -11,13 +11,13 @@ from cnf.heads.calibration import match_precision
 from cnf.heads.chain.best_path import decode
 from cnf.heads.weights import Weights
 from cnf.labels.judge import Judge
-from cnf.labels.spans import ScoredSpans, Spans, span_type
+from cnf.labels.spans import ScoredSpans, Spans
 from cnf.labels.states import States
 from cnf.model.data import Calibration
 from cnf.native.arrays import Floats, Ints2
 from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES, Choices
-from cnf.system.encoding import to_bytes, to_str
+from cnf.system.encoding import to_str
 
 if TYPE_CHECKING:
     from cnf.network.span_probability import SpanRules
@@ -32,7 +32,7 @@ class ChainDecoder(Decoder):
         self.states = states
         self.labels = states.labels
         self.state_labels = [states.labels[label] for label in states.label_of]
-        self.type_names = [to_str(span_type(to_bytes(label))) for label in self.state_labels]
+        self.type_names = [to_str(kind) for _, kind in states.meanings()]
 
     def label(self, batch: Batch, choices: Choices = NO_CHOICES) -> Ints2:
         return self.states.label_of.take(decode(self.weights, batch, choices))[:, None]

@@ -8,7 +8,7 @@ import numpy as np
 from cnf.corpus.writer import Ranking
 from cnf.heads.chain.best_path import DecodingWork, fill_lattice, work_for
 from cnf.heads.weights import Weights
-from cnf.labels.spans import Role, ScoredSpans, Spans, continues, split_label
+from cnf.labels.spans import Role, ScoredSpans, Spans, continues
 from cnf.labels.states import States
 from cnf.native.arrays import LANES, Floats, Floats2, Ints, Longs
 from cnf.native.kernel import inline, kernel
@@ -20,7 +20,6 @@ from cnf.network.marginals import Marginals, exponentiate_pairs, forward_backwar
 from cnf.network.nbest import Deviations, new_deviations, next_best_paths
 from cnf.network.span_probability import SpanRules, find_span_probabilities
 from cnf.network.viterbi import best_path
-from cnf.system.encoding import to_bytes
 
 
 class Analysis(NamedTuple):
@@ -91,14 +90,11 @@ def analyse_batch(weights: Weights, batch: Batch, choices: Choices, work: Analys
 
 
 def span_rules(states: States) -> SpanRules:
-    """Labels that mark no spans, such as parts of speech, are each a span of one token."""
-    parts = [split_label(to_bytes(states.labels[label])) for label in states.label_of]
+    parts = states.meanings()
     first_state_of: dict[bytes, int] = {}  # by type. Its number stands for the type.
     types = []
     for state, (role, kind) in enumerate(parts):
-        if role == Role.UNKNOWN:
-            types.append(state)
-        elif role == Role.OUTSIDE:
+        if role == Role.OUTSIDE:
             types.append(-1)
         else:
             types.append(first_state_of.setdefault(kind, state))

@@ -8,8 +8,8 @@ from cnf.errors import OptionError
 from cnf.heads.base import Task
 from cnf.heads.chain.deltas import new_chain_work
 from cnf.labels.gold import GoldLabels
+from cnf.labels.notation import CLASSES
 from cnf.labels.partial import ANY, allowed_by, alternatives
-from cnf.labels.schemes import marks_spans
 from cnf.labels.states import Labelling, States, choose_partial_states, choose_states
 from cnf.network.batch import Batch
 from cnf.network.chain import Choices, label_masks
@@ -27,7 +27,7 @@ def _read_partial(gold: GoldLabels, options: Options, inherited: States | None) 
     if not labels and not inherited:
         raise gold.error("every label is ?, so there is nothing to learn", 0)
     known = np.array([labels.index(text) if text in labels else -1 for text in written]).take(ids)
-    labelling = choose_partial_states(labels, known, gold.sentence_starts, options.scheme, inherited)
+    labelling = choose_partial_states(labels, known, gold, options.scheme_choice, inherited)
     states = labelling.states
     if states.scheme:  # a label that breaks it counts as unknown
         ids[labelling.violations] = len(written) - 1
@@ -44,7 +44,7 @@ class ChainTask(Task):
         if options.partial and any(alternatives(label) != [label] for label in gold.names):
             labelling, allowed = _read_partial(gold, options, inherited)
         else:
-            labelling = choose_states(gold.names, gold.ids[0], gold.sentence_starts, options.scheme, inherited)
+            labelling = choose_states(gold, options.scheme_choice, inherited)
             allowed = np.eye(len(labelling.states.names), dtype=bool)
         self.states = labelling.states
         self.gold = Choices(labelling.gold, label_masks(allowed))
@@ -59,10 +59,13 @@ class ChainTask(Task):
         elif inherited and inherited.scheme:
             first = int(violations[0]) if len(violations) else 0
             raise gold.error(f"these labels do not follow {inherited.scheme}, the scheme of the --init model", first)
-        elif nearest and marks_spans(states.labels):
+        elif nearest:
             self.doubts.append(gold.violation_warning(violations, nearest.name, "no scheme is kept"))
-        elif self.options.scheme == "bioes":
-            self.doubts.append(OptionError("the labels follow no scheme such as IOB2, so --scheme bioes does nothing"))
+        elif self.options.scheme == "bioes" and gold.notation.kind == CLASSES:
+            cause = (
+                "the labels have no roles and none is outside, so each token stands alone and --scheme bioes is idle"
+            )
+            self.doubts.append(OptionError(f"{cause}; --scheme io reads runs of one label as spans"))
 
     def may_cut_before(self) -> np.ndarray:
         """Where the token's label may start a sentence, and the one before it may end one."""

@@ -51,7 +51,7 @@ class MentionDecoder(Decoder):
         self._weights = weights
         self._options = options
         self.type_names = ["" if name == UNTYPED else name for name in states.labels[1:]]
-        self.labels = list(map(to_str, layer_label_names(list(map(to_bytes, self.type_names)))))
+        self.labels = list(map(to_str, layer_label_names(list(map(to_bytes, self.type_names)), states.notation)))
 
     def _candidates(self, batch: Batch, threshold: float) -> ScoredSpans:
         """Both the threshold and the probabilities are calibrated ones."""

@@ -9,6 +9,7 @@ from cnf.heads.base import Task
 from cnf.heads.detector.online import Mentions, MentionWorks, new_mention_work, take_span_steps
 from cnf.labels.gold import GoldLabels
 from cnf.labels.layers import UNTYPED, first_crossing
+from cnf.labels.notation import CLASSES, Notation, notation_of
 from cnf.labels.schemes import SchemeFit, find_scheme
 from cnf.labels.spans import Spans, distinct_spans
 from cnf.labels.states import States, free_states
@@ -34,14 +35,14 @@ def _count_unreachable(spans: Spans, max_span: int) -> int:
     return int(np.count_nonzero(is_twin | (ends - starts > max_span)))
 
 
-def _classes(types: Ints, type_names: list[bytes], inherited: States | None) -> tuple[States, Ints]:
+def _classes(types: Ints, type_names: list[bytes], notation: Notation, inherited: States | None) -> tuple[States, Ints]:
     """The detector's states, which are O and then the types in use, and each mention's state."""
     used, ranks = np.unique(types, return_inverse=True)
     used_names = [to_str(type_names[kind]) or UNTYPED for kind in used]
     inherited_names = inherited.names[1:] if inherited else []
     names = sorted({*used_names, *inherited_names})
     classes = np.array([names.index(name) + 1 for name in used_names], np.int32).take(ranks)
-    return free_states(["O", *names]), classes
+    return free_states(["O", *names], notation), classes
 
 
 class MentionTask(Task):
@@ -53,7 +54,7 @@ class MentionTask(Task):
         lengths = (ends - starts).astype(np.int32)
         max_span = options.max_span or _default_max_span(lengths)
         self.options = options._replace(max_span=max_span)
-        self.states, classes = _classes(types, type_names, inherited)
+        self.states, classes = _classes(types, type_names, gold.notation, inherited)
         self.gold = Mentions(offsets(np.bincount(starts, minlength=gold.tokens)), lengths, classes)
         self.decisions = len(starts)
         self._report_reach(max_span)
@@ -68,7 +69,11 @@ class MentionTask(Task):
             self.notes.append(report)
 
     def _read_layer(self, gold: GoldLabels, ids: Ints) -> SchemeFit:
-        fit = find_scheme(gold.names, ids, gold.sentence_starts)
+        own_counts = +gold._replace(ids=ids[None]).counts()
+        if notation_of(own_counts, has_runs=self.options.scheme == "io").kind == CLASSES:
+            cause = f"the label {to_str(gold.names[ids[0]])} marks no mention, and nor does the rest of its column"
+            raise gold.error(f"{cause}; check --layers, or give --scheme io to read runs of one label", 0)
+        fit = find_scheme(list(map(gold.notation.standard, gold.names)), ids, gold.sentence_starts)
         if not fit.is_followed:
             token = int(fit.violations[0])
             label = to_str(gold.names[ids[token]])
