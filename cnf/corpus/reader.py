@@ -8,7 +8,7 @@ from cnf.corpus.formats.columns import Columns
 from cnf.corpus.formats.conllu import Conllu, has_conllu_suffix, is_conllu
 from cnf.corpus.formats.scored import scored_format
 from cnf.corpus.table import Table
-from cnf.corpus.text import Block, Streaming, read_blocks
+from cnf.corpus.text import Block, Streaming, read_blocks, with_plain_lines
 from cnf.errors import DataError
 
 
@@ -19,7 +19,7 @@ def _format_of(path: str, first: Block, dialect: Dialect) -> Format:
 
 
 def read_tables(path: str, dialect: Dialect, streaming: Streaming | None = None) -> Iterator[Table]:
-    blocks = read_blocks(path, dialect.encoding, streaming)
+    blocks = map(with_plain_lines, read_blocks(path, dialect.encoding, streaming))
     first = next(blocks, None)
     if first is None:
         return iter([])
@@ -30,4 +30,4 @@ def read_scored_tables(path: str, dialect: Dialect, delimiter: str | None) -> It
     """A tagger's output."""
     if has_conllu_suffix(path):
         raise DataError("has no column of guesses; score the output of cnftagger --format columns", path)
-    return scored_format(dialect, delimiter).read(read_blocks(path, dialect.encoding))
+    return scored_format(dialect, delimiter).read(map(with_plain_lines, read_blocks(path, dialect.encoding)))

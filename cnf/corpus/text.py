@@ -140,15 +140,18 @@ def encoding_writer(write: Callable[[bytes], object], encoding: str | None) -> C
 
 
 def _clean_chunks(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The file with every line end as one line feed."""
+    """The file with every line end as one line feed. A lone CR is one only in a file that starts with no LF."""
     held = b""  # carriage returns whose line feed may open the next chunk
+    ends_lines_with_cr = None  # until a line has ended
     for raw in chunks:
         text = held + raw
         chunk = text.rstrip(b"\r")
         held = text[len(chunk) :]
+        if ends_lines_with_cr is None and (b"\n" in chunk or b"\r" in chunk):
+            ends_lines_with_cr = b"\n" not in chunk.removesuffix(b"\n") and b"\r" in chunk.rstrip(b"\r\n")
         if b"\r" in chunk:
-            chunk = chunk.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        yield chunk
+            chunk = chunk.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n")
+        yield chunk.replace(b"\r", b"\n") if ends_lines_with_cr else chunk
 
 
 def clean_lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
@@ -209,5 +212,13 @@ def read_blocks(path: str, encoding: str | None = None, streaming: Streaming | N
         yield _checked(bytes(pending) + b"\n", path, line)
 
 
+def with_plain_lines(block: Block) -> Block:
+    """For a file whose lines are rows, where a lone CR could either end a row or lie within one."""
+    if b"\r" in block.text:
+        cause = "this line holds a carriage return, although the file's lines end in line feeds"
+        raise block.error(f"{cause}; delete it, or make it a line feed", block.text.index(b"\r"))
+    return block
+
+
 def read_whole(path: str, encoding: str | None = None) -> bytes:
-    return b"".join(block.text for block in read_blocks(path, encoding))
+    return b"".join(with_plain_lines(block).text for block in read_blocks(path, encoding))

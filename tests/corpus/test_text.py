@@ -93,3 +93,9 @@ def test_the_reader_equals_plain_splitting(seed, monkeypatch):
             for at in range(table.sentences)
         ]
     assert read == sentences
+
+
+def test_a_carriage_return_inside_a_line(sample_model):
+    assert "input:2: this line holds a carriage return" in failure(
+        "cnftagger", "-m", sample_model, stdin=b"the DT\nBlue\rHeron NNP\nleft VBD\n"
+    )
