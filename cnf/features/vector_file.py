@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import statistics
 from collections.abc import Iterator
 
 import numpy as np
@@ -21,6 +22,7 @@ _SAMPLE_BYTES = 4096  # enough to tell text from floats
 _BINARY_SIZE_LIMIT = 1 << 20  # no real vector is so long, and the size goes into a regular expression
 _LARGEST_NUMBER = 1e38  # float32 ends soon after
 _QUOTED_BYTES = 40
+_SAMPLE_ROWS = 20
 
 
 def _quoted(text: bytes) -> str:
@@ -68,7 +70,7 @@ def _parse_each_row(lines: list[NumberedLine], size: int, name: str) -> Piece:
                 raise DataError(f"{_quoted(text)} is not a finite number", name, line_number)
         words.append(word)
         vectors.append(list(map(float, numbers)))
-    return words, np.array(vectors, np.float32)
+    return words, np.array(vectors, np.float32).reshape(-1, size)
 
 
 def _has_blank_word(line: bytes, size: int) -> bool:
@@ -76,8 +78,14 @@ def _has_blank_word(line: bytes, size: int) -> bool:
     return line[:1].isspace() and len(line.split()) == size
 
 
-def _read_text(chunks: Iterator[bytes], size: int, name: str, line: int) -> Iterator[Piece]:
-    """A `size` of 0 is taken from the first row. `line` is the number of the first line."""
+def _usual_size(rows: list[NumberedLine]) -> int:
+    """The commonest count of numbers that end the first rows, after a word of one part or more."""
+    sizes = [len(list(itertools.takewhile(_is_number, line.split()[:0:-1]))) for _, line in rows[:_SAMPLE_ROWS]]
+    return max(1, statistics.mode(sizes))
+
+
+def _read_text(chunks: Iterator[bytes], size: int, name: str, line: int) -> Iterator[tuple[Piece, int]]:
+    """With each piece, the number of rows left out. A `size` of 0 is not known yet. `line` numbers the first line."""
     for lines in clean_lines(chunks):
         rows = [(number, text) for number, text in enumerate(lines, line) if text.strip()]
         line += len(lines)
@@ -86,11 +94,9 @@ def _read_text(chunks: Iterator[bytes], size: int, name: str, line: int) -> Iter
         _, first_row = rows[0]
         if b"\0" in first_row:
             raise DataError(binary_cause(first_row).removesuffix(", or give --encoding"), name)
-        if not size:
-            size = max(1, len(first_row.split()) - 1)
-        rows = [(number, text) for number, text in rows if not _has_blank_word(text, size)]
-        if rows:
-            yield _parse_regular_rows(rows, size) or _parse_each_row(rows, size, name)
+        size = size or _usual_size(rows)
+        kept = [(number, text) for number, text in rows if not _has_blank_word(text, size)]
+        yield _parse_regular_rows(kept, size) or _parse_each_row(kept, size, name), len(rows) - len(kept)
 
 
 def _read_binary(chunks: Iterator[bytes], size: int, name: str) -> Iterator[Piece]:
@@ -138,15 +144,18 @@ def read_vector_file(path: str) -> Piece:
         start = start[header.end() :]
 
     chunks = itertools.chain([start], chunks)
+    blank_rows = 0
     if 0 < size < _BINARY_SIZE_LIMIT and _is_binary(start, size):
         pieces = list(_read_binary(chunks, size, name))
     else:
-        pieces = list(_read_text(chunks, size, name, first_line))
+        counted = list(_read_text(chunks, size, name, first_line))
+        pieces = [piece for piece, _ in counted]
+        blank_rows = sum(rows for _, rows in counted)
 
     words = [word for piece, _ in pieces for word in piece]
     if not words:
         raise DataError("holds no word vectors", name)
-    if len(words) < promised:
-        cause = f"promises {count(promised, 'vector')} but holds {len(words):,}"
+    if len(words) + blank_rows < promised:
+        cause = f"promises {count(promised, 'vector')} but holds {len(words) + blank_rows:,}"
         raise DataError(f"{cause}; if it was cut on purpose, delete this line", name, 1)
     return words, np.concatenate([vectors for _, vectors in pieces])

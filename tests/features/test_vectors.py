@@ -7,6 +7,8 @@ import pytest
 from helpers import failure, figure, output, write
 from tasks import accuracy
 
+from cnf.features.vector_file import read_vector_file
+
 
 def vector_files(vectors):
     rows = "".join(f"{word} {' '.join(map(str, vector))}\n" for word, vector in vectors.items())
@@ -54,3 +56,18 @@ def test_bad_vector_files(content, message):
     assert message in failure(
         "cnflearn", "--vectors", write("v", content), write("t", "U:%v[0,0]"), write("d", "a X"), "m"
     )
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("3 2\n 0 0\na 1 2\nb 3 4\n", [b"a", b"b"]),
+        ("4 2\na 1 2\n  0 0\n\t 0 0\nb 3 4\n", [b"a", b"b"]),
+        ("new york 1 2\nb 3 4\n", [b"new york", b"b"]),
+        ("1990 1 2\nnew york city 3 4\n", [b"1990", b"new york city"]),
+        (" 0 0\na 1 2\nb 3 4\n", [b"a", b"b"]),
+    ],
+)
+def test_odd_words(content, words):
+    found, vectors = read_vector_file(write("v", content))
+    assert (found, vectors.tolist()) == (words, [[1, 2], [3, 4]])
