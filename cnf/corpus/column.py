@@ -12,6 +12,8 @@ from cnf.native.arrays import Bytes, Ints
 from cnf.native.kernel import kernel
 from cnf.system.encoding import to_str
 
+# A line feed ends each word, so this noncharacter stands for one within a token from Python.
+LINE_FEED_STAND_IN = "\ufdd0"
 # Each token's label number, and the labels
 LabelColumn = tuple[Ints, list[bytes]]
 
@@ -57,4 +59,8 @@ def read_labels(table: Table, column: int, may_be_open: bool = False) -> LabelCo
 
 def read_words(table: Table, column: int = 0) -> list[str]:
     ids, words = read_column(table, column)
-    return np.array(to_str(words).split("\n"), object).take(ids).tolist()
+    text = to_str(words)
+    distinct = text.split("\n")
+    if LINE_FEED_STAND_IN in text:
+        distinct = [word.replace(LINE_FEED_STAND_IN, "\n") for word in distinct]
+    return np.array(distinct, object).take(ids).tolist()

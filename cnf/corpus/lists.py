@@ -2,11 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from cnf.corpus.column import LINE_FEED_STAND_IN
 from cnf.corpus.formats.base import Dialect
 from cnf.corpus.formats.columns import Columns
 from cnf.corpus.table import Cells, Table
@@ -23,19 +24,39 @@ TABLE_TOKENS = 12_000
 
 def as_text(value: Any) -> str:
     text = to_str(value) if isinstance(value, bytes) else str(value)
-    return text.replace("\n", " ")
+    return text.replace("\n", LINE_FEED_STAND_IN)
 
 
-def as_sentences(data: Iterable[Any], what: str = "sentence") -> list[Sentence]:
-    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+def is_missing(value: Any) -> bool:
+    """None, NaN, or pandas' NA or NaT."""
+    try:
+        return value is None or bool(value != value)  # only NaN and NaT differ from themselves
+    except TypeError:  # NA is neither true nor false
+        return True
+
+
+def frame_rows(frame: Any) -> list[Any]:
+    """A token for each row of a DataFrame."""
+    return list(frame.itertuples(index=False, name=None))
+
+
+def as_sentences(
+    data: Iterable[Any], what: str = "sentence", read_frame: Callable[[Any], list[Any]] = frame_rows
+) -> list[Sentence]:
+    """A table such as a DataFrame iterates over its columns, so it is never just made a list."""
+    if isinstance(data, str | bytes) or not isinstance(data, Iterable) or hasattr(data, "columns"):
         raise DataError(f"expected a list of {what}s, not {type(data).__name__}")
     sentences = list(data)
-    kinds = set(map(type, sentences))
-    if not kinds <= {list, tuple}:
-        for number, sentence in enumerate(sentences):
-            if isinstance(sentence, str | bytes | dict) or not isinstance(sentence, Iterable):
-                cause = f"is {type(sentence).__name__}, but must be a list with an item for each token"
-                raise DataError(f"{what} {number} {cause}")
+    if set(map(type, sentences)) <= {list, tuple}:
+        return sentences
+    for number, sentence in enumerate(sentences):
+        is_table = hasattr(sentence, "columns")
+        if is_table and hasattr(sentence, "itertuples"):
+            sentences[number] = read_frame(sentence)
+        elif is_table or isinstance(sentence, str | bytes | dict | set) or not isinstance(sentence, Iterable):
+            cause = f"is {type(sentence).__name__}, but must be a list with an item for each token"
+            raise DataError(f"{what} {number} {cause}")
+        else:
             sentences[number] = list(sentence)
     return sentences
 
@@ -54,7 +75,8 @@ def require_same_lengths(sentences: Sequence[Sentence], labels: Sequence[Sentenc
 
 
 def _row(token: Any) -> tuple[Any, ...]:
-    return tuple(token) if isinstance(token, tuple | list | np.ndarray) else (token,)
+    is_row = isinstance(token, tuple | list) or getattr(token, "ndim", 0) > 0  # an array, or a Series
+    return tuple(token) if is_row else (token,)
 
 
 def with_labels(sentences: list[Sentence], labels: list[Sentence]) -> list[Sentence]:
@@ -95,8 +117,8 @@ def _fields_of(sentences: list[Sentence], first: int, columns: int) -> list[Any]
 def _require_text(sentences: list[Sentence], first: int) -> None:
     for place, token in _numbered_tokens(sentences, first):
         for value in _row(token):
-            is_missing = value is None or value != value  # only NaN differs from itself
-            if is_missing or (isinstance(value, str) and _STRAY_SURROGATE.search(value)):
+            is_broken = isinstance(value, str) and _STRAY_SURROGATE.search(value)
+            if is_broken or isinstance(value, np.ndarray) or is_missing(value):
                 raise DataError(f"{place}: {value!r} is no text")
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from cnf.api.model import as_dicts, compact_model
-from cnf.corpus.lists import Sentence, as_sentences, as_text, cut, require_same_lengths
+from cnf.corpus.lists import Sentence, as_sentences, as_text, cut, is_missing, require_same_lengths
 from cnf.errors import DataError, OptionError, notify
 from cnf.features.dicts import read_entries
 from cnf.hashing.index import find_keys
@@ -29,12 +29,20 @@ from cnf.training.settings import choose_options
 _ALGORITHMS = {"lbfgs": "CRF-L2", "l2sgd": "CRF-SGD", "ap": "MIRA", "pa": "MIRA", "arow": "MIRA"}
 
 
-def _require_usable(texts: dict[Any, str], label_lists: list[Sentence]) -> None:
-    """`texts` has each distinct label as a string."""
-    for label, text in texts.items():
-        if label is None or not text:
-            sentence = next(number for number, labels in enumerate(label_lists) if label in labels)
-            raise DataError(f"sentence {sentence} has the label {label!r}")
+def _dict_sentences(X: Iterable[Any]) -> list[Sentence]:
+    """Each row of a DataFrame is a token's dict."""
+    return as_sentences(X, read_frame=lambda frame: frame.to_dict("records"))
+
+
+def _label_lists(y: Iterable[Any]) -> list[Sentence]:
+    label_lists = as_sentences(y, "label list", read_frame=lambda frame: frame.squeeze("columns").to_numpy().tolist())
+    for number, labels in enumerate(label_lists):
+        if set(map(type, labels)) <= {str} and "" not in labels:
+            continue
+        for label in labels:
+            if not isinstance(label, Hashable) or is_missing(label) or not as_text(label):
+                raise DataError(f"sentence {number} has the label {label!r}")
+    return label_lists
 
 
 class CRF(BaseEstimator):
@@ -113,14 +121,14 @@ class CRF(BaseEstimator):
 
     def fit(self, X: Iterable[Any], y: Iterable[Any], X_dev: Any = None, y_dev: Any = None) -> Self:
         """The dev set, as in sklearn-crfsuite, is only scored for the log."""
-        sentences, label_lists = as_sentences(X), as_sentences(y, "label list")
+        sentences = _dict_sentences(X)
+        label_lists = _label_lists(y)
         require_same_lengths(sentences, label_lists)
         given = list(itertools.chain.from_iterable(label_lists))
         if not given:
             raise DataError("there are no tokens to train on")
         options = self._options()
         texts = {label: as_text(label) for label in set(given)}
-        _require_usable(texts, label_lists)
         data = dict_dataset(sentences, list(map(texts.__getitem__, given)), options.freq)
         with Progress(quiet=not self.verbose) as progress:
             self.model_ = compact_model(fit_in_range(data, options, progress))
@@ -133,7 +141,7 @@ class CRF(BaseEstimator):
     def _answers(self, X: Iterable[Any], answer: Callable[[ChainDecoder, Batch], list[Any]]) -> list[list[Any]]:
         """`answer` gives an item for each token of a batch."""
         check_is_fitted(self, "model_")
-        sentences = as_sentences(X)
+        sentences = _dict_sentences(X)
         tagger = self.model_.tagger
         assert tagger.chain
         items = []
@@ -164,7 +172,7 @@ class CRF(BaseEstimator):
     def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
         """The share of tokens labelled rightly."""
         found = self.predict(X)
-        gold = as_sentences(y, "label list")
+        gold = _label_lists(y)
         require_same_lengths(found, gold)
         pairs = zip(itertools.chain.from_iterable(found), itertools.chain.from_iterable(gold), strict=True)
         return float(np.mean([guess == label for guess, label in pairs]))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnf.corpus.column import LabelColumn, read_labels
+from cnf.corpus.column import LINE_FEED_STAND_IN, LabelColumn, read_labels
 from cnf.corpus.table import Table
 from cnf.errors import DataError
 from cnf.features.collector import Collector, Inventory
@@ -20,7 +20,7 @@ from cnf.model.data import ModelData
 from cnf.native.arrays import Doubles2, Ints2, Longs, offsets
 from cnf.network.batch import Batch, join_batches
 from cnf.options.declarations import Options
-from cnf.system.encoding import charset_of, widest_charset
+from cnf.system.encoding import charset_of, to_bytes, widest_charset
 from cnf.system.threads import ordered_map
 from cnf.training.experience import Experience
 
@@ -58,8 +58,10 @@ class _LabelCollector:
 
     def add(self, table: Table, layers: list[LabelColumn]) -> None:
         for ids, labels in layers:
-            if b"" in labels:
-                raise table.error("a label is empty", int(np.argmax(ids == labels.index(b""))))
+            for number, label in enumerate(labels):
+                if not label or to_bytes(LINE_FEED_STAND_IN) in label:
+                    cause = "a label holds a line feed" if label else "a label is empty"
+                    raise table.error(cause, int(np.argmax(ids == number)))
         self._ids.append(np.array([number_names(labels, self._numbers).take(ids) for ids, labels in layers]))
         self._remakers.append(table.remake)
         if len(self._numbers) > MOST_LABELS:
