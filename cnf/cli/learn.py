@@ -6,6 +6,7 @@ import click
 from cnf.api.conversion import convert
 from cnf.api.training import train_to_file
 from cnf.cli.common import require_apart, threads_option, training_options, vectors_option
+from cnf.errors import OptionError, warn
 from cnf.options.declarations import share_of
 
 
@@ -32,12 +33,16 @@ def _convert(paths: tuple[str, ...]) -> None:
 @click.option("--init", metavar="MODEL", help="Start from this model's weights.")
 @click.option("-t", "--textmodel", is_flag=True, help="Also write MODEL.txt, in CRF++'s text format.")
 @click.option("-C", "--convert", "only_converts", is_flag=True, help="Only turn TEXT MODEL into CRF++'s binary format.")
-@click.option(
-    "-H", "--shrinking-size", type=int, metavar="N", expose_value=False, help="Accepted, as in CRF++, and unused."
-)
+@click.option("-H", "--shrinking-size", type=int, metavar="N", help="Accepted, as in CRF++, and unused.")
 @threads_option
 def command(
-    paths: tuple[str, ...], dev: str | None, init: str | None, textmodel: bool, only_converts: bool, **options: Any
+    paths: tuple[str, ...],
+    dev: str | None,
+    init: str | None,
+    textmodel: bool,
+    only_converts: bool,
+    shrinking_size: int | None,
+    **options: Any,
 ) -> None:
     """Train on the column file TRAIN and write MODEL.
 
@@ -48,6 +53,8 @@ def command(
         return
     if len(paths) != 3:
         raise click.UsageError("give TEMPLATE TRAIN MODEL")
+    if shrinking_size is not None:
+        warn(OptionError("-H has no effect, since MIRA here visits every sentence in every pass"))
     template, data, model = paths
     require_apart(model, [template, data])
     train_to_file(template, data, model, text_model=textmodel, dev=_file_or_share(dev), init=init or None, **options)

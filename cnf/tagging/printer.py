@@ -12,7 +12,7 @@ from cnf.corpus.lists import cut
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import BLOCK_BYTES, Streaming
-from cnf.errors import OptionError
+from cnf.errors import OptionError, warn
 from cnf.options.declarations import MOST_PATHS
 from cnf.system.threads import OrderedPool
 from cnf.tagging.records import span_records
@@ -44,6 +44,10 @@ class Printer:
             raise OptionError("-v and -n print columns, so they do not go with --format jsonl")
         if layout.is_ranking or forced:
             tagger.require_chain(_NEEDS_CHAIN)
+        if factor != 1 and not layout.is_ranking and layout.format != "jsonl":
+            warn(
+                OptionError("-c has no effect on the labels; it changes the probabilities of -v, -n and --format jsonl")
+            )
         self._tagger = tagger
         self._layout = layout
         self._forced = forced

@@ -9,7 +9,7 @@ from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import name_of
 from cnf.crfpp.added_lines import as_before_export
-from cnf.errors import OptionError
+from cnf.errors import OptionError, warn
 from cnf.features.macros import WordVector
 from cnf.features.resources import read_resources
 from cnf.features.template import Template
@@ -17,7 +17,7 @@ from cnf.heads.design import Design, design_of
 from cnf.model.data import ModelData, with_factor_folded_in
 from cnf.training.data_checks import checked_for_training
 from cnf.training.inherit import inherited_settings, require_same_inputs
-from cnf.training.settings import choose_options
+from cnf.training.settings import choose_options, idle_options
 
 _OLD = "the --init model"
 
@@ -83,6 +83,8 @@ def make_recipe(
     design = _continued_design(template, given, vectors, old) if old else _new_design(template, given, vectors)
     if old and (old.options.get("algorithm") == "MIRA") != (design.options.algorithm == "MIRA"):
         old = with_factor_folded_in(old)  # MIRA's scores are on a scale of their own
+    for doubt in idle_options(design.options, given):
+        warn(doubt)
     fixed = {name for name, value in given.items() if value is not None} | set(template.settings)
     if given.get("rate") is None:  # a template's rate suits clean data, and may be cut for noisy data
         fixed.discard("rate")

@@ -1,6 +1,6 @@
 """Choose the options of a run, from what the user gave, the template's set lines and the defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cnf.errors import OptionError
@@ -69,3 +69,19 @@ def choose_options(given: Values, settings: Values) -> Options:
     if not options.direct and not options.hidden:
         raise OptionError("no-direct is set, so features cannot reach the labels; add --hidden N or --direct")
     return options
+
+
+def idle_options(options: Options, given: Values) -> Iterator[OptionError]:
+    """To warn of: the options that the user gave, but that can have no effect."""
+    reasons = {}
+    if not options.hidden:
+        reasons |= dict.fromkeys(["activation", "hidden_dropout", "direct"], "without a hidden layer; add --hidden N")
+    if options.algorithm == "MIRA":
+        reasons["eta"] = "with -a MIRA, which makes the passes of -m"
+    elif not options.is_online:
+        reasons["seed"] = f"with -a {options.algorithm}, in which nothing is left to chance"
+    if options.mentions and options.scheme != "io":
+        reasons["scheme"] = "on the mention detector, unless it is io"
+    for name, reason in reasons.items():
+        if given.get(name) is not None:
+            yield OptionError(f"{long_name(name)} has no effect {reason}")

@@ -52,3 +52,20 @@ def test_the_highest_rate_still_learns_and_a_higher_one_is_refused(template):
     run("cnflearn", "--rate", 10, template, DATA / "train.txt", "m")
     assert figure("FB1", output("cnftagger", "-m", "m", DATA / "test.txt")) > 65
     assert "at most 10" in failure("cnflearn", "--rate", 11, template, DATA / "train.txt", "m", status=2)
+
+
+@pytest.mark.parametrize(
+    ("options", "idle"),
+    [
+        (["--activation", "logistic"], "--activation"),
+        (["--hidden-dropout", 0.3], "--hidden-dropout"),
+        (["-a", "MIRA", "-e", 0.01], "--eta"),
+        (["-a", "CRF", "--seed", 1], "--seed"),
+        (["-H", 5], "-H"),
+        (["--mentions", "--scheme", "bioes"], "--scheme"),
+        (["--hidden", 4, "--activation", "logistic", "-e", 0.01, "--seed", 1], None),
+    ],
+)
+def test_an_option_with_no_effect_says_so(options, idle):
+    log = run("cnflearn", *options, write("t", "U:%x[0,0]"), write("d", "a B-X\nb O\n"), "m").stderr.decode()
+    assert re.findall(r"warning: (\S+) has no effect", log) == ([idle] if idle else [])
