@@ -15,6 +15,7 @@ from cnf.options.values import (
     Parser,
     algorithm_name,
     codec,
+    conllu_field,
     one_of,
     separator_character,
     switch,
@@ -82,9 +83,9 @@ class Options(NamedTuple):
     predict: Annotated[
         str | None,
         Flag(
-            one_of("upos", "xpos", "lemma", "feats", "deprel", "misc"),
+            conllu_field,
             "FIELD",
-            "For CoNLL-U: the field to predict; by default, upos.",
+            "For CoNLL-U: upos (the default), xpos, feats, deprel, misc or misc:KEY.",
         ),
     ] = None
     partial: Annotated[bool, Flag(switch, "", "Read the label ? as any label, and A|B as one of these.")] = False
@@ -126,9 +127,18 @@ def parse_option(name: str, value: Any) -> Any:
     return parse_value(FLAGS[name].parse, long_name(name), value)
 
 
+def require_predictable(field: str | None) -> None:
+    """A saved model may still have this value."""
+    if field == "lemma":
+        cause = "every lemma would be a label, so a treebank has too many, and no new word could get its own"
+        raise OptionError(f"--predict lemma is not offered: {cause}; use a lemmatiser")
+
+
 def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """Those that are not None."""
-    return {name: parse_option(name, value) for name, value in given.items() if value is not None}
+    values = {name: parse_option(name, value) for name, value in given.items() if value is not None}
+    require_predictable(values.get("predict"))
+    return values
 
 
 def parse_threads(value: Any) -> int:

@@ -5,6 +5,7 @@ A parser takes text or a Python value, and raises ValueError with what it wants.
 
 import codecs
 import math
+import re
 import string
 from collections.abc import Callable
 from typing import Any
@@ -64,6 +65,15 @@ def separator_character(value: Any) -> str:
     if len(character) != 1 or character not in _SEPARATORS:
         raise ValueError("tab, space or one punctuation mark")
     return character
+
+
+def conllu_field(value: Any) -> str:
+    field, colon, key = str(value).partition(":")
+    if field.lower() == "misc" and re.fullmatch(r"[^\s=|]+", key):
+        return f"misc:{key}"
+    if colon or field.lower() not in ("upos", "xpos", "lemma", "feats", "deprel", "misc"):
+        raise ValueError("one of upos, xpos, feats, deprel, misc, misc:KEY")
+    return field.lower()
 
 
 def codec(value: Any) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from cnf.errors import OptionError
 from cnf.heads.design import head_of
-from cnf.options.declarations import Options, long_name, parse_options
+from cnf.options.declarations import Options, long_name, parse_options, require_predictable
 
 Values = Mapping[str, Any]
 
@@ -60,6 +60,7 @@ def choose_options(given: Values, settings: Values) -> Options:
     """What the user gave, where it is not None, wins over a template's settings."""
     given = parse_options(given)
     values = {**settings, **given}
+    require_predictable(values.get("predict"))
     head = head_of(Options(**values))
     options = Options(**(head.defaults | values))
     options = options._replace(**_penalty(options.algorithm, given, settings))

@@ -35,3 +35,10 @@ def test_conllu_passes_through(options, field):
 def test_ten_numbered_columns_are_not_taken_for_conllu():
     run("cnflearn", write("t", "U:%x[0,1]"), write("d", "1\ta\ta\tX\t_\t_\t0\troot\t_\tB-PER\n"), "m")
     assert output("cnftagger", "-m", "m", "d").endswith(b"\tB-PER\tB-PER\n\n")
+
+
+def test_lemmas_are_no_labels():
+    data = write("d.conllu", CONLLU)
+    assert "every lemma would be a label" in failure("cnflearn", "--predict", "lemma", "pos", data, "m", status=2)
+    template = write("t", "set predict lemma\nU:%x[0,0]")
+    assert "every lemma would be a label" in failure("cnflearn", template, data, "m", status=2)
