@@ -50,11 +50,11 @@ def read_column(table: Table, column: int) -> Column:
 
 def read_labels(table: Table, column: int, may_be_open: bool = False) -> LabelColumn:
     """Where labels may be open, the format's unknown one is ?."""
-    labels = read_column(table, column)
-    meanings = {}
-    if may_be_open and table.format.unknown_label:
-        meanings[table.format.unknown_label] = ANY
-    return labels.ids, [meanings.get(label, label) for label in labels.word_list()]
+    column_read = read_column(table, column)
+    labels = column_read.word_list()
+    if may_be_open and not table.format.blank_means_none:
+        labels = [ANY if label == table.format.blank_label else label for label in labels]
+    return column_read.ids, labels
 
 
 def read_words(table: Table, column: int = 0) -> list[str]:

@@ -154,7 +154,7 @@ class Table:
 
     def field(self, row: int, column: int) -> bytes:
         start, end = self.cells.fields[field_of(self.cells, row, column)]
-        return self.block.text[start:end]
+        return self.cells.text[start:end].tobytes()
 
     def first_ordinary(self, rows: Iterable[int]) -> int | None:
         """The first of `rows` that is no -DOCSTART- row."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from cnf.corpus.table import Cells, Table, field_of
 from cnf.hashing.keys import LINE_FEED, Strings, copy_bytes
-from cnf.native.arrays import Bytes, Doubles2, Floats2, Ints, Ints2
+from cnf.native.arrays import Bytes, Doubles2, Floats2, Ints, Ints2, as_array
 from cnf.native.kernel import inline, kernel
 
 HASH, SPACE, SLASH, POINT, ZERO = b"# /.0"
@@ -73,22 +73,22 @@ def append_columns(table: Table, labels: Ints2, names: Strings, separator: bytes
 
 
 @kernel
-def write_in_place(cells: Cells, labels: Ints, names: Strings, out: Bytes) -> int:
+def write_in_place(cells: Cells, column: int, labels: Ints, names: Strings, out: Bytes) -> int:
     """Returns the length written."""
     at = 0
     done = 0  # how much of the input is copied or replaced
     for row in range(len(labels)):
-        field = field_of(cells, row, -1)
+        field = field_of(cells, row, column)
         at = copy_bytes(cells.text, done, cells.fields[field, 0], out, at)
         at = _write_name(names, labels[row], LINE_FEED, out, at) - 1  # the input has what follows the label
         done = cells.fields[field, 1]
     return copy_bytes(cells.text, done, len(cells.text), out, at)
 
 
-def replace_last_column(table: Table, labels: Ints, names: Strings) -> bytes:
-    """The block as it came, but for the place that each row's last field was taken from."""
+def replace_column(table: Table, column: int, labels: Ints, names: Strings) -> bytes:
+    """The block as it came, but for the place that this column's fields were taken from."""
     out = np.empty(_room(table, labels, names), np.uint8)
-    length = write_in_place(table.cells, labels, names, out)
+    length = write_in_place(table.cells._replace(text=as_array(table.block.text)), column, labels, names, out)
     return out[:length].tobytes()
 
 

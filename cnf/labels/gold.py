@@ -8,6 +8,7 @@ import numpy as np
 
 from cnf.errors import DataError, count
 from cnf.labels.notation import STANDARD, Notation
+from cnf.labels.partial import alternatives
 from cnf.native.arrays import Ints2, Longs
 
 
@@ -17,6 +18,7 @@ class GoldLabels(NamedTuple):
     sentence_starts: Longs
     error: Callable[[str, int], DataError]  # from a cause and a token; it names that token's place
     notation: Notation = STANDARD
+    has_choices: bool = True  # whether a partial label may be A|B
 
     @property
     def tokens(self) -> int:
@@ -25,6 +27,10 @@ class GoldLabels(NamedTuple):
     @property
     def sentences(self) -> int:
         return len(self.sentence_starts) - 1
+
+    def is_open(self, label: bytes) -> bool:
+        """Whether it leaves a choice, as a partial label."""
+        return alternatives(label, self.has_choices) != [label]
 
     def counts(self) -> Counter[bytes]:
         tokens = np.bincount(self.ids.reshape(-1), minlength=len(self.names))

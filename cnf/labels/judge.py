@@ -4,7 +4,6 @@ import numpy as np
 
 from cnf.labels.gold import GoldLabels
 from cnf.labels.numbering import marked_spans, number_names
-from cnf.labels.partial import alternatives
 from cnf.labels.spans import Spans, distinct_spans, is_among
 from cnf.native.arrays import offsets
 from cnf.system.encoding import to_bytes
@@ -24,7 +23,7 @@ class Judge:
         numbers: dict[bytes, int] = {}
         self._type_of = number_names(map(to_bytes, type_names), numbers)
         self._gold = distinct_spans(_gold_layers(gold, numbers))
-        is_open = np.array([is_partial and alternatives(label) != [label] for label in gold.names])
+        is_open = np.array([is_partial and gold.is_open(label) for label in gold.names])
         self._open_before = offsets(is_open.take(gold.ids[0]))
         self._gold = self._gold.take(self.can_judge(self._gold))
 

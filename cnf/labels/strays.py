@@ -21,7 +21,7 @@ def definite_counts(gold: GoldLabels, is_partial: bool) -> Counter[bytes]:
         return gold.counts()
     counts: Counter[bytes] = Counter()
     for written, tokens in gold.counts().items():
-        counts.update(dict.fromkeys(alternatives(written), tokens))
+        counts.update(dict.fromkeys(alternatives(written, gold.has_choices), tokens))
     return counts
 
 

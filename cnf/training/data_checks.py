@@ -45,8 +45,6 @@ def _ends_in_words(table: Table, ids: Ints, labels: list[bytes]) -> bool:
 
 def _check_first_table(table: Table, design: Design) -> None:
     layers = design.options.layers
-    if design.options.partial and (obstacle := table.format.partial_label_obstacle):
-        raise table.error(obstacle, 0)
     if layers > 1 and table.columns <= layers:
         raise table.error(f"--layers {layers} leaves no words in a row of {count(table.columns, 'column')}", 0)
     design.template.require_trainable(table, layers)

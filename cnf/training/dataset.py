@@ -55,6 +55,7 @@ class _LabelCollector:
         self._numbers: dict[bytes, int] = {}
         self._ids: list[Ints2] = []
         self._remakers: list[Callable[[], Table]] = []
+        self._has_choices = True
 
     def add(self, table: Table, layers: list[LabelColumn]) -> None:
         for ids, labels in layers:
@@ -64,6 +65,7 @@ class _LabelCollector:
                     raise table.error(cause, int(np.argmax(ids == number)))
         self._ids.append(np.array([number_names(labels, self._numbers).take(ids) for ids, labels in layers]))
         self._remakers.append(table.remake)
+        self._has_choices = table.format.has_choices
         if len(self._numbers) > MOST_LABELS:
             raise self._error(f"the last column has over {MOST_LABELS:,} different values; are they the labels?", 0)
 
@@ -75,7 +77,9 @@ class _LabelCollector:
     def finish(self, sentence_starts: Longs) -> GoldLabels:
         names = sorted(self._numbers)
         ranks = np.array([names.index(label) for label in self._numbers], np.int32)
-        return GoldLabels(names, ranks.take(np.hstack(self._ids)), sentence_starts, self._error)
+        return GoldLabels(
+            names, ranks.take(np.hstack(self._ids)), sentence_starts, self._error, has_choices=self._has_choices
+        )
 
 
 def _label_columns(table: Table, options: Options) -> list[LabelColumn]:

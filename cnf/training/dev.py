@@ -31,7 +31,7 @@ def _count_partial(tagger: Tagger, table: Table, guesses: Ints2) -> Scores:
     """A guess is right if the gold label allows it. A ? says nothing."""
     ids, written = read_labels(table, -1, may_be_open=True)
     is_told = np.array([text != ANY for text in written]).take(ids)
-    is_allowed = allowed_by(written, tagger.label_bytes)[ids, guesses[:, 0]]
+    is_allowed = allowed_by(written, tagger.label_bytes, table.format.has_choices)[ids, guesses[:, 0]]
     return Scores(tokens=int(is_told.sum()), right_tokens=int((is_allowed & is_told).sum()))
 
 

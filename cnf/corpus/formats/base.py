@@ -34,8 +34,9 @@ class Format(ABC):
     names_its_label = False
     # Whether a known label may be a choice such as A|B
     has_choices = True
-    # What stands for an unknown label, besides ?
-    unknown_label: bytes | None = None
+    # What a row has where it has no label, and whether that says "none" or "not known"
+    blank_label: bytes | None = None
+    blank_means_none = False
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
@@ -53,11 +54,6 @@ class Format(ABC):
     def remembered_options(self) -> dict[str, Any]:
         """The options with which a model trained on this file is to read its input."""
         return {}
-
-    @property
-    def partial_label_obstacle(self) -> str | None:
-        """Why this file cannot be trained on with --partial, if it cannot."""
-        return None
 
     def write(self, table: Table, labels: Ints2, names: Strings, joiner: bytes) -> bytes:
         """The table in this format, with labels[token, layer], which are numbers in `names`."""

@@ -7,17 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from cnf.corpus.column import read_column
 from cnf.corpus.formats.base import Dialect, Format
 from cnf.corpus.table import TAB, Cells, Table, split_cells
 from cnf.corpus.text import Block
-from cnf.corpus.writer import replace_last_column
+from cnf.corpus.writer import replace_column
 from cnf.errors import OptionError, count
-from cnf.hashing.keys import Strings
-from cnf.native.arrays import Ints2, offsets
+from cnf.hashing.keys import Strings, hash_lines
+from cnf.native.arrays import Ints, Ints2, offsets
+from cnf.system.encoding import to_bytes
 
 _FIELDS = ("form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")  # after ID
 _USUAL_FIELD = "upos"
-_FIELDS_WITH_BARS = ("feats", "misc")
+_FIELDS_OF_KEYS = ("feats", "misc")  # in which _ means that there is none
+_NONE = b"_"
 # Comments and then a word numbered 1, in ten fields
 _OPENING = re.compile(rb"\s*(?:#.*\n)*(?:(?:1-\d+|0\.\d+)\t.*\n)*1(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}\n")
 
@@ -59,16 +62,58 @@ def _select(lines: Cells, is_word: np.ndarray, columns: np.ndarray) -> Cells:
     return Cells(lines.text, fields, row_starts, sentence_starts)
 
 
+def _value_of(key: bytes, items: bytes) -> bytes:
+    for item in items.split(b"|"):
+        name, _, value = item.partition(b"=")
+        if name == key and value:
+            return value
+    return _NONE
+
+
+def _with_value(items: bytes, key: bytes, value: bytes) -> bytes:
+    """The other keys stay as they are, and where they are."""
+    others = [] if items == _NONE else items.split(b"|")
+    names = [item.partition(b"=")[0] for item in others]
+    place = names.index(key) if key in names else len(others)
+    others[place : place + 1] = [] if value == _NONE else [key + b"=" + value]
+    return b"|".join(others) or _NONE
+
+
+def _with_values_last(table: Table, key: bytes) -> Table:
+    """The last column, a field of keys, becomes one key's values. They follow the block in the cells' text."""
+    column = read_column(table, -1)
+    values = hash_lines(b"".join(_value_of(key, items) + b"\n" for items in column.word_list()))
+    starts = len(table.block.text) + values.starts
+    last_fields = table.cells.row_starts[1:] - 1
+    table.cells.fields[last_fields] = np.stack([starts[:-1], starts[1:] - 1], axis=1)[column.ids]
+    table.cells = table.cells._replace(text=np.concatenate([table.cells.text, values.text]))
+    return table
+
+
+def _write_key(table: Table, column: int, key: bytes, labels: Ints, names: Strings) -> bytes:
+    """The block as it came, but for this key in that column."""
+    old = read_column(table, column)
+    items = old.word_list()
+    values = names.text.tobytes().split(b"\n")
+    pairs, numbers = np.unique(old.ids.astype(np.int64) * len(values) + labels, return_inverse=True)
+    fields = [_with_value(items[pair // len(values)], key, values[pair % len(values)]) for pair in pairs.tolist()]
+    return replace_column(
+        table, column, numbers.astype(np.int32), hash_lines(b"".join(field + b"\n" for field in fields))
+    )
+
+
 class Conllu(Format):
-    """A table has the words alone, and its last column repeats the field to predict."""
+    """A table has the words alone, and its last column repeats the field to predict, or one key's value in it."""
 
     names_its_label = True
     has_choices = False
-    unknown_label = b"_"
+    blank_label = _NONE
 
-    @property
-    def _field(self) -> str:
-        return self.dialect.predict or _USUAL_FIELD
+    def __init__(self, dialect: Dialect) -> None:
+        super().__init__(dialect)
+        self._field, _, key = (dialect.predict or _USUAL_FIELD).partition(":")
+        self._key = to_bytes(key)
+        self.blank_means_none = self._field in _FIELDS_OF_KEYS
 
     @property
     def label_source(self) -> int:
@@ -76,13 +121,7 @@ class Conllu(Format):
 
     @property
     def remembered_options(self) -> dict[str, Any]:
-        return {"predict": self._field}
-
-    @property
-    def partial_label_obstacle(self) -> str | None:
-        if self._field in _FIELDS_WITH_BARS:
-            return "--partial cannot be used with a field whose values hold |"
-        return None
+        return {"predict": self.dialect.predict or _USUAL_FIELD}
 
     def _words_of(self, block: Block) -> Table:
         lines = split_cells(block.text, TAB)
@@ -90,7 +129,7 @@ class Conllu(Format):
         cells = _select(lines, _find_words(block, lines), columns)
         table = Table(block, cells, self, functools.partial(self._words_of, block))
         table.columns = len(columns)
-        return table
+        return _with_values_last(table, self._key) if self._key else table
 
     def read(self, blocks: Iterable[Block]) -> Iterator[Table]:
         return map(self._words_of, blocks)
@@ -99,7 +138,9 @@ class Conllu(Format):
         """The block as it came, but for the predicted field."""
         if self.dialect.predict is None or labels.shape[1] > 1:
             raise OptionError("the model was not trained on CoNLL-U; give --predict FIELD or --format columns")
-        return replace_last_column(table, labels[:, 0].copy(), names)
+        if self._key:
+            return _write_key(table, self.label_source, self._key, labels[:, 0], names)
+        return replace_column(table, self.label_source, labels[:, 0].copy(), names)
 
     def _joiner(self, usual: bytes) -> bytes:
         """A word may hold spaces."""

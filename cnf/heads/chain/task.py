@@ -23,7 +23,7 @@ def _read_partial(gold: GoldLabels, options: Options, inherited: States | None) 
     """The labelling's gold picks a row of allowed[choice, state]. The first rows allow one state each."""
     written = [*gold.names, ANY]
     ids = gold.ids[0].copy()
-    labels = sorted({label for text in written for label in alternatives(text)})
+    labels = sorted({label for text in written for label in alternatives(text, gold.has_choices)})
     if not labels and not inherited:
         raise gold.error("every label is ?, so there is nothing to learn", 0)
     known = np.array([labels.index(text) if text in labels else -1 for text in written]).take(ids)
@@ -31,7 +31,7 @@ def _read_partial(gold: GoldLabels, options: Options, inherited: States | None) 
     states = labelling.states
     if states.scheme:  # a label that breaks it counts as unknown
         ids[labelling.violations] = len(written) - 1
-    allowed = allowed_by(written, list(map(to_bytes, states.labels)))[:, states.label_of]
+    allowed = allowed_by(written, list(map(to_bytes, states.labels)), gold.has_choices)[:, states.label_of]
     is_definite = allowed.sum(axis=1) == 1
     picks = np.where(is_definite, allowed.argmax(axis=1), len(states.names) + np.arange(len(allowed)))
     choices = np.vstack([np.eye(len(states.names), dtype=bool), allowed])
@@ -41,7 +41,7 @@ def _read_partial(gold: GoldLabels, options: Options, inherited: States | None) 
 class ChainTask(Task):
     def __init__(self, gold: GoldLabels, options: Options, inherited: States | None) -> None:
         super().__init__(options)
-        if options.partial and any(alternatives(label) != [label] for label in gold.names):
+        if options.partial and any(map(gold.is_open, gold.names)):
             labelling, allowed = _read_partial(gold, options, inherited)
         else:
             labelling = choose_states(gold, options.scheme_choice, inherited)
