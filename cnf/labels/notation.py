@@ -142,11 +142,24 @@ def _roles_on_one_side(counts: LabelCounts, is_suffix: bool) -> dict[bytes, re.M
     return roles if are_roles(roles, counts) else {}
 
 
+def _outside_beside_roles(counts: LabelCounts) -> tuple[bytes, ...]:
+    """Failing O, o and 0, the commonest label with no role: a word such as OTHER, or a mark such as _."""
+    if marks := [label for label in counts if label in _OUTSIDE_MARKS]:
+        return _commonest_first(marks, counts)
+    others = [label for label in counts if STANDARD.lacks_role(label) or STANDARD.is_outside(label)]
+    for label in _commonest_first([label for label in others if label != ANY], counts)[:1]:
+        is_type = any(STANDARD.split(other)[1] == label for other in counts if other not in others)
+        is_letter = len(label) == 1 and label.isalpha()
+        if counts[label] > max(1, _RARE * sum(counts.values())) and not is_type and not is_letter:
+            return (label,)
+    return ()
+
+
 def _with_roles(counts: LabelCounts) -> Notation | None:
-    inside = {label: tokens for label, tokens in counts.items() if label not in _OUTSIDE_MARKS}
-    outsides = _commonest_first([label for label in counts if label not in inside], counts)
-    if not inside:
-        return Notation(ROLES, outsides or STANDARD.outsides)
+    if set(counts) <= set(_OUTSIDE_MARKS):
+        return Notation(ROLES, _commonest_first(list(counts), counts)[:1] or STANDARD.outsides)
+    outsides = _outside_beside_roles(counts)
+    inside = {label: tokens for label, tokens in counts.items() if label not in outsides}
     prefixed = _roles_on_one_side(inside, is_suffix=False)
     suffixed = _roles_on_one_side(inside, is_suffix=True)
     # Of E-B and E-I, both sides could be the role.
@@ -159,11 +172,6 @@ def _with_roles(counts: LabelCounts) -> Notation | None:
     for label in sorted(roles):
         spellings[roles[label]["joint"] or b"-", roles[label]["letter"].islower()] += counts[label]
     ((joint, is_lower), _), *_ = spellings.most_common()
-    if not outsides:  # the file may have a word of its own for it, such as OTHER
-        types = {role["type"] for role in roles.values()}
-        least = max(1, _RARE * sum(counts.values()))
-        others = [label for label in counts if label not in roles and label not in types and counts[label] > least]
-        outsides = _commonest_first([label for label in others if label != ANY], counts)
     return Notation(ROLES, outsides[:1] or (b"o" if is_lower else b"O",), is_suffix, joint, is_lower)
 
 

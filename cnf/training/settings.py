@@ -74,7 +74,7 @@ def choose_options(given: Values, settings: Values) -> Options:
 
 def idle_options(options: Options, given: Values) -> Iterator[OptionError]:
     """To warn of: the options that the user gave, but that can have no effect."""
-    reasons = {}
+    reasons: dict[str, str] = {}
     if not options.hidden:
         reasons |= dict.fromkeys(["activation", "hidden_dropout", "direct"], "without a hidden layer; add --hidden N")
     if options.algorithm == "MIRA":

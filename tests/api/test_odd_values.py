@@ -32,7 +32,7 @@ def test_the_estimator_takes_a_data_frames_rows_as_dicts():
 
 
 def test_a_line_feed_is_no_space():
-    model = cnf.train("U:%x[0,0]", [[("\n", "BREAK"), (" ", "SPACE")]] * 5)
+    model = cnf.train("U:%x[0,0]", [[("\n", "BREAK")], [(" ", "SPACE")]] * 5)
     assert model.tag([[" ", "\n"]]) == [["SPACE", "BREAK"]]
     assert [span.text for span in model.spans([[" ", "\n"]])[0]] == [" ", "\n"]
     tokens = [{"word": "\n"}, {"word": " "}]
