@@ -1,6 +1,7 @@
 """What a template expands to."""
 
 from collections.abc import Callable
+from typing import Any
 
 from cnf.api.data import parse_dialect
 from cnf.corpus.reader import read_tables
@@ -8,15 +9,14 @@ from cnf.corpus.text import encoding_writer
 from cnf.features.listing import Lister
 from cnf.features.resources import read_resources
 from cnf.features.template_file import read_template
+from cnf.options.declarations import parse_options
 
 
-def list_features(
-    template_path: str, path: str, write: Callable[[bytes], object], encoding: str | None, separator: str | None
-) -> None:
+def list_features(template_path: str, path: str, write: Callable[[bytes], object], **options: Any) -> None:
     """A line for each token of the file, in the file's encoding."""
     template = read_template(template_path)
-    settings = template.settings
-    dialect = parse_dialect(encoding or settings.get("encoding"), separator or settings.get("separator"))
+    dialect = parse_dialect(template.settings | parse_options(options))
+    dialect = dialect._replace(least_columns=template.columns, may_lack_labels=True)
     lister = Lister(template, read_resources(template, None, dialect.encoding))
     write = encoding_writer(write, dialect.encoding)
     for table in read_tables(path, dialect):

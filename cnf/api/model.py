@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from cnf.api import Candidate, PathLike, Span, _from_bytes
 from cnf.api.data import Data, parse_dialect
 from cnf.corpus.column import read_words
-from cnf.corpus.formats.base import Dialect
+from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import as_sentences, cut, tables_of
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
@@ -34,6 +34,8 @@ class TaggingOptions(TypedDict, total=False):
 
     encoding: str | None
     separator: str | None
+    columns: str | Sequence[str | int] | None
+    sentence_column: str | int | None  # --sentences
     predict: str | None
     threshold: float | None
     overlap: str | None
@@ -72,7 +74,7 @@ def new_job(tagger: Tagger, options: TaggingOptions) -> Job:
         factor = parse_value(COST, "cost_factor", options["cost_factor"])
     if factor != 1:
         tagger.require_chain(f"-c, the cost factor, needs a chain model, not a {tagger.head.name}")
-    given = parse_dialect(options.get("encoding"), options.get("separator"), options.get("predict"))
+    given = parse_dialect({**options, "sentences": options.get("sentence_column")})
     return Job(tagger, tagger.dialect(given), factor, parse_threads(options.get("threads")))
 
 

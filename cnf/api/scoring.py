@@ -1,10 +1,10 @@
 """Score guessed labels against gold ones."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from cnf.api.data import Data, parse_dialect
-from cnf.corpus.formats.base import Dialect
+from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.scored import require_both_sides
 from cnf.corpus.lists import Sentence, as_sentences, tables_of, with_labels
 from cnf.corpus.reader import read_scored_tables
@@ -56,23 +56,25 @@ def evaluate(
     layers: int = 1,
     encoding: str | None = None,
     separator: str | None = None,
+    columns: str | Sequence[str | int] | None = None,
+    sentences: str | int | None = None,
     delimiter: str | None = None,
 ) -> Scores:
     """Score lists of labels against the gold ones; or one file, or sentences, ending in gold and guessed labels.
 
-    The options are conlleval's. The last three say how a file is written.
+    The options are conlleval's. The last five say how a file is written.
     """
     if not isinstance(delimiter, str | None):
         raise OptionError(f"delimiter must be the text of a regular expression, not {delimiter!r}")
     rules = parse_rules(layers, raw, scheme, outside, strict)
-    dialect = parse_dialect(encoding, separator)
+    dialect = parse_dialect({"encoding": encoding, "separator": separator, "columns": columns, "sentences": sentences})
     if isinstance(gold, str | os.PathLike):
         if predicted is not None:
             raise OptionError("give two lists of label lists, or one file that has both")
         return score_file(os.fspath(gold), rules, dialect, delimiter, details=True)
-    sentences = as_sentences(gold)
+    rows = as_sentences(gold)
     if predicted is not None:
         guesses = as_sentences(predicted, "label list")
         rules = rules._replace(layers=_layers_in(guesses) or rules.layers)
-        sentences = with_labels(sentences, guesses)
-    return score_tables(require_both_sides(tables_of(sentences), rules.layers), rules, details=True)
+        rows = with_labels(rows, guesses)
+    return score_tables(require_both_sides(tables_of(rows), rules.layers), rules, details=True)

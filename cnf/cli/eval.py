@@ -1,10 +1,11 @@
 import json
+from typing import Any
 
 import click
 
+from cnf.api.data import parse_dialect
 from cnf.api.scoring import parse_rules, score_file
 from cnf.cli.common import borrowed_options, output_to
-from cnf.corpus.formats.base import Dialect
 from cnf.evaluation import report
 from cnf.evaluation.scores import Scores
 
@@ -46,7 +47,7 @@ def _as_text(scores: Scores, layers: int, interval: bool, confusion: bool, latex
 @click.option("--confusion", is_flag=True, help="Add a table of gold against guessed labels.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--html", metavar="FILE", help="Also write a page for exploring the errors.")
-@borrowed_options("encoding", "separator")
+@borrowed_options("encoding", "separator", "columns", "sentences")
 def command(
     file: str,
     delimiter: str | None,
@@ -61,12 +62,11 @@ def command(
     confusion: bool,
     as_json: bool,
     html: str | None,
-    encoding: str | None,
-    separator: str | None,
+    **options: Any,
 ) -> None:
     """Score FILE, or standard input, whose last two columns are the gold and the guessed label."""
     rules = parse_rules(layers, raw, scheme, outside, strict)
-    dialect = Dialect(encoding, separator)
+    dialect = parse_dialect(options)
     if html:
         from cnf.evaluation.page import ErrorPage, require_page_or_nothing
 

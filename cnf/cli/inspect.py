@@ -8,6 +8,7 @@ from cnf.api.inspection import describe, explain
 from cnf.api.model import load
 from cnf.cli.common import borrowed_options, output_to
 from cnf.evaluation.report import aligned
+from cnf.options.declarations import READING
 from cnf.system.encoding import to_bytes
 
 
@@ -54,8 +55,8 @@ def _sentence_text(tokens: list[dict[str, Any]], top: int) -> str:
     "--top", type=click.IntRange(0), default=10, metavar="N", help="Features to list for each label or token."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; with FILE, a line for each sentence.")
-@borrowed_options("encoding", "separator")
-def command(model_path: str, file: str | None, top: int, as_json: bool, **options: Any) -> None:
+@borrowed_options(*READING)
+def command(model_path: str, file: str | None, top: int, as_json: bool, sentences: str | None, **options: Any) -> None:
     """Show what MODEL has learned or, for the sentences in FILE, what each feature adds to each decision."""
     model = load(model_path)
     with output_to() as write:
@@ -63,5 +64,5 @@ def command(model_path: str, file: str | None, top: int, as_json: bool, **option
             facts = describe(model, top)
             write(to_bytes(json.dumps(facts, indent=2) + "\n" if as_json else _model_text(facts)))
         else:
-            for tokens in explain(model, file, **options):
+            for tokens in explain(model, file, sentence_column=sentences, **options):
                 write(to_bytes(json.dumps(tokens) + "\n" if as_json else _sentence_text(tokens, top)))

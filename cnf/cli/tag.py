@@ -6,7 +6,7 @@ from cnf.api.model import load
 from cnf.api.tagging import load_with_template, tag_files
 from cnf.cli.common import borrowed_options, output_to, threads_option
 from cnf.errors import CnfError
-from cnf.options.declarations import parse_value
+from cnf.options.declarations import READING, parse_value
 from cnf.options.values import COST
 from cnf.storage.reading import holds_model
 from cnf.tagging.printer import Layout
@@ -29,7 +29,7 @@ def _checked_factor(context: click.Context, parameter: click.Parameter, value: s
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
 @click.option("--format", "form", type=click.Choice(["columns", "jsonl"]), help="By default, that of the input.")
 @click.option("--forced", is_flag=True, help="Obey the last column: a label, A|B, or ? for any.")
-@borrowed_options("threshold", "overlap", "encoding", "separator", "predict")
+@borrowed_options("threshold", "overlap", *READING)
 @threads_option
 def command(
     paths: tuple[str, ...],
@@ -39,6 +39,7 @@ def command(
     verbose: int,
     nbest: int,
     forced: bool,
+    sentences: str | None,
     **options: Any,
 ) -> None:
     """Add a column of labels to each FILE, or to standard input.
@@ -60,4 +61,4 @@ def command(
     files = files or ["-"]
     layout = Layout(b"\t" if template is None else b" ", form or "same", verbose, nbest)
     with output_to(output, [*paths, model_path, *files]) as write:
-        tag_files(model, files, write, layout, forced, **options)
+        tag_files(model, files, write, layout, forced, sentence_column=sentences, **options)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cnf.corpus.column import LINE_FEED_STAND_IN
-from cnf.corpus.formats.base import Dialect
+from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.columns import Columns
 from cnf.corpus.table import Cells, Table
 from cnf.corpus.text import Block

@@ -1,54 +1,22 @@
-"""Separators other than blanks: a spreadsheet's quoting, and noticing a separator that the user did not name."""
+"""Notice a comma or a semicolon between the columns, where the user did not name it."""
 
-import csv
-import functools
 import re
 
-from cnf.system.encoding import to_bytes, to_str
+from cnf.labels.notation import DOCUMENT_START
 
-MARK = b"\x1f"  # stands between the fields of a row whose own separator is no single plain byte
-_QUOTED_SEPARATOR = b"\0"  # stands for a separator inside quotes, for a moment. No block holds this byte.
-_LINE_WITH_QUOTES = re.compile(rb'(?m)^[^\n"]*".*')
 _SAMPLE_BYTES = 1 << 14
-# In more rows than these, spaces that always stand alike do separate columns.
-_FEW_ROWS = 4
-
-
-def _unquoted(separator: str, line: re.Match[bytes]) -> bytes:
-    """A quotation mark that opens no quoted field is just a token."""
-    try:
-        fields = next(csv.reader([to_str(line[0].strip())], delimiter=separator, strict=True, skipinitialspace=True))
-    except csv.Error:
-        return line[0]
-    return MARK.join(map(to_bytes, fields)).replace(to_bytes(separator), _QUOTED_SEPARATOR)
-
-
-def marked(text: bytes, separator: str) -> bytes:
-    """Rows as a spreadsheet writes them, with their quotes removed and MARK between their fields."""
-    if b'"' in text:
-        text = _LINE_WITH_QUOTES.sub(functools.partial(_unquoted, separator), text)
-    byte = to_bytes(separator)
-    return text.replace(byte, MARK).replace(_QUOTED_SEPARATOR, byte)
-
-
-def quoted(text: bytes, separator: str) -> bytes:
-    """Rows joined by MARK, as a spreadsheet would write them."""
-    byte = to_bytes(separator)
-    if byte in text or b'"' in text:
-        field_in_need = rb'(?<![^\n\x1f])[^\n\x1f]*?["%s][^\n\x1f]*' % re.escape(byte)
-        text = re.sub(field_in_need, lambda found: b'"%s"' % found[0].replace(b'"', b'""'), text)
-    return text.replace(MARK, byte)
 
 
 def first_rows(text: bytes) -> list[bytes]:
-    whole_lines = text[:_SAMPLE_BYTES].split(b"\n")[:-1]
-    return [line.strip() for line in whole_lines if line.strip()]
+    """But for those that may be comments or the marks of documents, whose form says nothing of the others."""
+    lines = [line.strip(b" \t") for line in text[:_SAMPLE_BYTES].split(b"\n")[:-1]]
+    return [line for line in lines if line and not line.startswith((b"#", DOCUMENT_START))]
 
 
 def _joins_fields(row: bytes, mark: bytes) -> bool:
-    """Whether the first mark directly follows a field and leads to another, or follows a single byte."""
+    """Whether the first mark after any empty cells leads straight from one field to another, or follows one byte."""
     field_mark_field = rb"[^\tM]*[^\sM]M *[^\sM]|.M".replace(b"M", mark)
-    return bool(re.match(field_mark_field, row))
+    return bool(re.match(field_mark_field, row) or re.match(field_mark_field, row.lstrip(mark)))
 
 
 def _has_letter_before(row: bytes, mark: bytes) -> bool:
@@ -79,6 +47,7 @@ def likely_punctuation(rows: list[bytes]) -> str | None:
     return None
 
 
-def has_spaces_between_tabs(rows: list[bytes]) -> bool:
-    """Whether these few rows look like columns set apart by tabs, with spaces inside the tokens."""
-    return 0 < len(rows) <= _FEW_ROWS and all(b"\t" in row and re.search(rb"\S +\S", row) for row in rows)
+def could_be_separated_by(rows: list[bytes], separator: str) -> bool:
+    """A weaker test, for the separator that the model's training data had."""
+    mark = separator.encode()
+    return all(mark in row for row in rows) and any(_joins_fields(row, mark) for row in rows)

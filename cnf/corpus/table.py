@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from cnf.corpus.header import Header
 from cnf.corpus.text import Block
 from cnf.errors import DataError
 from cnf.hashing.keys import LINE_FEED
@@ -49,9 +50,9 @@ def _split_line_on_blanks(text: Bytes, at: int, fields: Ints2, field: int) -> tu
 
 
 @inline
-def _split_line_on_byte(text: Bytes, at: int, fields: Ints2, field: int, separator: int) -> tuple[int, int]:
-    """Fields lose the blanks around them and may be empty, but not at the end of the line."""
-    filled = field
+def _split_line_on_byte(text: Bytes, at: int, fields: Ints2, field: int, separator: int, width: int) -> tuple[int, int]:
+    """Fields lose the blanks around them and may be empty, but not at the end of the line past `width` fields."""
+    first = filled = field
     while True:
         start = at
         while text[at] != separator and text[at] != LINE_FEED:
@@ -67,11 +68,11 @@ def _split_line_on_byte(text: Bytes, at: int, fields: Ints2, field: int, separat
             filled = field
         at += 1
         if text[at - 1] == LINE_FEED:
-            return at, filled
+            return at, filled if filled == first else max(filled, min(field, first + width))
 
 
 @kernel
-def split_block(cells: Cells, separator: int) -> int:
+def split_block(cells: Cells, separator: int, width: int) -> int:
     """Fill the arrays of `cells`, and return the number of sentences."""
     at = field = row = sentence = 0
     cells.row_starts[0] = cells.sentence_starts[0] = 0
@@ -79,7 +80,7 @@ def split_block(cells: Cells, separator: int) -> int:
         if separator == BLANKS:
             at, field = _split_line_on_blanks(cells.text, at, cells.fields, field)
         else:
-            at, field = _split_line_on_byte(cells.text, at, cells.fields, field, separator)
+            at, field = _split_line_on_byte(cells.text, at, cells.fields, field, separator, width)
         is_token = field > cells.row_starts[row]
         if is_token:
             row += 1
@@ -99,13 +100,13 @@ def field_of(cells: Cells, row: int, column: int) -> int:
     return max(last + 1 + column, first)
 
 
-def split_cells(text: bytes, separator: int) -> Cells:
-    """`separator` is a byte, or BLANKS."""
+def split_cells(text: bytes, separator: int, width: int = 0) -> Cells:
+    """`separator` is a byte, or BLANKS. A row keeps empty fields at its end only to reach `width`."""
     most_rows = len(text) // 2 + 1
     most_fields = most_rows if separator == BLANKS else len(text)
     row_starts, sentence_starts = np.empty((2, most_rows + 1), np.int32)
     cells = Cells(as_array(text), np.empty((most_fields, 2), np.int32), row_starts, sentence_starts)
-    sentences = split_block(cells, separator)
+    sentences = split_block(cells, separator, width)
     rows = sentence_starts[sentences]
     return cells._replace(row_starts=row_starts[: rows + 1], sentence_starts=sentence_starts[: sentences + 1])
 
@@ -118,6 +119,10 @@ class Table:
         self.remake = remake  # for an error found later; far smaller to keep than the table
         self.columns = 0  # of every ordinary row in its file, once the format knows
         self.rows_before = 0  # in the table that this one is a stretch of
+        # To be written back
+        self.whole_rows = cells  # with the columns that --columns leaves out
+        self.comments: list[tuple[int, bytes]] = []  # each with the sentence that it stands before
+        self.header: Header | None = None  # of its file, if it is the first table
 
     @property
     def sentences(self) -> int:
@@ -132,15 +137,17 @@ class Table:
         starts = self.cells.sentence_starts[first : last + 1]
         row_starts = self.cells.row_starts[starts[0] : starts[-1] + 1]
         part = copy.copy(self)
-        part.cells = self.cells._replace(row_starts=row_starts, sentence_starts=starts - starts[0])
+        part.whole_rows = part.cells = self.cells._replace(row_starts=row_starts, sentence_starts=starts - starts[0])
         part.remake = lambda: part
         part.rows_before += int(starts[0])
         return part
 
+    def row_offsets(self) -> Ints:
+        return self.whole_rows.fields[self.whole_rows.row_starts[:-1], 0]
+
     def row_at(self, offset: int) -> int:
         """The row that holds this byte of the text."""
-        row_offsets = self.cells.fields[self.cells.row_starts[:-1], 0]
-        return max(0, int(np.searchsorted(row_offsets, offset, "right")) - 1)
+        return max(0, int(np.searchsorted(self.row_offsets(), offset, "right")) - 1)
 
     def error(self, cause: str, row: int) -> DataError:
         return self.block.error(cause, int(self.cells.fields[self.cells.row_starts[row], 0]))
@@ -163,6 +170,8 @@ class Table:
                 return row
         return None
 
+    def widths(self) -> Ints:
+        return np.diff(self.cells.row_starts)
+
     def first_of_other_width(self, columns: int) -> int | None:
-        widths = self.cells.row_starts[1:] - self.cells.row_starts[:-1]
-        return self.first_ordinary((widths != columns).nonzero()[0])
+        return self.first_ordinary(np.flatnonzero(self.widths() != columns))

@@ -24,6 +24,7 @@ _REFILL_SECONDS = 0.002
 LONGEST_SENTENCE_BYTES = 1 << 30
 # A break is the blank line between two sentences.
 _UP_TO_LAST_BREAK = re.compile(rb".*\n[ \t]*\n", re.DOTALL)
+_UP_TO_LAST_LINE = re.compile(rb".*\n", re.DOTALL)
 _LONGEST_BREAK = 80  # how far before a new chunk the search for one begins
 # The first bytes of files that are given in place of text. A model is ours or CRF++'s.
 _SIGNATURES = {
@@ -189,8 +190,14 @@ def _checked(text: bytes, path: str, first_line: int) -> Block:
     return block
 
 
-def read_blocks(path: str, encoding: str | None = None, streaming: Streaming | None = None) -> Iterator[Block]:
-    """With an `encoding` the blocks are UTF-8; without, they are the file's own bytes."""
+def read_blocks(
+    path: str, encoding: str | None = None, streaming: Streaming | None = None, by_lines: bool = False
+) -> Iterator[Block]:
+    """With an `encoding` the blocks are UTF-8; without, they are the file's own bytes.
+
+    They end at empty lines or, `by_lines`, at any line's end.
+    """
+    up_to_last_end = _UP_TO_LAST_LINE if by_lines else _UP_TO_LAST_BREAK
     chunks = raw_chunks(path, streaming)
     if encoding:
         chunks = _transcoded(chunks, path, encoding)
@@ -199,7 +206,7 @@ def read_blocks(path: str, encoding: str | None = None, streaming: Streaming | N
     for chunk in _clean_chunks(chunks):
         unseen = max(0, len(pending) - _LONGEST_BREAK)
         pending += chunk
-        sentences = _UP_TO_LAST_BREAK.match(pending, unseen)
+        sentences = up_to_last_end.match(pending, unseen)
         if sentences or b"\0" in chunk:  # a binary file may have no break, and is refused at once
             size = sentences.end() if sentences else len(pending)
             block = _checked(bytes(pending[:size]), path, line)
@@ -209,7 +216,7 @@ def read_blocks(path: str, encoding: str | None = None, streaming: Streaming | N
         elif len(pending) > LONGEST_SENTENCE_BYTES:
             raise DataError("a sentence is over 1 GB; end each with an empty line", name_of(path), line)
     if pending:
-        yield _checked(bytes(pending) + b"\n", path, line)
+        yield _checked(bytes(pending).removesuffix(b"\n") + b"\n", path, line)
 
 
 def with_plain_lines(block: Block) -> Block:
@@ -222,3 +229,30 @@ def with_plain_lines(block: Block) -> Block:
 
 def read_whole(path: str, encoding: str | None = None) -> bytes:
     return b"".join(with_plain_lines(block).text for block in read_blocks(path, encoding))
+
+
+def _joined(blocks: list[Block]) -> Block:
+    return blocks[0]._replace(text=b"".join(block.text for block in blocks))
+
+
+def recut(blocks: Iterable[Block], count_finished_lines: Callable[[Block], int]) -> Iterator[Block]:
+    """Blocks of lines, cut again so that each ends with a finished sentence.
+
+    A long sentence is looked at again only when it has doubled, so that time stays linear.
+    """
+    waiting: list[Block] = []
+    for block in blocks:
+        waiting.append(block)
+        seen, *unseen = (len(part.text) for part in waiting)
+        if unseen and seen > max(BLOCK_BYTES, sum(unseen)):
+            continue
+        joined = _joined(waiting)
+        lines = count_finished_lines(joined)
+        rest = joined.text.split(b"\n", lines)[-1]
+        if len(rest) > LONGEST_SENTENCE_BYTES:
+            raise joined.error("a sentence is over 1 GB", len(joined.text) - len(rest))
+        if lines:
+            yield joined._replace(text=joined.text[: len(joined.text) - len(rest)])
+        waiting = [Block(rest, joined.file, joined.first_line + lines)] if rest else []
+    if waiting:
+        yield _joined(waiting)

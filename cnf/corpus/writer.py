@@ -28,6 +28,9 @@ class Ranking(NamedTuple):
     marginals: Floats2  # [token, label]
 
 
+NO_RANKING = Ranking(np.empty((0, 0), np.int32), np.empty(0, np.int32), np.empty((0, 0)), np.empty((0, 0), np.float32))
+
+
 @inline
 def _write_fields(cells: Cells, row: int, separator: int, out: Bytes, at: int) -> int:
     for field in range(cells.row_starts[row], cells.row_starts[row + 1]):
@@ -68,7 +71,7 @@ def _room(table: Table, labels: np.ndarray, names: Strings) -> int:
 def append_columns(table: Table, labels: Ints2, names: Strings, separator: bytes) -> bytes:
     """Each row's fields and its labels[row, layer], joined by `separator`; an empty line after each sentence."""
     out = np.empty(_room(table, labels, names), np.uint8)
-    length = write_rows(table.cells, labels, names, ord(separator), out)
+    length = write_rows(table.whole_rows, labels, names, ord(separator), out)
     return out[:length].tobytes()
 
 
@@ -173,5 +176,5 @@ def ranking_text(table: Table, ranking: Ranking, names: Strings, separator: byte
         row_bytes += len(names.text) + _NUMBER_BYTES * len(names.hashes)
     rank_bytes = 2 * len(table.cells.text) + table.tokens * row_bytes + table.sentences * (_HEADING_BYTES + 1)
     out = np.empty(int(ranking.counts.max()) * rank_bytes, np.uint8)
-    length = write_ranking(table.cells, ranking, names, ord(separator), ranked, verbose, out)
+    length = write_ranking(table.whole_rows, ranking, names, ord(separator), ranked, verbose, out)
     return out[:length].tobytes()

@@ -15,6 +15,8 @@ from cnf.options.values import (
     Parser,
     algorithm_name,
     codec,
+    column_list,
+    column_name,
     conllu_field,
     one_of,
     separator_character,
@@ -80,6 +82,12 @@ class Options(NamedTuple):
         str | None,
         Flag(separator_character, "CHAR", "What separates columns: tab, ',' or ';'; by default, any blanks."),
     ] = None
+    columns: Annotated[
+        str | None, Flag(column_list, "LIST", "The columns to read, labels last: numbers from 0, or a header's names.")
+    ] = None
+    sentences: Annotated[
+        str | None, Flag(column_name, "COLUMN", "Start a sentence at each new value of this column.")
+    ] = None
     predict: Annotated[
         str | None,
         Flag(
@@ -107,6 +115,10 @@ class Options(NamedTuple):
 
 
 FLAGS: dict[str, Flag] = {name: kind.__metadata__[0] for name, kind in Options.__annotations__.items()}
+
+
+# Those that say how a file is written
+READING = ("encoding", "separator", "columns", "sentences", "predict")
 
 
 def long_name(name: str) -> str:
@@ -165,6 +177,8 @@ def parse_setting(words: list[str]) -> tuple[str, Any]:
     plain = name.removeprefix("no_")
     if len(words) == 1 and plain in FLAGS and FLAGS[plain].parse is switch:
         return plain, name == plain
+    if name in ("columns", "sentences") and len(words) > 2:  # a column's name may hold spaces
+        words = [words[0], " ".join(words[1:])]
     if len(words) != 2:
         raise OptionError("a set line has the form 'set NAME VALUE'")
     return name, parse_option(name, words[1])

@@ -67,6 +67,21 @@ def separator_character(value: Any) -> str:
     return character
 
 
+def column_name(value: Any) -> str:
+    name = str(value).strip()
+    if not name or "\n" in name:
+        raise ValueError("a column's number, from 0, or its name in the header")
+    return name
+
+
+def column_list(value: Any) -> str:
+    picks = value if isinstance(value, list | tuple) else str(value).split(",")
+    names = [str(pick).strip() for pick in picks]
+    if not names or not all(name and "," not in name and "\n" not in name for name in names):
+        raise ValueError("numbers from 0, or names in the header, joined by commas")
+    return ",".join(names)
+
+
 def conllu_field(value: Any) -> str:
     field, colon, key = str(value).partition(":")
     if field.lower() == "misc" and re.fullmatch(r"[^\s=|]+", key):

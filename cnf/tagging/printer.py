@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.column import read_words
-from cnf.corpus.formats.base import Dialect
+from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import cut
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import BLOCK_BYTES, Streaming
+from cnf.corpus.writer import NO_RANKING
 from cnf.errors import OptionError, warn
 from cnf.options.declarations import MOST_PATHS
 from cnf.system.threads import OrderedPool
@@ -75,8 +76,10 @@ class Printer:
 
     def _ranking(self, table: Table) -> bytes:
         joiner, _, verbose, nbest = self._layout
-        ranking = self._tagger.rank(table, self._forced, self._paths_wanted(table), verbose > 0, self._factor)
-        if ranking.counts.max() > MOST_PATHS:
+        ranking = NO_RANKING
+        if table.tokens:
+            ranking = self._tagger.rank(table, self._forced, self._paths_wanted(table), verbose > 0, self._factor)
+        if ranking.counts.max(initial=0) > MOST_PATHS:
             row = table.cells.sentence_starts[ranking.counts.argmax()]
             raise table.error(f"this sentence has over {MOST_PATHS:,} paths; give -n a positive number", row)
         return table.format.write_ranking(table, ranking, self._tagger.names, joiner, nbest != 0, verbose)
@@ -84,15 +87,12 @@ class Printer:
     def render(self, table: Table) -> bytes:
         tagger = self._tagger
         layout = self._layout
-        if layout.format == "same" and not layout.is_ranking:
-            return table.format.write(table, tagger.label(table, self._forced), tagger.names, layout.joiner)
-        if not table.tokens:
-            return b""
-        if layout.format == "jsonl":
-            return self._json_lines(table)
         if layout.is_ranking:
             return self._ranking(table)
-        return table.format.write_columns(table, tagger.label(table, self._forced), tagger.names, layout.joiner)
+        if layout.format == "jsonl":
+            return self._json_lines(table) if table.tokens else b""
+        write = table.format.write if layout.format == "same" else table.format.write_columns
+        return write(table, tagger.label(table, self._forced), tagger.names, layout.joiner)
 
     def _growth(self) -> int:
         """About how many times larger than plain output this layout's can be."""

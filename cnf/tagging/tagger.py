@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from cnf.corpus.formats.base import Dialect
+from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import tables_of
 from cnf.corpus.table import Table
 from cnf.corpus.writer import Ranking
@@ -79,7 +79,15 @@ class Tagger:
         if given.encoding and self.model.charset == "other":
             cause = "this model has the bytes of its training data, which were not UTF-8"
             raise OptionError(f"{cause}; leave --encoding out")
-        return Dialect(given.encoding or self.options.encoding, given.separator, given.predict or self.options.predict)
+        if given.columns is None and given.predict is None:
+            given = given._replace(columns=self.options.columns, sentences=given.sentences or self.options.sentences)
+        return given._replace(
+            encoding=given.encoding or self.options.encoding,
+            predict=given.predict or self.options.predict,
+            usual_separator=self.options.separator,
+            least_columns=self.template.columns,
+            may_lack_labels=True,
+        )
 
     def _require_same_encoding(self, table: Table) -> None:
         if self.model.charset == "utf-8" and not table.block.text.isascii():

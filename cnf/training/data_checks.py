@@ -11,6 +11,7 @@ from cnf.heads.design import Design
 from cnf.labels.gold import GoldLabels
 from cnf.labels.notation import ROLES, notation_of_names
 from cnf.native.arrays import Ints
+from cnf.system.encoding import to_str
 
 _HEADINGS = set(
     b"word words token tokens form text char sentence label labels tag tags pos chunk ner class entity".split()
@@ -29,9 +30,17 @@ def _seems_to_have_more_layers(table: Table, design: Design) -> bool:
     return len(labels) > 1 and notation_of_names(labels).kind == ROLES
 
 
-def _starts_with_headings(table: Table, ids: Ints, labels: list[bytes]) -> bool:
+def _starts_with_headings(table: Table, ids: Ints) -> bool:
     is_first_label_unique = table.tokens > 1 and np.count_nonzero(ids == 0) == 1
-    return is_first_label_unique and labels[0].lower() in _HEADINGS and table.field(0, 0).lower() in _HEADINGS
+    names = [table.field(0, column).lower() for column in range(table.columns)]
+    return is_first_label_unique and names[-1] in _HEADINGS and not _HEADINGS.isdisjoint(names[:-1])
+
+
+def _unused_sentence_column(table: Table) -> bytes | None:
+    """A name in the header, for a file with no other way to tell its sentences apart."""
+    if table.header is None or table.sentences > 1 or table.format.dialect.sentences is not None:
+        return None
+    return next((name for name in table.header.names if name.lower().startswith(b"sent")), None)
 
 
 def _ends_in_words(table: Table, ids: Ints, labels: list[bytes]) -> bool:
@@ -51,11 +60,15 @@ def _check_first_table(table: Table, design: Design) -> None:
     if _seems_to_have_more_layers(table, design):
         warn(table.error(f"there seem to be more than {layers} label columns; see --layers", 0))
     ids, labels = read_labels(table, -1)
-    if _starts_with_headings(table, ids, labels):
-        raise table.error("this row looks like the names of the columns; delete it", 0)
+    if _starts_with_headings(table, ids):
+        raise table.error(
+            "this row looks like the names of the columns; delete it, or pick columns by name with --columns", 0
+        )
+    if name := _unused_sentence_column(table):
+        raise table.error(f"no empty line ends a sentence in this file; give --sentences '{to_str(name)}'", 0)
     if _ends_in_words(table, ids, labels):
         cause = f"the last column has {len(labels):,} different values and looks like the words"
-        raise table.error(f"{cause}; the labels must come last", 0)
+        raise table.error(f"{cause}; the labels must come last, or be picked with --columns", 0)
 
 
 def checked_for_training(tables: Iterable[Table], design: Design, name: str) -> Iterator[Table]:

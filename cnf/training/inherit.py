@@ -34,7 +34,8 @@ def inherited_settings(old: ModelData, given: Mapping[str, Any]) -> dict[str, An
     for name, value in kept.items():
         if given.get(name) is not None and str(given[name]).lower() != str(value).lower():
             raise OptionError(f"{long_name(name)} is {value} in the --init model, and cannot change")
-    return kept | {name: old.options[name] for name in _DEFAULTS if old.options.get(name)}
+    defaults = _DEFAULTS if given.get("columns") is not None else (*_DEFAULTS, "columns", "sentences")
+    return kept | {name: old.options[name] for name in defaults if old.options.get(name)}
 
 
 def require_same_inputs(template: Template, old: Template) -> None:

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from cnf.corpus.formats.base import Dialect
+from cnf.corpus.dialect import Dialect, dialect_of
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import name_of
@@ -40,7 +40,10 @@ class Recipe(NamedTuple):
 
     def read(self, source: Source) -> Iterable[Table]:
         options = self.design.options
-        dialect = Dialect(options.encoding, options.separator, options.predict)
+        dialect = dialect_of(options._asdict())._replace(
+            usual_separator=self.old.options.get("separator") if self.old else None,
+            least_columns=self.design.template.columns + options.layers,
+        )
         return checked_for_training(source.tables(dialect), self.design, source.name)
 
 

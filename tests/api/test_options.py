@@ -60,8 +60,10 @@ def assert_same_probabilities(path, file, options, forced=False):
     ids=["separator", "encoding"],
 )
 def test_options_that_say_how_a_file_is_written(options, content, sample_model):
-    with pytest.raises(cnf.DataError):
-        cnf.load(sample_model).tag(write("d", content))
+    if "encoding" in options:
+        with pytest.raises(cnf.DataError):
+            cnf.load(sample_model).tag(write("d", content))
+    write("d", content)
     assert_same_labels_and_spans(sample_model, "d", options)
     assert_same_probabilities(sample_model, "d", options)
 

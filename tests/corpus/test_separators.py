@@ -10,21 +10,22 @@ def test_separators(separator):
     comma, quote = (",", '"') if separator == "\t" else (f'"{separator}"', '""""')
     rows = [("New York", "NNP", "B-X"), (comma, "P", "O"), ("is", "V", "O"), (quote, "P", "B-Q"), ("", "", "")]
     data = write("d", table(*rows * 5))
-    assert "--separator" in failure("cnflearn", "ner", data, "m")
+    if separator != "\t":
+        assert "--separator" in failure("cnflearn", "ner", data, "m")
     run("cnflearn", "--separator", separator, "ner", data, "m")
-    assert "--separator" in failure("cnftagger", "-m", "m", data)
-    tagged = output("cnftagger", "--separator", separator, "-m", "m", data)
+    tagged = output("cnftagger", "-m", "m", data)
+    assert tagged == output("cnftagger", "--separator", separator, "-m", "m", data)
+    assert output("cnftagger", "ner", "m", stdin=b"is V O\n").startswith(b"is V O ")
     assert tagged.decode().startswith(table(*(row + row[-1:] for row in rows[:-1])).replace("\r", "") + "\n")
     assert figure("FB1", tagged, "--separator", separator) == 100
-    assert "--separator" in failure("conlleval", stdin=tagged)
+    if separator != "\t":
+        assert "--separator" in failure("conlleval", stdin=tagged)
     assert "names of the columns" in failure(
         "cnflearn", "--separator", separator, "ner", write("d", table(("Word", "POS", "Tag"), *rows)), "m"
     )
 
 
-@pytest.mark.parametrize(
-    "rows", ["New York\tNNP\nLos Angeles\tNNP\n", "a, DT, B-NP\nb, NN, I-NP\n", "The;1\nriver;0\n"]
-)
+@pytest.mark.parametrize("rows", ["a, DT, B-NP\nb, NN, I-NP\n", "The;1\nriver;0\n"])
 def test_separators_that_leave_no_ragged_row(rows, sample_model):
     assert "--separator" in failure("cnftagger", "-m", sample_model, stdin=rows.encode())
 

@@ -10,7 +10,7 @@ from samples import MESSES, TEMPLATE_BYTES, TEST_BYTES, TRAIN_BYTES
 
 import cnf
 from cnf.corpus import text
-from cnf.corpus.formats.base import Dialect
+from cnf.corpus.dialect import Dialect
 from cnf.corpus.reader import read_tables
 
 
@@ -72,7 +72,7 @@ def test_the_reader_equals_plain_splitting(seed, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr(text, "BLOCK_BYTES", rng.choice([1, 2, 7, 64]))
     sentences = [
-        [[bytes(rng.choices(b"a#\xa0\x0b\x1f", k=rng.randint(1, 3))) for _ in "ab"] for _ in range(rng.randint(1, 4))]
+        [[bytes(rng.choices(b"a%\xa0\x0b\x1f", k=rng.randint(1, 3))) for _ in "ab"] for _ in range(rng.randint(1, 4))]
         for _ in range(20)
     ]
     end = rng.choice([b"\n", b"\r\n", b"\r"])

@@ -2,26 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from cnf.corpus.separators import MARK, quoted
+from cnf.corpus.dialect import Dialect
+from cnf.corpus.header import GUESS_NAME
+from cnf.corpus.quoting import MARK, quoted
 from cnf.corpus.table import Table
 from cnf.corpus.text import Block
 from cnf.corpus.writer import Ranking, append_columns, ranking_text
 from cnf.hashing.keys import Strings
-from cnf.native.arrays import Ints2
+from cnf.native.arrays import Ints, Ints2, offsets
 
 
-class Dialect(NamedTuple):
-    """How a file is written, as far as options must say it."""
-
-    encoding: str | None = None
-    separator: str | None = None  # None or a space: any run of spaces and tabs
-    predict: str | None = None  # the field of CoNLL-U that holds the labels
-
-    @property
-    def is_quoted(self) -> bool:
-        return self.separator not in (None, " ", "\t")
+def _with_comments(rows: bytes, table: Table, copies: Ints | None = None) -> bytes:
+    """An empty line ends each sentence in `rows`, and each of its `copies`."""
+    if not table.comments:
+        return rows
+    paragraphs = [paragraph + b"\n\n" for paragraph in rows.split(b"\n\n")[:-1]] + [b""]
+    firsts = range(table.sentences + 1) if copies is None else offsets(copies)
+    for sentence, comment in reversed(table.comments):
+        paragraphs[firsts[sentence]] = comment + paragraphs[firsts[sentence]]
+    return b"".join(paragraphs)
 
 
 class Format(ABC):
@@ -61,13 +62,21 @@ class Format(ABC):
 
     def write_columns(self, table: Table, labels: Ints2, names: Strings, joiner: bytes) -> bytes:
         """The table as columns. `joiner` stands between them, unless the format has a separator of its own."""
-        return self._finished(append_columns(table, labels, names, self._joiner(joiner)))
+        rows = append_columns(table, labels, names, self._joiner(joiner))
+        return self._heading(table, joiner, labels.shape[1]) + _with_comments(self._finished(rows), table)
 
     def write_ranking(
         self, table: Table, ranking: Ranking, names: Strings, joiner: bytes, ranked: bool, verbose: int
     ) -> bytes:
         """The same with probabilities, or with several label sequences."""
-        return self._finished(ranking_text(table, ranking, names, self._joiner(joiner), ranked, verbose))
+        rows = ranking_text(table, ranking, names, self._joiner(joiner), ranked, verbose) if table.tokens else b""
+        return self._heading(table, joiner, layers=1) + _with_comments(self._finished(rows), table, ranking.counts)
+
+    def _heading(self, table: Table, joiner: bytes, layers: int) -> bytes:
+        if table.header is None:
+            return b""
+        names = self._joiner(joiner).join(table.header.names + [GUESS_NAME] * layers)
+        return b"".join(title + b"\n" for title in table.header.titles) + self._finished(names + b"\n")
 
     def _joiner(self, usual: bytes) -> bytes:
         if self.dialect.is_quoted:

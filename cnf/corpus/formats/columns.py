@@ -1,62 +1,97 @@
-"""A token a line, with the checks that keep such a file from being misread."""
+"""A token a line: comments, a header, the separator and the picked columns, put together."""
 
-import functools
+import itertools
 from collections.abc import Iterable, Iterator
+from typing import Any
 
+import numpy as np
+
+from cnf.corpus.comments import Comments
 from cnf.corpus.formats.base import Format
-from cnf.corpus.separators import MARK, first_rows, has_spaces_between_tabs, likely_punctuation, marked
-from cnf.corpus.table import BLANKS, TAB, Table, split_cells
-from cnf.corpus.text import Block
-from cnf.errors import count
+from cnf.corpus.header import Header, find_header
+from cnf.corpus.picks import Picker, needed_names
+from cnf.corpus.splitter import Splitter
+from cnf.corpus.table import Table
+from cnf.corpus.text import Block, recut
+from cnf.hashing.keys import LINE_FEED
+from cnf.native.arrays import Longs
+from cnf.system.encoding import to_str
+
+
+def _sentence_lines(table: Table) -> Longs:
+    """The line on which each sentence starts, counted from 0 in its block."""
+    line_ends = np.flatnonzero(table.cells.text == LINE_FEED)
+    return np.searchsorted(line_ends, table.row_offsets()[table.cells.sentence_starts[:-1]])
+
+
+class _TableMaker:
+    def __init__(self, splitter: Splitter, picker: Picker) -> None:
+        self._comments = Comments(splitter.dialect)
+        self._splitter = splitter
+        self._picker = picker
+
+    def table(self, block: Block) -> Table:
+        text, comments = self._comments.take_out(block.text)
+        table = self._splitter.split(block._replace(text=text))
+        self._picker.arrange(table)
+        if comments:
+            lines, texts = zip(*comments, strict=True)
+            table.comments = list(zip(np.searchsorted(_sentence_lines(table), lines).tolist(), texts, strict=True))
+        return table
+
+    def count_finished_lines(self, block: Block) -> int:
+        """The last sentence may go on in the next block, unless an empty line follows it."""
+        table = self.table(block)
+        if not table.tokens or table.block.text.endswith(b"\n\n"):
+            return block.text.count(b"\n")
+        return int(_sentence_lines(table)[-1])
 
 
 class Columns(Format):
+    """Each table has a format of its own, whose dialect has the separator that its rows showed."""
+
+    splitter_type = Splitter
+    picker_type = Picker
+
     @property
-    def separator(self) -> int:
-        """The byte between the fields of a prepared block, or BLANKS."""
-        if self.dialect.is_quoted:
-            return ord(MARK)
-        return TAB if self.dialect.separator == "\t" else BLANKS
+    def remembered_options(self) -> dict[str, Any]:
+        return {"separator": self.dialect.separator}
 
-    def likely_separator(self, rows: list[bytes]) -> str | None:
-        """What --separator should have been, to judge by the first rows."""
-        if mark := likely_punctuation(rows):
-            return mark
-        return "tab" if has_spaces_between_tabs(rows) else None
+    def header_of(self, first: Block) -> Header | None:
+        names = needed_names(self.dialect)
+        if not names:
+            return None
+        header = find_header(first, names, self.dialect.separator)
+        if header is None:
+            cause = f"no row here has the column names {', '.join(map(to_str, names))}"
+            raise first.error(f"{cause}; give --columns the file's own names, or numbers from 0", 0)
+        return header
 
-    def prepared(self, block: Block) -> Block:
-        """The block, ready to be split at `separator`."""
-        if self.dialect.is_quoted:
-            return block._replace(text=marked(block.text, str(self.dialect.separator)))
-        if block.first_line == 1 and self.dialect.separator is None:
-            self._require_blanks_between_columns(block)
-        return block
-
-    def _require_blanks_between_columns(self, block: Block) -> None:
-        if likely := self.likely_separator(first_rows(block.text)):
-            cause = f"the columns seem to be separated by '{likely}'"
-            raise block.error(f"{cause}; give --separator '{likely}', or else --separator space", 0)
-
-    def _require_equal_widths(self, table: Table) -> None:
-        row = table.first_of_other_width(table.columns)
-        if row is None:
-            return
-        cause = f"this row has {count(table.width(row), 'column')} but the file's first row has {table.columns}"
-        advice = "give every row the same columns"
-        if self.separator == BLANKS:
-            advice += "; if tokens hold spaces, separate columns with tabs and give --separator tab"
-        raise table.error(f"{cause}; {advice}", row)
-
-    def _split(self, block: Block) -> Table:
-        return Table(block, split_cells(block.text, self.separator), self, functools.partial(self._split, block))
+    def cleaned(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        """For a subclass to change what follows the header."""
+        return blocks
 
     def read(self, blocks: Iterable[Block]) -> Iterator[Table]:
-        columns = 0  # until a row comes that is no -DOCSTART-
-        for block in blocks:
-            table = self._split(self.prepared(block))
-            if not columns and (row := table.first_ordinary(range(table.tokens))) is not None:
-                columns = table.width(row)
-            table.columns = columns
-            self._require_equal_widths(table)
-            if table.tokens:
+        """With --sentences, the blocks may end at any line."""
+        blocks = iter(blocks)
+        first = next(blocks, None)
+        if first is None:
+            return
+        dialect = self.dialect
+        if header := self.header_of(first):
+            first = header.taken_from(first)
+            if header.separator != " " and len(header.names) > 1:
+                dialect = dialect._replace(separator=header.separator)
+        blocks = self.cleaned(itertools.chain([first], blocks))
+        first = next(blocks)
+        picker = self.picker_type(dialect, header.names if header else [])
+        maker = _TableMaker(self.splitter_type(first, dialect, Columns), picker)
+
+        blocks = itertools.chain([first], blocks)
+        if dialect.sentences is not None:
+            blocks = recut(blocks, maker.count_finished_lines)
+        for table in map(maker.table, blocks):
+            if header:
+                table.header, header = header, None
+            if table.tokens or table.comments or table.header:
                 yield table

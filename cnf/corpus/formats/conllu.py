@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from cnf.corpus.column import read_column
-from cnf.corpus.formats.base import Dialect, Format
+from cnf.corpus.dialect import Dialect
+from cnf.corpus.formats.base import Format
 from cnf.corpus.table import TAB, Cells, Table, split_cells
 from cnf.corpus.text import Block
 from cnf.corpus.writer import replace_column
@@ -29,12 +30,16 @@ def has_conllu_suffix(path: str) -> bool:
     return path.lower().removesuffix(".gz").endswith(".conllu")
 
 
+def opens_as_conllu(first: Block) -> bool:
+    return bool(_OPENING.match(first.text))
+
+
 def is_conllu(path: str, first: Block, dialect: Dialect) -> bool:
     """A file with no telling name, such as standard input, counts only where CoNLL-U is expected."""
     if has_conllu_suffix(path):
         return True
     is_expected = dialect.predict is not None and dialect.separator is None
-    return is_expected and bool(_OPENING.match(first.text))
+    return is_expected and opens_as_conllu(first)
 
 
 def _find_words(block: Block, lines: Cells) -> np.ndarray:
@@ -86,7 +91,7 @@ def _with_values_last(table: Table, key: bytes) -> Table:
     starts = len(table.block.text) + values.starts
     last_fields = table.cells.row_starts[1:] - 1
     table.cells.fields[last_fields] = np.stack([starts[:-1], starts[1:] - 1], axis=1)[column.ids]
-    table.cells = table.cells._replace(text=np.concatenate([table.cells.text, values.text]))
+    table.whole_rows = table.cells = table.cells._replace(text=np.concatenate([table.cells.text, values.text]))
     return table
 
 

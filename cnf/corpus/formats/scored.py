@@ -3,9 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from cnf.corpus.formats.base import Dialect
+import numpy as np
+
+from cnf.corpus.column import read_column
+from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.columns import Columns
-from cnf.corpus.separators import MARK, likely_punctuation
+from cnf.corpus.header import GUESS_NAME, Header, find_header
+from cnf.corpus.picks import Picker
+from cnf.corpus.quoting import MARK
+from cnf.corpus.separators import first_rows
+from cnf.corpus.splitter import Splitter
 from cnf.corpus.table import Table
 from cnf.corpus.text import Block
 from cnf.errors import OptionError, count
@@ -16,17 +23,18 @@ _PROBABILITY = rb"[01]\.\d{6}"
 _HEADING = re.compile(rb"\n# (?:0 )?" + _PROBABILITY + rb"(?=\n)")
 _LOWER_RANK = re.compile(rb"\n# [1-9]\d* " + _PROBABILITY + rb"(?:\n.+)+")
 _MARGINALS = re.compile(rb"/" + _PROBABILITY + rb"(?:[ \t]\S+/" + _PROBABILITY + rb")*(?=\n)")
-_LONGEST_HEADING = 20
+_VERBOSE_START = re.compile(rb"(?:(?:#.*)?\n)*?# (?:0 )?" + _PROBABILITY + rb"\n")
+_ROW_WITH_NO_TAB = re.compile(rb"(?m)^[^\t\n]+$")
 # The ways to write the default delimiter
 _BLANK_DELIMITERS = (" ", r"\s", r"\s+", " +")
 
 
 def _without_probabilities(blocks: Iterable[Block]) -> Iterator[Block]:
     """cnftagger's -v and -n output as plain output, with every row on the line where it was."""
-    is_verbose = False
+    is_verbose = None  # until a row comes
     for block in blocks:
-        if block.first_line == 1 and _HEADING.match(b"\n" + block.text[:_LONGEST_HEADING]):
-            is_verbose = True
+        if is_verbose is None and re.search(rb"(?m)^[^#\n]", block.text):
+            is_verbose = bool(_VERBOSE_START.match(block.text))
         if is_verbose:
             text = _LOWER_RANK.sub(lambda found: b"\n" * found[0].count(b"\n"), b"\n" + block.text)
             text = _HEADING.sub(b"\n", text)
@@ -34,11 +42,11 @@ def _without_probabilities(blocks: Iterable[Block]) -> Iterator[Block]:
         yield block
 
 
-def _without_boundaries(block: Block, separators: bytes) -> Block:
+def _without_boundaries(block: Block, separator: str | None) -> Block:
     """A row whose first field is -X- ends a sentence, so it is emptied."""
     if b"-X-" not in block.text:
         return block
-    row = re.compile(rb"\n[ \t]*-X-(?![^\n" + re.escape(separators) + rb"]).*")
+    row = re.compile(rb"\n[ \t]*-X-(?![^\n \t" + re.escape(to_bytes(separator or "")) + rb"]).*")
     return block._replace(text=row.sub(b"\n", b"\n" + block.text)[1:])
 
 
@@ -47,20 +55,55 @@ def require_both_sides(tables: Iterable[Table], layers: int) -> Iterator[Table]:
         if 0 < table.columns < 2 * layers:
             needs = "a gold and a guessed label" if layers == 1 else f"{layers} gold and {layers} guessed labels"
             raise table.error_in_every_row(f"a row needs {needs}, but has {count(table.columns, 'column')}")
-        yield table
+        if table.tokens:
+            yield table
+
+
+class _ScoredSplitter(Splitter):
+    keeps_empty_ends = False  # no guess is empty
+
+    def prepared(self, block: Block) -> Block:
+        """`cnftagger TEMPLATE MODEL` joins columns with spaces, until a token holds one; and then with tabs."""
+        if self.dialect.separator is None and b"\t" in block.text and b" " in block.text:
+            block = block._replace(text=_ROW_WITH_NO_TAB.sub(lambda row: b"\t".join(row[0].split()), block.text))
+        return super().prepared(block)
+
+
+def _share_among(table: Table, column: int, other: int) -> float:
+    """The share of a column's tokens whose value the other column has too."""
+    values = read_column(table, column)
+    others = set(read_column(table, other).word_list())
+    return float(np.array([value in others for value in values.word_list()]).take(values.ids).mean())
+
+
+class _ScoredPicker(Picker):
+    _adds_last: bool | None = None
+
+    def columns(self, table: Table) -> list[int]:
+        """The columns that training was given end in the gold labels; the tagger's guesses then come last."""
+        columns = super().columns(table)
+        last = table.columns - 1
+        if self._adds_last is None:
+            has_guess_picked = len(columns) > 1 and _share_among(table, columns[-2], columns[-1]) > 0.5
+            is_like_gold = _share_among(table, last, columns[-1]) > 0.5
+            self._adds_last = last not in columns and (len(columns) == 1 or (is_like_gold and not has_guess_picked))
+        return [*columns, last] if self._adds_last else columns
 
 
 class Scored(Columns):
-    def likely_separator(self, rows: list[bytes]) -> str | None:
-        """Spaces inside a token do no harm, since only the last columns count."""
-        return likely_punctuation(rows)
+    splitter_type = _ScoredSplitter
+    picker_type = _ScoredPicker
 
-    def prepared(self, block: Block) -> Block:
-        separators = to_bytes(self.dialect.separator or "") + b" \t"
-        return super().prepared(_without_boundaries(block, separators))
+    def header_of(self, first: Block) -> Header | None:
+        """The tagger's own header needs no option."""
+        if header := super().header_of(first):
+            return header
+        header = find_header(first, [GUESS_NAME], self.dialect.separator)
+        is_first_row = header is not None and not first_rows(b"\n".join([*header.titles, b""]))
+        return header if header and is_first_row and header.names[-1] == GUESS_NAME else None
 
-    def read(self, blocks: Iterable[Block]) -> Iterator[Table]:
-        return super().read(_without_probabilities(blocks))
+    def cleaned(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        return (_without_boundaries(block, self.dialect.separator) for block in _without_probabilities(blocks))
 
 
 def _compile_delimiter(delimiter: str) -> re.Pattern[bytes]:
@@ -73,29 +116,19 @@ def _compile_delimiter(delimiter: str) -> re.Pattern[bytes]:
     return pattern
 
 
-class Delimited(Scored):
-    """With conlleval's -d: a regular expression, or a lone character that stands for itself."""
-
-    def __init__(self, dialect: Dialect, delimiter: str) -> None:
-        super().__init__(dialect)
-        self._byte = to_bytes(delimiter.replace(r"\t", "\t"))
-        self._pattern = None
-        if len(self._byte) != 1:
-            self._byte = MARK
-            self._pattern = _compile_delimiter(delimiter)
-
-    @property
-    def separator(self) -> int:
-        return ord(self._byte)
-
-    def prepared(self, block: Block) -> Block:
-        if self._pattern:
-            lines = [self._pattern.sub(MARK, line) for line in block.text.split(b"\n")]
-            block = block._replace(text=b"\n".join(lines))
-        return _without_boundaries(block, self._byte)
+def _with_tabs(blocks: Iterable[Block], delimiter: str) -> Iterator[Block]:
+    """conlleval's -d is a regular expression, or a lone character that stands for itself."""
+    delimiter = delimiter.replace(r"\t", "\t")
+    pattern = _compile_delimiter(re.escape(delimiter) if len(delimiter) == 1 else delimiter)
+    for block in blocks:
+        if delimiter == "\t":
+            yield block
+        else:
+            marked_text = b"\n".join(pattern.sub(MARK, line) for line in block.text.split(b"\n"))
+            yield block._replace(text=marked_text.replace(b"\t", b" ").replace(MARK, b"\t"))
 
 
-def scored_format(dialect: Dialect, delimiter: str | None) -> Scored:
+def read_scored(blocks: Iterable[Block], dialect: Dialect, delimiter: str | None) -> Iterator[Table]:
     if delimiter is None or delimiter in _BLANK_DELIMITERS:
-        return Scored(dialect)
-    return Delimited(dialect, delimiter)
+        return Scored(dialect).read(blocks)
+    return Scored(dialect._replace(separator="\t")).read(_with_tabs(blocks, delimiter))

@@ -1,0 +1,92 @@
+"""--columns and --sentences: columns picked by their numbers, or by their names in a header."""
+
+import itertools
+
+import numpy as np
+
+from cnf.corpus.column import read_column
+from cnf.corpus.dialect import Dialect
+from cnf.corpus.table import Cells, Table
+from cnf.native.arrays import Ints
+from cnf.system.encoding import to_bytes, to_str
+
+_DESCRIBED_COLUMNS = 8
+_DESCRIBED_BYTES = 20
+
+
+def _is_number(pick: str) -> bool:
+    return pick.removeprefix("-").isdecimal()
+
+
+def _column_picks(dialect: Dialect) -> tuple[list[str], list[str]]:
+    """Those that a file must have, and the labels' columns where it may lack them."""
+    picks = dialect.columns.split(",") if dialect.columns else []
+    needed = max(1, dialect.least_columns) if dialect.may_lack_labels else len(picks)
+    return picks[:needed], picks[needed:]
+
+
+def needed_names(dialect: Dialect) -> list[bytes]:
+    """What a header must have. With none, no header is looked for."""
+    needed, _ = _column_picks(dialect)
+    return [to_bytes(pick) for pick in [*needed, dialect.sentences] if pick and not _is_number(pick)]
+
+
+def describe_columns(table: Table) -> str:
+    """For a message that asks the user to pick."""
+    row = table.first_ordinary(range(table.tokens)) or 0
+    columns = range(min(table.width(row), _DESCRIBED_COLUMNS))
+    return ", ".join(f"{column} is '{to_str(table.field(row, column)[:_DESCRIBED_BYTES])}'" for column in columns)
+
+
+def _picked_cells(cells: Cells, columns: list[int]) -> Cells:
+    """A short -DOCSTART- row repeats its last field."""
+    fields = np.minimum(cells.row_starts[:-1, None] + np.array(columns), cells.row_starts[1:, None] - 1)
+    row_starts = np.arange(0, fields.size + 1, len(columns), dtype=np.int32)
+    return cells._replace(fields=cells.fields[fields.reshape(-1)], row_starts=row_starts)
+
+
+def _sentence_starts(table: Table, column: int) -> Ints:
+    """Those at empty lines, and one at each new value of the column. An empty cell repeats the value above it."""
+    values = read_column(table, column)
+    is_filled = np.array(list(map(bool, values.word_list())), bool).take(values.ids)
+    rows = np.flatnonzero(is_filled)
+    new_rows = rows[np.diff(values.ids[rows], prepend=-1) != 0]
+    return np.union1d(table.cells.sentence_starts, new_rows).astype(np.int32)
+
+
+class Picker:
+    def __init__(self, dialect: Dialect, header: list[bytes]) -> None:
+        self._dialect = dialect
+        self._header = header
+
+    def _find(self, pick: str, table: Table) -> int | None:
+        """A negative number counts from the right. R's header has no name for its first column, of row numbers."""
+        if _is_number(pick):
+            number = int(pick)
+            return number % table.columns if -table.columns <= number < table.columns else None
+        if to_bytes(pick) not in self._header:
+            return None
+        column = self._header.index(to_bytes(pick)) + max(0, table.columns - len(self._header))
+        return column if column < table.columns else None
+
+    def _require(self, pick: str, table: Table, option: str) -> int:
+        column = self._find(pick, table)
+        if column is None:
+            cause = f"there is no column {pick}: {describe_columns(table)}"
+            raise table.error_in_every_row(f"{cause}; give {option} as this file needs")
+        return column
+
+    def columns(self, table: Table) -> list[int]:
+        needed, optional = _column_picks(self._dialect)
+        present = itertools.takewhile(lambda pick: self._find(pick, table) is not None, optional)
+        return [self._require(pick, table, "--columns") for pick in [*needed, *present]]
+
+    def arrange(self, table: Table) -> None:
+        """Give a table of whole rows the sentences and the columns that are asked for."""
+        if table.columns and self._dialect.sentences is not None:
+            starts = _sentence_starts(table, self._require(self._dialect.sentences, table, "--sentences"))
+            table.whole_rows = table.cells = table.cells._replace(sentence_starts=starts)
+        if table.columns and self._dialect.columns is not None:
+            columns = self.columns(table)
+            table.cells = _picked_cells(table.cells, columns)
+            table.columns = len(columns)
