@@ -156,6 +156,7 @@ class _Sentences(Table):
         is_new = np.diff(self._starts, prepend=-1) > 0  # empty sentences have no rows
         cells = Cells(as_array(text), fields, row_starts, self._starts[is_new].astype(np.int32))
         super().__init__(Block(text, "the sentences", 1), cells, Columns(Dialect()), lambda: self)
+        self.format.can_pick_columns = False
         self.columns = columns
 
     def error(self, cause: str, row: int) -> DataError:

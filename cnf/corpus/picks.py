@@ -12,6 +12,9 @@ from cnf.system.encoding import to_bytes, to_str
 
 _DESCRIBED_COLUMNS = 8
 _DESCRIBED_BYTES = 20
+# A running index goes up by one from this share of the rows to the next in their sentence, in at least so many rows.
+_INDEX_SHARE = 0.9
+_INDEX_ROWS = 20
 
 
 def _is_number(pick: str) -> bool:
@@ -36,6 +39,23 @@ def describe_columns(table: Table) -> str:
     row = table.first_ordinary(range(table.tokens)) or 0
     columns = range(min(table.width(row), _DESCRIBED_COLUMNS))
     return ", ".join(f"{column} is '{to_str(table.field(row, column)[:_DESCRIBED_BYTES])}'" for column in columns)
+
+
+def _is_running_index(table: Table, column: int) -> bool:
+    rows = np.setdiff1d(np.arange(1, min(table.tokens, 10 * _INDEX_ROWS)), table.cells.sentence_starts).tolist()
+    pairs = [(table.field(row - 1, column), table.field(row, column)) for row in rows]
+    steps = sum(above.isdigit() and own.isdigit() and float(own) == float(above) + 1 for above, own in pairs)
+    return steps >= max(_INDEX_ROWS, _INDEX_SHARE * len(rows))
+
+
+def require_more_than_an_index(table: Table, read: set[int], labels: int) -> None:
+    """For a file's first table. A template reads the columns `read`, and the last `labels` are no choice for it."""
+    has_choice = table.format.can_pick_columns and table.columns - labels > len(read)
+    if not (read and has_choice and table.field(table.tokens - 1, min(read)).isdigit()):
+        return
+    if all(_is_running_index(table, column) for column in read):
+        cause = f"the template reads only a running index: column {describe_columns(table)}"
+        raise table.error_in_every_row(f"{cause}; pick the words, and then the labels, with --columns")
 
 
 def _picked_cells(cells: Cells, columns: list[int]) -> Cells:

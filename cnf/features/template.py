@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple, TypeVar
 
+from cnf.corpus.picks import require_more_than_an_index
 from cnf.corpus.table import Table
 from cnf.errors import TemplateError, count
 from cnf.features.macros import Macro, Word, WordVector
@@ -61,6 +62,10 @@ class Template(NamedTuple):
         """How many columns a file needs for these lines."""
         return max((macro.columns.stop for line in self.lines for macro in line.macros), default=0)
 
+    @property
+    def columns_read(self) -> set[int]:
+        return {column for line in self.lines for macro in line.macros for column in macro.columns}
+
     def gates(self) -> dict[str, float]:
         """The starting Σθ of each gate. Lines with one id share a gate; dense inputs and plain text have none."""
         gates: dict[str, float] = {}
@@ -108,6 +113,7 @@ class Template(NamedTuple):
                     cause = f"{line.text} reads column {last}, which is {what} in {data}"
                     advice = f"it has {count(columns, 'column')} before the label, counted from 0"
                     raise TemplateError(f"{cause}; {advice}", self.file, line.number)
+        require_more_than_an_index(table, self.columns_read, labels=layers)
 
     def require_readable(self, table: Table, with_labels: bool = False) -> None:
         """The same for data to tag, which is then at fault."""
@@ -119,6 +125,8 @@ class Template(NamedTuple):
         if 0 < table.columns < needed:
             cause = f"this row has {count(table.columns, 'column')} but the template reads {self.columns}"
             raise table.error_in_every_row(f"{cause}; {advice}")
+        if table.format.can_pick_columns and table.block.first_line == 1:
+            require_more_than_an_index(table, self.columns_read, labels=0)
 
     def _count_features(self) -> Counter[tuple]:
         return Counter(_features_of(line) for line in self.lines if not line.name[1:].startswith(EXPORTED))

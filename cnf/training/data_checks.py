@@ -1,21 +1,25 @@
 """The mistakes in training data that show at once: missing columns, and a last column that is no labels."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Set
 
 import numpy as np
 
-from cnf.corpus.column import read_labels
+from cnf.corpus.column import LabelColumn, read_column, read_labels
+from cnf.corpus.picks import describe_columns
 from cnf.corpus.table import Table
 from cnf.errors import DataError, count, warn
 from cnf.heads.design import Design
 from cnf.labels.gold import GoldLabels
 from cnf.labels.notation import ROLES, notation_of_names
+from cnf.labels.partial import ANY
 from cnf.native.arrays import Ints
 from cnf.system.encoding import to_str
 
 _HEADINGS = set(
     b"word words token tokens form text char sentence label labels tag tags pos chunk ner class entity".split()
 )
+_LONE_QUESTION_MARK = re.compile(rb"\?[ \t\x1f]*\n")  # at the end of a row
 _FEW_LABELS = 50  # are never taken for words
 
 
@@ -57,6 +61,8 @@ def _check_first_table(table: Table, design: Design) -> None:
     if layers > 1 and table.columns <= layers:
         raise table.error(f"--layers {layers} leaves no words in a row of {count(table.columns, 'column')}", 0)
     design.template.require_trainable(table, layers)
+    if design.options.predict and not table.format.names_its_label:
+        warn(table.error("--predict has no effect, since this is not CoNLL-U", 0))
     if _seems_to_have_more_layers(table, design):
         warn(table.error(f"there seem to be more than {layers} label columns; see --layers", 0))
     ids, labels = read_labels(table, -1)
@@ -71,16 +77,49 @@ def _check_first_table(table: Table, design: Design) -> None:
         raise table.error(f"{cause}; the labels must come last, or be picked with --columns", 0)
 
 
-def checked_for_training(tables: Iterable[Table], design: Design, name: str) -> Iterator[Table]:
+def _share_of_words(table: Table, labels: LabelColumn, label: bytes) -> float:
+    """Of the tokens that have this label, the share that hold a letter or a digit."""
+    ids, names = labels
+    if label not in names:
+        return 0.0
+    words = read_column(table, 0)
+    is_word = np.array([any(map(str.isalnum, to_str(word))) for word in words.word_list()])
+    return float(is_word.take(words.ids[ids == names.index(label)]).mean())
+
+
+def _require_no_open_labels(table: Table) -> None:
+    """As a part of speech, ? is on punctuation. Where the task is to restore punctuation, . is on words too."""
+    if (
+        not _LONE_QUESTION_MARK.search(table.block.text)
+        and not table.format.dialect.columns
+        and not table.format.names_its_label
+    ):
+        return
+    labels = ids, names = read_labels(table, -1)
+    if _share_of_words(table, labels, ANY) > 0.5 and _share_of_words(table, labels, b".") <= 0.5:
+        advice = "give --partial if it means that the label is not known, or --no-partial to learn it"
+        raise table.error(f"the label ? is on words; {advice}", int(np.argmax(ids == names.index(ANY))))
+
+
+def checked_for_training(tables: Iterable[Table], design: Design, name: str, fixed: Set[str]) -> Iterator[Table]:
+    """`fixed` are the options that were given."""
     is_checked = False
-    for table in tables:
-        if table.tokens and table.columns and not is_checked:
+    for table in filter(lambda table: table.tokens, tables):
+        if table.columns and not is_checked:
             _check_first_table(table, design)
             is_checked = True
-        if table.tokens:
-            yield table
+        if "partial" not in fixed and not design.options.mentions:
+            _require_no_open_labels(table)
+        yield table
     if not is_checked:
         raise DataError("has no sentences; write one token a line, with its label last", name)
+
+
+def require_choice_of_labels(first: Table, gold: GoldLabels, design: Design) -> None:
+    has_unread_columns = first.columns - design.options.layers > max(1, len(design.template.columns_read))
+    if len(gold.names) == 1 and first.format.can_pick_columns and has_unread_columns:
+        cause = f"the last column holds only {to_str(gold.names[0])}: column {describe_columns(first)}"
+        raise first.error_in_every_row(f"{cause}; pick the words, and then the labels, with --columns")
 
 
 def require_shared_label(dev: list[Table], gold: GoldLabels) -> None:

@@ -1,5 +1,6 @@
 """Train a model, from a recipe and its data to the finished weights."""
 
+import itertools
 from collections.abc import Set
 
 import numpy as np
@@ -11,7 +12,7 @@ from cnf.hashing.index import ABSENT
 from cnf.model.data import Calibration, ModelData
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
-from cnf.training.data_checks import require_shared_label
+from cnf.training.data_checks import require_choice_of_labels, require_shared_label
 from cnf.training.dataset import read_dataset
 from cnf.training.recipe import Recipe, Source
 from cnf.training.run import Run
@@ -145,7 +146,11 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
         tables, held_out = split_off(list(tables), design.options.layers, dev)
     elif dev:
         held_out = list(recipe.read(dev))
-    data = read_dataset(design.new_extractor(), tables, design.options, threads, old)
+    tables = iter(tables)
+    first = next(tables)
+    data = read_dataset(design.new_extractor(), itertools.chain([first], tables), design.options, threads, old)
+    if not old:
+        require_choice_of_labels(first, data.gold, design)
     if held_out:
         require_shared_label(held_out, data.gold)
     design = design._replace(options=design.options._replace(**data.remembered_options))

@@ -44,7 +44,7 @@ class Recipe(NamedTuple):
             usual_separator=self.old.options.get("separator") if self.old else None,
             least_columns=self.design.template.columns + options.layers,
         )
-        return checked_for_training(source.tables(dialect), self.design, source.name)
+        return checked_for_training(source.tables(dialect), self.design, source.name, self.fixed)
 
 
 def _new_design(template: Template, given: Mapping[str, Any], vectors: str | None) -> Design:

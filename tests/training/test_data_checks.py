@@ -1,8 +1,10 @@
 from pathlib import Path
 
 import pytest
-from helpers import failure, read_sentences, write, write_sentences
+from helpers import failure, read_sentences, run, write, write_sentences
 from samples import TRAIN_BYTES
+
+import cnf
 
 
 @pytest.mark.parametrize(
@@ -30,3 +32,33 @@ def test_columns_in_the_wrong_order():
         ),
         "m",
     )
+
+
+INDEXED = "1 the O\n2 Grey B-SHIP\n3 Gull I-SHIP\n4 left O\n\n" * 8
+
+
+def test_a_template_that_reads_only_an_index():
+    message = failure("cnflearn", "ner", write("d", INDEXED), "m")
+    assert "d:1: the template reads only a running index: column 0 is '1', 1 is 'the'" in message
+    assert "--columns" in message
+    run("cnflearn", "--columns", "0,2", "ner", "d", "m")
+    run("cnflearn", "ner", write("words", "the O\nGrey B-SHIP\n"), "m")
+    assert "running index" in failure("cnftagger", "-m", "m", "d")
+
+
+def test_one_label_beside_other_columns():
+    data = write("d", INDEXED.replace("P\n", "P -\n").replace("O\n", "O -\n"))
+    assert "d:1: the last column holds only -" in failure("cnflearn", write("t", "U:%x[0,1]"), data, "m")
+    run("cnflearn", "ner", write("d", "the O\n"), "m")
+
+
+def test_a_forgotten_partial():
+    data = write("d", "the O\nGrey ?\n? ?\nGull ?\nAsh B-LOC\n\n")
+    assert "d:2: the label ? is on words; give --partial" in failure("cnflearn", "ner", data, "m")
+    assert "?" not in cnf.train("ner", data, partial=True).labels
+    assert "?" in cnf.train("pos", write("d", "Grey ?\nGull N\n"), partial=False).labels
+
+
+@pytest.mark.parametrize("rows", ["Why ADV\n? ?\n\nNo INTJ\n. .\n", "why ?\n\nit O\nis .\n"])
+def test_a_question_mark_may_be_a_tag(rows):
+    assert "?" in cnf.train("pos", write("d", rows)).labels

@@ -33,6 +33,8 @@ class Format(ABC):
 
     # Whether the format says which field is the label. If not, the user may have put the wrong column last.
     names_its_label = False
+    # Whether --columns could have chosen other columns
+    can_pick_columns = False
     # Whether a known label may be a choice such as A|B
     has_choices = True
     # What a row has where it has no label, and whether that says "none" or "not known"

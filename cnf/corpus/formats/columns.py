@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cnf.corpus.comments import Comments
+from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.base import Format
 from cnf.corpus.header import Header, find_header
 from cnf.corpus.picks import Picker, needed_names
@@ -52,6 +53,10 @@ class Columns(Format):
 
     splitter_type = Splitter
     picker_type = Picker
+
+    def __init__(self, dialect: Dialect) -> None:
+        super().__init__(dialect)
+        self.can_pick_columns = dialect.columns is None
 
     @property
     def remembered_options(self) -> dict[str, Any]:
