@@ -1,11 +1,10 @@
 """The mistakes in training data that show at once: missing columns, and a last column that is no labels."""
 
-import re
 from collections.abc import Iterable, Iterator, Set
 
 import numpy as np
 
-from cnf.corpus.column import LabelColumn, read_column, read_labels
+from cnf.corpus.column import Column, LabelColumn, read_column, read_labels
 from cnf.corpus.picks import describe_columns
 from cnf.corpus.table import Table
 from cnf.errors import DataError, count, warn
@@ -19,7 +18,6 @@ from cnf.system.encoding import to_str
 _HEADINGS = set(
     b"word words token tokens form text char sentence label labels tag tags pos chunk ner class entity".split()
 )
-_LONE_QUESTION_MARK = re.compile(rb"\?[ \t\x1f]*\n")  # at the end of a row
 _FEW_LABELS = 50  # are never taken for words
 
 
@@ -77,26 +75,24 @@ def _check_first_table(table: Table, design: Design) -> None:
         raise table.error(f"{cause}; the labels must come last, or be picked with --columns", 0)
 
 
-def _share_of_words(table: Table, labels: LabelColumn, label: bytes) -> float:
+def _share_of_words(words: Column, labels: LabelColumn, label: bytes) -> float:
     """Of the tokens that have this label, the share that hold a letter or a digit."""
     ids, names = labels
     if label not in names:
         return 0.0
-    words = read_column(table, 0)
     is_word = np.array([any(map(str.isalnum, to_str(word))) for word in words.word_list()])
     return float(is_word.take(words.ids[ids == names.index(label)]).mean())
 
 
-def _require_no_open_labels(table: Table) -> None:
+def _require_no_open_labels(table: Table, word_column: int) -> None:
     """As a part of speech, ? is on punctuation. Where the task is to restore punctuation, . is on words too."""
-    if (
-        not _LONE_QUESTION_MARK.search(table.block.text)
-        and not table.format.dialect.columns
-        and not table.format.names_its_label
-    ):
+    if ANY not in table.block.text:
         return
     labels = ids, names = read_labels(table, -1)
-    if _share_of_words(table, labels, ANY) > 0.5 and _share_of_words(table, labels, b".") <= 0.5:
+    if ANY not in names:
+        return
+    words = read_column(table, word_column)
+    if _share_of_words(words, labels, ANY) > 0.5 and _share_of_words(words, labels, b".") <= 0.5:
         advice = "give --partial if it means that the label is not known, or --no-partial to learn it"
         raise table.error(f"the label ? is on words; {advice}", int(np.argmax(ids == names.index(ANY))))
 
@@ -109,7 +105,7 @@ def checked_for_training(tables: Iterable[Table], design: Design, name: str, fix
             _check_first_table(table, design)
             is_checked = True
         if "partial" not in fixed and not design.options.mentions:
-            _require_no_open_labels(table)
+            _require_no_open_labels(table, min(design.template.columns_read, default=0))
         yield table
     if not is_checked:
         raise DataError("has no sentences; write one token a line, with its label last", name)
