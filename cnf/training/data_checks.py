@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Set
 
 import numpy as np
 
-from cnf.corpus.column import Column, LabelColumn, read_column, read_labels
+from cnf.corpus.column import read_labels
 from cnf.corpus.picks import describe_columns
 from cnf.corpus.table import Table
 from cnf.errors import DataError, count, warn
@@ -18,6 +18,7 @@ from cnf.system.encoding import to_str
 _HEADINGS = set(
     b"word words token tokens form text char sentence label labels tag tags pos chunk ner class entity".split()
 )
+_SAMPLE_ROWS = 100  # of a table, for each label
 _FEW_LABELS = 50  # are never taken for words
 
 
@@ -75,45 +76,50 @@ def _check_first_table(table: Table, design: Design) -> None:
         raise table.error(f"{cause}; the labels must come last, or be picked with --columns", 0)
 
 
-def _share_of_words(words: Column, labels: LabelColumn, label: bytes) -> float:
-    """Of the tokens that have this label, the share that hold a letter or a digit."""
-    ids, names = labels
-    if label not in names:
-        return 0.0
-    is_word = np.array([any(map(str.isalnum, to_str(word))) for word in words.word_list()])
-    return float(is_word.take(words.ids[ids == names.index(label)]).mean())
-
-
-def _require_no_open_labels(table: Table, word_column: int) -> None:
+class _QuestionMarks:
     """As a part of speech, ? is on punctuation. Where the task is to restore punctuation, . is on words too."""
-    if ANY not in table.block.text:
-        return
-    labels = ids, names = read_labels(table, -1)
-    if ANY not in names:
-        return
-    words = read_column(table, word_column)
-    if _share_of_words(words, labels, ANY) > 0.5 and _share_of_words(words, labels, b".") <= 0.5:
-        advice = "give --partial if it means that the label is not known, or --no-partial to learn it"
-        raise table.error(f"the label ? is on words; {advice}", int(np.argmax(ids == names.index(ANY))))
+
+    def __init__(self, word_column: int) -> None:
+        self._word_column = word_column
+        self._balance = {ANY: 0, b".": 0}  # the words that have the label, less the other tokens that have it
+        self._first: DataError | None = None
+
+    def add(self, table: Table) -> None:
+        if ANY not in table.block.text and self._first is None:
+            return
+        ids, names = read_labels(table, -1)
+        for label in self._balance.keys() & names:
+            rows = np.flatnonzero(ids == names.index(label))[:_SAMPLE_ROWS].tolist()
+            on_words = [row for row in rows if any(map(str.isalnum, to_str(table.field(row, self._word_column))))]
+            self._balance[label] += 2 * len(on_words) - len(rows)
+            if label == ANY and on_words and self._first is None:
+                advice = "give --partial if it means that the label is not known, or --no-partial to learn it"
+                self._first = table.error(f"the label ? is on words; {advice}", on_words[0])
+
+    def require_tag(self) -> None:
+        if self._first and self._balance[ANY] > 0 >= self._balance[b"."]:
+            raise self._first
 
 
 def checked_for_training(tables: Iterable[Table], design: Design, name: str, fixed: Set[str]) -> Iterator[Table]:
     """`fixed` are the options that were given."""
     is_checked = False
+    question_marks = _QuestionMarks(min(design.template.columns_read, default=0))
     for table in filter(lambda table: table.tokens, tables):
         if table.columns and not is_checked:
             _check_first_table(table, design)
             is_checked = True
         if "partial" not in fixed and not design.options.mentions:
-            _require_no_open_labels(table, min(design.template.columns_read, default=0))
+            question_marks.add(table)
         yield table
+    question_marks.require_tag()
     if not is_checked:
         raise DataError("has no sentences; write one token a line, with its label last", name)
 
 
 def require_choice_of_labels(first: Table, gold: GoldLabels, design: Design) -> None:
     has_unread_columns = first.columns - design.options.layers > max(1, len(design.template.columns_read))
-    if len(gold.names) == 1 and first.format.can_pick_columns and has_unread_columns:
+    if len(gold.names) == 1 < gold.tokens and first.format.can_pick_columns and has_unread_columns:
         cause = f"the last column holds only {to_str(gold.names[0])}: column {describe_columns(first)}"
         raise first.error_in_every_row(f"{cause}; pick the words, and then the labels, with --columns")
 
