@@ -12,6 +12,7 @@ LAYERS = [
     "native",
     "hashing",
     "labels",
+    "text",
     "corpus",
     "network",
     "features",

@@ -1,0 +1,86 @@
+"""What kind of character each code point is, as far as cutting text goes."""
+
+import unicodedata
+
+import numpy as np
+
+from cnf.native.arrays import Bytes, Ints
+
+# The kinds. 0 is a character that has not been looked up yet.
+BLANK = 1
+UPPER = 2
+LOWER = 3
+CASELESS = 4  # a letter of a script with no case
+DIGIT = 5
+UNSPACED = 6  # a letter of a script that sets no spaces between words
+MARK = 7  # it belongs to the character before it
+JOINER = 8  # so does this, and it may also join two emoji into one
+FLAG = 9  # two of these are one flag
+STOP = 10  # it may end a sentence, before a blank
+FULL_WIDTH_STOP = 11  # it needs no blank
+CLOSER = 12  # a quotation mark or a bracket that may follow a stop
+SYMBOL = 13
+
+_UNSPACED_SCRIPTS = (
+    *("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "BOPOMOFO"),
+    *("THAI", "LAO", "KHMER", "MYANMAR"),
+)
+_KINDS_OF_CHARACTERS = {
+    **dict.fromkeys(".!?…।؟", STOP),
+    **dict.fromkeys("。！？", FULL_WIDTH_STOP),
+    **dict.fromkeys("\"'", CLOSER),
+    "\u200d": JOINER,
+}
+_KINDS_OF_RANGES = {
+    range(0x1160, 0x1200): MARK,  # the vowels and finals of a Hangul syllable
+    range(0xFF9E, 0xFFA0): MARK,  # half-width voicing marks
+    range(0x1F1E6, 0x1F200): FLAG,
+    range(0x1F3FB, 0x1F400): MARK,  # skin tones
+    range(0x20000, 0x40000): UNSPACED,  # ideographs, even those newer than Python's tables
+}
+_KINDS_OF_CATEGORIES = {
+    **dict.fromkeys(["Lu", "Lt"], UPPER),
+    **dict.fromkeys(["Lo", "Lm"], CASELESS),
+    **dict.fromkeys(["Nd", "Nl", "No"], DIGIT),
+    **dict.fromkeys(["Mn", "Mc", "Me", "Cf"], MARK),
+    **dict.fromkeys(["Pe", "Pf"], CLOSER),
+    "Ll": LOWER,
+}
+_KINDS = np.zeros(0x110000, np.uint8)
+
+
+def _kind_of(code: int) -> int:
+    character = chr(code)
+    if character.isspace():
+        return BLANK
+    if character in _KINDS_OF_CHARACTERS:
+        return _KINDS_OF_CHARACTERS[character]
+    for codes, kind in _KINDS_OF_RANGES.items():
+        if code in codes:
+            return kind
+    kind = _KINDS_OF_CATEGORIES.get(unicodedata.category(character), SYMBOL)
+    is_unspaced = unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS) and not character.isdecimal()
+    return UNSPACED if is_unspaced and kind in (CASELESS, DIGIT) else kind
+
+
+_KINDS[:128] = list(map(_kind_of, range(128)))
+
+
+def codes_of(text: str) -> Ints:
+    """JSON may hold half a surrogate pair, which is then a character like any other."""
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
+
+
+def kinds_of(codes: Ints) -> Bytes:
+    kinds = _KINDS.take(codes)
+    if kinds.all():
+        return kinds
+    new_codes = np.unique(codes[kinds == 0])
+    _KINDS[new_codes] = list(map(_kind_of, new_codes.tolist()))
+    return _KINDS.take(codes)
+
+
+def is_unspaced(codes: Ints) -> np.ndarray:
+    """Whether each character is written with no space beside it, as Chinese and its punctuation are."""
+    is_wide_form = ((codes >= 0x3001) & (codes < 0x3040)) | ((codes > 0xFF00) & (codes < 0xFF66))
+    return is_wide_form | (kinds_of(codes) == UNSPACED)
