@@ -10,6 +10,7 @@ from cnf.errors import DataError, count
 from cnf.labels.notation import STANDARD, Notation
 from cnf.labels.partial import alternatives
 from cnf.native.arrays import Ints2, Longs
+from cnf.system.encoding import to_str
 
 
 class GoldLabels(NamedTuple):
@@ -40,6 +41,9 @@ class GoldLabels(NamedTuple):
         """It names the first token that has the label."""
         return self.error(cause, int((self.ids == self.names.index(label)).any(axis=0).argmax()))
 
-    def violation_warning(self, tokens: Longs, scheme: str, outcome: str = "read as conlleval does") -> DataError:
+    def violation_warning(
+        self, tokens: Longs, scheme: str, outcome: str = "read as conlleval does", layer: int = 0
+    ) -> DataError:
         first = int(tokens[0]) if len(tokens) else 0
-        return self.error(f"{count(len(tokens), 'label')} broke {scheme}, from here on; {outcome}", first)
+        label = to_str(self.names[self.ids[layer, first]])
+        return self.error(f"{count(len(tokens), 'label')} broke {scheme}, from this {label} on; {outcome}", first)

@@ -124,10 +124,9 @@ def _are_lone_roles(roles: Mapping[bytes, re.Match[bytes]], counts: LabelCounts)
 
 
 def _are_typed_roles(roles: Mapping[bytes, re.Match[bytes]], counts: LabelCounts) -> bool:
-    """Most labels or most tokens must have one. Without B or I, as in size-S and size-M, only S-PER's form counts."""
-    is_standard = all(STANDARD.respelled(label) == label for label in roles)
-    if not (is_standard or _letters(roles) & set(b"BI")):
-        return False
+    """Most labels or most tokens must have one. Without B or I, as in E-MAIL or size-S, all must be like S-PER."""
+    if not _letters(roles) & set(b"BI"):
+        return all(label in roles and STANDARD.respelled(label) == label for label in counts)
     types = {role["type"] for role in roles.values()}
     fitting = [label for label in counts if label in roles or label in types]
     return len(fitting) > len(counts) / 2 or sum(counts[label] for label in fitting) > sum(counts.values()) / 2

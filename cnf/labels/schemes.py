@@ -102,15 +102,12 @@ def find_scheme(labels: list[bytes], ids: Ints, sentence_starts: Longs, schemes:
 
     given = np.array([label[0] for label in labels], np.uint8).take(ids)
     used_prefixes = set(np.flatnonzero(np.bincount(given)).tolist())
-    fitting = [scheme for scheme in schemes if used_prefixes <= set(scheme.letters)]
     violations = {}
-    if fitting:
-        for scheme in fitting:
-            violations[scheme] = np.flatnonzero(write_prefixes(scheme, spans, places, sentence_starts) != given)
-    else:  # no scheme has all these prefixes, so the foreign ones take the blame
-        for scheme in schemes:
-            violations[scheme] = np.flatnonzero(~np.isin(given, list(scheme.letters)))
+    for scheme in sorted(schemes, key=lambda scheme: not used_prefixes <= set(scheme.letters)):
+        violations[scheme] = np.flatnonzero(write_prefixes(scheme, spans, places, sentence_starts) != given)
+        if not len(violations[scheme]):
+            break
 
     nearest = min(violations, key=lambda scheme: len(violations[scheme]))
-    is_followed = bool(fitting) and len(violations[nearest]) <= MOST_VIOLATIONS * len(spans.starts)
+    is_followed = len(violations[nearest]) <= MOST_VIOLATIONS * len(spans.starts)
     return SchemeFit(spans, type_names, types, places, nearest, violations[nearest], is_followed)

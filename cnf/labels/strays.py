@@ -7,7 +7,7 @@ import numpy as np
 from cnf.errors import DataError, count
 from cnf.labels.gold import GoldLabels
 from cnf.labels.notation import DOCUMENT_START, Notation
-from cnf.labels.partial import alternatives
+from cnf.labels.partial import ANY, alternatives
 from cnf.system.encoding import to_str
 
 # A label with no role is a slip if it is on one token, or on this share of them. With more it may be meant.
@@ -28,7 +28,7 @@ def definite_counts(gold: GoldLabels, is_partial: bool) -> Counter[bytes]:
 def _meant(label: bytes, counts: Counter[bytes], notation: Notation) -> bytes:
     if not notation.lacks_role(label):
         return notation.respelled(label)
-    if counts[label] > max(1, _MOST_SLIPS * counts.total()):
+    if label == ANY or counts[label] > max(1, _MOST_SLIPS * counts.total()):
         return label
     is_type = any(notation.split(other)[1] == label for other in counts if not notation.lacks_role(other))
     return notation.respelled(b"I-" + label if is_type else b"O")
@@ -50,6 +50,8 @@ def mend_strays(gold: GoldLabels, is_partial: bool, keeps_names: bool) -> tuple[
     doubts = []
     for label in filter(counts.__contains__, gold.names):
         meant = _meant(label, counts, notation)
+        if b" " in label and counts[label] == 1 and sum(b" " in other for other in counts) == 1:
+            doubts.append(gold.error_at(label, f"only the label {to_str(label)} holds a space; is a line end missing?"))
         if meant == label and not notation.lacks_role(label):
             continue
         if label == DOCUMENT_START:

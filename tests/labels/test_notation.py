@@ -87,6 +87,7 @@ def test_scores(gold, guess, f1):
         ("size-S size-M size-L", CLASSES),
         ("NN NP-TL -LRB- . VB-I SYM", CLASSES),
         ("O P L", RUNS),
+        ("O E-MAIL NAME", RUNS),
         ("O vitamin-b drug", RUNS),
         ("<other> <title>", RUNS),
         ("I-author author O", OPENERS),
@@ -137,6 +138,16 @@ def test_one_stray_label_is_named_and_mended(stray, meant):
     log = run("cnflearn", "ner", write_sentences("d", [[("a", "B-NP"), ("b", stray)], *sentences[:50]]), "m").stderr
     assert f"d:2: warning: the label {stray}, on 1 token, is not written as the others are".encode() in log
     assert Path("m").read_bytes() == Path("clean").read_bytes()
+
+
+@pytest.mark.parametrize("role", "SELUM")
+def test_one_role_of_another_scheme(role):
+    data = write("d", "a B-X\nb I-X\nc O\nd B-X\n\n" * 30 + f"e {role}-X\n")
+    assert (
+        f"d:151: warning: 1 label broke IOB2, from this {role}-X on".encode()
+        in run("cnflearn", "ner", data, "m").stderr
+    )
+    assert cnf.load("m").labels == ["B-X", "I-X", "O"]
 
 
 def test_a_common_label_with_no_role_is_kept():

@@ -79,6 +79,6 @@ def test_spans_may_have_lengths_that_training_never_saw():
 def test_many_violations_are_reported_too():
     data = write("d", "a B-X\nb I-X\n\n" * 10 + "c O\nb I-X\n\n" * 2)
     assert (
-        b"d:32: warning: 2 labels broke IOB2, from here on; no scheme is kept"
+        b"d:32: warning: 2 labels broke IOB2, from this I-X on; no scheme is kept"
         in run("cnflearn", "ner", data, "m").stderr
     )

@@ -68,7 +68,8 @@ class MentionTask(Task):
         else:
             self.notes.append(report)
 
-    def _read_layer(self, gold: GoldLabels, ids: Ints) -> SchemeFit:
+    def _read_layer(self, gold: GoldLabels, layer: int) -> SchemeFit:
+        ids = gold.ids[layer]
         own_counts = +gold._replace(ids=ids[None]).counts()
         if notation_of(own_counts, has_runs=self.options.scheme == "io").kind == CLASSES:
             cause = f"the label {to_str(gold.names[ids[0]])} marks no mention, and nor does the rest of its column"
@@ -80,12 +81,12 @@ class MentionTask(Task):
             cause = f"the label {label} contradicts {fit.scheme.name}, the scheme nearest to its column"
             raise gold.error(f"{cause}; mend it, or check --layers", token)
         if len(fit.violations):
-            self.doubts.append(gold.violation_warning(fit.violations, fit.scheme.name))
+            self.doubts.append(gold.violation_warning(fit.violations, fit.scheme.name, layer=layer))
         return fit
 
     def _read_layers(self, gold: GoldLabels) -> tuple[Spans, list[bytes]]:
         """The mentions of all layers, and the names of their types."""
-        fits = [self._read_layer(gold, ids) for ids in gold.ids]
+        fits = [self._read_layer(gold, layer) for layer in range(len(gold.ids))]
         spans = distinct_spans([fit.spans for fit in fits])
         if not len(spans.starts):
             raise gold.error("no label marks a mention, as B-PER would; --layers N reads the last N columns", 0)
