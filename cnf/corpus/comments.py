@@ -6,7 +6,7 @@ from collections import Counter
 
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.separators import first_rows
-from cnf.labels.notation import ROLES, Notation, notation_of
+from cnf.labels.notation import ROLES, STANDARD, Notation, notation_of
 from cnf.labels.partial import ANY
 
 _HASH_LINES = re.compile(rb"#(?<![^\n]#).*\n(?:#.*\n)*")  # with the # first, which is the quickest to search for
@@ -21,6 +21,7 @@ class Comments:
 
     def __init__(self, dialect: Dialect) -> None:
         self._separator = str(dialect.separator).encode() if dialect.is_quoted else None
+        self._expects_tabs = "\t" in (dialect.separator, dialect.usual_separator)
         self._rows: list[bytes] = []
 
     def _fields(self, line: bytes) -> list[bytes]:
@@ -43,12 +44,16 @@ class Comments:
     def _notation(self) -> Notation:
         return notation_of(self._labels)
 
-    def _ends_in_no_label(self, line: bytes) -> bool:
-        """That shows only where all the rows end in labels with roles."""
+    def _is_label(self, field: bytes) -> bool:
+        return field in self._labels or field == ANY or not STANDARD.lacks_role(field)
+
+    def ends_in_no_label(self, line: bytes) -> bool:
+        """For a line with the form of a row. It shows only where all the rows end in labels with roles."""
         notation = self._notation
-        last = self._fields(line)[-1]
-        are_all_roles = notation.kind == ROLES and not any(map(notation.lacks_role, self._labels))
-        return are_all_roles and notation.lacks_role(last) and last != ANY
+        have_roles = (
+            notation.kind == ROLES and len(self._labels) > 1 and not any(map(notation.lacks_role, self._labels))
+        )
+        return have_roles and not self._is_label(self._fields(line)[-1])
 
     def _has_form_of_rows(self, line: bytes) -> bool:
         row = self._rows[0]
@@ -57,9 +62,11 @@ class Comments:
         tabs = line.count(b"\t")
         if tabs and tabs == row.count(b"\t"):
             return True
+        if self._expects_tabs and self._has_tabs == {False} and not tabs and not line.startswith(b"# "):
+            return True  # the rows are lone tokens, which may hold spaces
         if len(self._fields(line)) != self._width:
             return False
-        return bool(tabs) in self._has_tabs or self._fields(line)[-1] in self._labels
+        return bool(tabs) in self._has_tabs or self._is_label(self._fields(line)[-1])
 
     def _is_comment(self, line: bytes) -> bool:
         line = line.strip(b" \t\n")
@@ -69,7 +76,7 @@ class Comments:
             return False
         if not self._has_form_of_rows(line):
             return True
-        return line.startswith(b"# ") and self._ends_in_no_label(line)
+        return line.startswith((b"# ", b"#\t")) and self.ends_in_no_label(line)
 
     def take_out(self, text: bytes) -> tuple[bytes, list[tuple[int, bytes]]]:
         """The text with its comments emptied, so that lines keep their numbers; and each comment, with its line."""
@@ -94,3 +101,15 @@ class Comments:
             comments.append((line_number, comment + b"\n" if _EMPTY_LINE.match(text, done) else comment))
             line_number += len(lines)
         return b"".join([*kept, text[done:]]) if comments else text, comments
+
+
+class ScoredComments(Comments):
+    """A tagger's column may make its rows as wide as a comment that it passed through."""
+
+    @functools.cached_property
+    def _labels(self) -> Counter[bytes]:
+        return Counter(field for row in self._rows for field in self._fields(row)[-2:])
+
+    def ends_in_no_label(self, line: bytes) -> bool:
+        *_, gold, guess = b"", *self._fields(line)
+        return gold != guess and not self._is_label(gold) and not self._is_label(guess)

@@ -1,6 +1,7 @@
 """--columns and --sentences: columns picked by their numbers, or by their names in a header."""
 
 import itertools
+import re
 
 import numpy as np
 
@@ -93,7 +94,10 @@ class Picker:
         column = self._find(pick, table)
         if column is None:
             cause = f"there is no column {pick}: {describe_columns(table)}"
-            raise table.error_in_every_row(f"{cause}; give {option} as this file needs")
+            advice = f"give {option} as this file needs"
+            if table.columns == 1 and (mark := re.search(rb"[,;]", table.field(0, 0))):
+                advice = f"give --separator '{to_str(mark[0])}'"
+            raise table.error_in_every_row(f"{cause}; {advice}")
         return column
 
     def columns(self, table: Table) -> list[int]:

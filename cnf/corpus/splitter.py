@@ -124,7 +124,9 @@ class Splitter:
         if (row := table.first_of_other_width(table.columns)) is not None:
             cause = f"this row has {count(table.width(row), 'column')} but the file's first row has {table.columns}"
             advice = "give every row the same columns"
-            if table.format.dialect.separator is None:
+            if table.field(row, 0).startswith(b"#"):
+                advice = "a comment may stand only before a sentence, or after a header that --columns names"
+            elif table.format.dialect.separator is None:
                 advice += "; if tokens hold spaces, separate the columns with tabs"
             raise table.error(f"{cause}; {advice}", row)
         return table

@@ -18,6 +18,7 @@ from cnf.system.threads import ordered_map
 
 # Labels with no role mean one thing beside an outside label and another without, so this many wait for one.
 _PATIENCE_TOKENS = 500_000
+_FEW_ROWS = 10
 
 
 class Labelled(NamedTuple):
@@ -56,8 +57,16 @@ def _notation(counts: Counter[bytes], rules: Rules) -> Notation:
 
 
 def _require_labels_on_both_sides(first: Labelled) -> None:
+    """Only in a file with other columns, and of some length: a few rows may just be wholly wrong."""
     gold, guessed = first.gold_counts, first.guessed_counts
-    if gold.keys().isdisjoint(guessed) and {notation_of(gold).kind, notation_of(guessed).kind} == {ROLES, CLASSES}:
+    may_be_misplaced = first.table.format.can_pick_columns and first.table.tokens >= _FEW_ROWS
+    guesses_have_roles = len(guessed) > 1 and notation_of(guessed).kind == ROLES
+    if (
+        may_be_misplaced
+        and guesses_have_roles
+        and gold.keys().isdisjoint(guessed)
+        and notation_of(gold).kind == CLASSES
+    ):
         pair = " and ".join(to_str(side.most_common(1)[0][0]) for side in (gold, guessed))
         cause = f"the last two columns hold labels of different kinds, such as {pair}"
         raise first.table.error(f"{cause}; pick the gold and the guessed labels with --columns", 0)

@@ -1,5 +1,6 @@
 """The mistakes in training data that show at once: missing columns, and a last column that is no labels."""
 
+import re
 from collections.abc import Iterable, Iterator, Set
 
 import numpy as np
@@ -10,7 +11,7 @@ from cnf.corpus.table import Table
 from cnf.errors import DataError, count, warn
 from cnf.heads.design import Design
 from cnf.labels.gold import GoldLabels
-from cnf.labels.notation import ROLES, notation_of_names
+from cnf.labels.notation import ROLES, notation_of, notation_of_names
 from cnf.labels.partial import ANY
 from cnf.native.arrays import Ints
 from cnf.system.encoding import to_str
@@ -18,6 +19,7 @@ from cnf.system.encoding import to_str
 _HEADINGS = set(
     b"word words token tokens form text char sentence label labels tag tags pos chunk ner class entity".split()
 )
+_SENTENCE_HEADING = re.compile(rb"(?:sent|sentence|doc|document)[ _.]?(?:#|id|idx|no|number)?", re.IGNORECASE)
 _SAMPLE_ROWS = 100  # of a table, for each label
 _FEW_LABELS = 50  # are never taken for words
 
@@ -36,14 +38,15 @@ def _seems_to_have_more_layers(table: Table, design: Design) -> bool:
 def _starts_with_headings(table: Table, ids: Ints) -> bool:
     is_first_label_unique = table.tokens > 1 and np.count_nonzero(ids == 0) == 1
     names = [table.field(0, column).lower() for column in range(table.columns)]
-    return is_first_label_unique and names[-1] in _HEADINGS and not _HEADINGS.isdisjoint(names[:-1])
+    is_heading = [not _HEADINGS.isdisjoint(re.findall(rb"[a-z]+", name)) for name in names]
+    return is_first_label_unique and is_heading[-1] and any(is_heading[:-1])
 
 
 def _unused_sentence_column(table: Table) -> bytes | None:
     """A name in the header, for a file with no other way to tell its sentences apart."""
     if table.header is None or table.sentences > 1 or table.format.dialect.sentences is not None:
         return None
-    return next((name for name in table.header.names if name.lower().startswith(b"sent")), None)
+    return next((name for name in table.header.names if _SENTENCE_HEADING.fullmatch(name)), None)
 
 
 def _ends_in_words(table: Table, ids: Ints, labels: list[bytes]) -> bool:
@@ -118,6 +121,9 @@ def checked_for_training(tables: Iterable[Table], design: Design, name: str, fix
 
 
 def require_choice_of_labels(first: Table, gold: GoldLabels, design: Design) -> None:
+    if gold.names == [first.format.blank_label]:
+        field = first.format.remembered_options["predict"]
+        raise first.error(f"no word has a value for {field}; choose another with --predict, and mind its case", 0)
     has_unread_columns = first.columns - design.options.layers > max(1, len(design.template.columns_read))
     if len(gold.names) == 1 < gold.tokens and first.format.can_pick_columns and has_unread_columns:
         cause = f"the last column holds only {to_str(gold.names[0])}: column {describe_columns(first)}"
@@ -126,5 +132,6 @@ def require_choice_of_labels(first: Table, gold: GoldLabels, design: Design) -> 
 
 def require_shared_label(dev: list[Table], gold: GoldLabels) -> None:
     labels = {label for table in dev for label in read_labels(table, -1)[1]}
-    if labels.isdisjoint(gold.names):
+    notation = notation_of(gold.counts())
+    if {notation.respelled(label) for label in labels}.isdisjoint(map(notation.respelled, gold.names)):
         raise dev[0].error("no label of the dev set is one of the training data's; is its last column the labels?", 0)

@@ -79,3 +79,8 @@ def test_forced_keeps_a_word_with_no_features():
     run("cnflearn", "--predict", "feats", "pos", write("d.conllu", treebank("a b c", feats="A=1 A=1 _") * 3), "m")
     tagged = output("cnftagger", "--forced", "-m", "m", stdin=treebank("a b c", feats="_ ? ?").encode())
     assert tagged.decode() == treebank("a b c", feats="_ A=1 _")
+
+
+def test_a_key_that_no_word_has():
+    data = write("d.conllu", treebank("a b c", misc="name=O _ _"))
+    assert "no word has a value for misc:Name" in failure("cnflearn", "--predict", "misc:Name", "ner", data, "m")

@@ -161,3 +161,30 @@ def test_sentences_do_not_depend_on_the_size_of_blocks(seed, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", random.Random(seed).randint(30, 200))
     content = spreadsheet(repeats=seed % 2)
     assert rows_of(content, columns="Word,Tag", sentences="Sentence #") == SENTENCES
+
+
+@pytest.mark.parametrize("rows", ["# first one\nthe DT\ndog NN\n\n", "#\turl\t[date]\nAnn\tB-PER\nis\tO\n\n"])
+def test_a_comment_as_wide_as_the_tagged_rows(rows):
+    run("cnflearn", write("t", TEMPLATE), write("d", rows * 2), "m")
+    for arguments in (["t", "m"], ["-m", "m"]):
+        assert output("conlleval", stdin=output("cnftagger", *arguments, "d")).startswith(b"processed 4 tokens")
+
+
+def test_odd_rows_of_a_hash_are_still_tokens():
+    assert len(rows_of("#1 hit\nis\n", usual_separator="\t")[0]) == 2
+    assert len(rows_of("# HASHTAG\nrocks O\n")[0]) == 2
+    assert len(rows_of("#two B-Y\nis\tO\n")[0]) == 2
+    assert output("conlleval", stdin=b"# B-HASH X\nwe B-X B-X\n").startswith(b"processed 2 tokens")
+    assert "d:2: " in (message := failure("cnflearn", "ner", write("d", "a O\n# page = 2\nb O\n"), "m"))
+    assert "comment" in message
+
+
+def test_a_column_of_other_labels_is_not_taken_for_the_gold_one():
+    rows = b"Ann O B-PER x B-PER\nin O O x O\nAsh B-LOC B-LOC x B-LOC\n"
+    assert "could be in column 2 or 4" in failure("conlleval", "--columns", "0,1,2", stdin=rows)
+    assert figure("FB1", rows, "--columns", "2,4") == 100
+
+
+def test_all_marginals_between_commas():
+    run("cnflearn", "--separator", ",", write("t", TEMPLATE), write("d", "a,B-X\nb,O\n\n" * 3), "m")
+    assert figure("FB1", output("cnftagger", "-v2", "-m", "m", "d"), "--separator", ",") == 100

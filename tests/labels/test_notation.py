@@ -66,6 +66,8 @@ def test_a_spelling_changes_nothing_else(spelling, template):
         ("I-<other> <other> I-<a> I-<a>", "I-<other> I-<a> <a> I-<a>", 50),
         ("_ B-A _", "_ B-C _", 0),
         ("O B-A I-A", "0 b_A A", 100),
+        ("PER PER", "O O", 0),
+        ("B E", "S S", 0),
         ("NOUN NOUN VERB .", "NOUN VERB VERB .", 75),
         ("0 1 1 2", "0 1 2 2", 75),
         ("b i o a", "b i o t", 75),

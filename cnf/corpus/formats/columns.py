@@ -26,8 +26,8 @@ def _sentence_lines(table: Table) -> Longs:
 
 
 class _TableMaker:
-    def __init__(self, splitter: Splitter, picker: Picker) -> None:
-        self._comments = Comments(splitter.dialect)
+    def __init__(self, comments: Comments, splitter: Splitter, picker: Picker) -> None:
+        self._comments = comments
         self._splitter = splitter
         self._picker = picker
 
@@ -53,6 +53,7 @@ class Columns(Format):
 
     splitter_type = Splitter
     picker_type = Picker
+    comments_type = Comments
 
     def __init__(self, dialect: Dialect) -> None:
         super().__init__(dialect)
@@ -90,7 +91,8 @@ class Columns(Format):
         blocks = self.cleaned(itertools.chain([first], blocks))
         first = next(blocks)
         picker = self.picker_type(dialect, header.names if header else [])
-        maker = _TableMaker(self.splitter_type(first, dialect, Columns), picker)
+        splitter = self.splitter_type(first, dialect, Columns)
+        maker = _TableMaker(self.comments_type(splitter.dialect), splitter, picker)
 
         blocks = itertools.chain([first], blocks)
         if dialect.sentences is not None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from cnf.corpus.column import read_column
+from cnf.corpus.comments import ScoredComments
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.columns import Columns
 from cnf.corpus.header import GUESS_NAME, Header, find_header
@@ -22,7 +23,7 @@ _PROBABILITY = rb"[01]\.\d{6}"
 # What -v and -n add: the line before the best sequence, the whole of any other sequence, and the labels' marginals
 _HEADING = re.compile(rb"\n# (?:0 )?" + _PROBABILITY + rb"(?=\n)")
 _LOWER_RANK = re.compile(rb"\n# [1-9]\d* " + _PROBABILITY + rb"(?:\n.+)+")
-_MARGINALS = re.compile(rb"/" + _PROBABILITY + rb"(?:[ \t]\S+/" + _PROBABILITY + rb")*(?=\n)")
+_MARGINALS = re.compile(rb"/" + _PROBABILITY + rb"(?:[ \t,;]\S+?/" + _PROBABILITY + rb")*(?=\n)")
 _VERBOSE_START = re.compile(rb"(?:(?:#.*)?\n)*?# (?:0 )?" + _PROBABILITY + rb"\n")
 _ROW_WITH_NO_TAB = re.compile(rb"(?m)^[^\t\n]+$")
 # The ways to write the default delimiter
@@ -79,20 +80,32 @@ def _share_among(table: Table, column: int, other: int) -> float:
 class _ScoredPicker(Picker):
     _adds_last: bool | None = None
 
+    @staticmethod
+    def _lacks_guesses(table: Table, columns: list[int]) -> bool:
+        """For picked columns that leave the last one out. Two columns of labels are the gold ones and the guesses."""
+        if len(columns) == 1:
+            return True
+        if _share_among(table, -1, columns[-1]) <= 0.5:
+            return False
+        ends_in_two_of_labels = _share_among(table, columns[-2], columns[-1]) > 0.5
+        if ends_in_two_of_labels and len(columns) > 2:
+            cause = f"the guesses could be in column {columns[-1]} or {table.columns - 1}"
+            raise table.error_in_every_row(f"{cause}; give --columns just the gold and the guessed labels")
+        return not ends_in_two_of_labels
+
     def columns(self, table: Table) -> list[int]:
         """The columns that training was given end in the gold labels; the tagger's guesses then come last."""
         columns = super().columns(table)
         last = table.columns - 1
         if self._adds_last is None:
-            has_guess_picked = len(columns) > 1 and _share_among(table, columns[-2], columns[-1]) > 0.5
-            is_like_gold = _share_among(table, last, columns[-1]) > 0.5
-            self._adds_last = last not in columns and (len(columns) == 1 or (is_like_gold and not has_guess_picked))
+            self._adds_last = last not in columns and self._lacks_guesses(table, columns)
         return [*columns, last] if self._adds_last else columns
 
 
 class Scored(Columns):
     splitter_type = _ScoredSplitter
     picker_type = _ScoredPicker
+    comments_type = ScoredComments
 
     def header_of(self, first: Block) -> Header | None:
         """The tagger's own header needs no option."""
