@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 import numpy as np
 
 from cnf.api import Candidate, PathLike, Span, _from_bytes
-from cnf.api.data import Data, parse_dialect
+from cnf.api.data import Data, listed_sentences, parse_dialect
 from cnf.corpus.column import read_words
 from cnf.corpus.dialect import Dialect
-from cnf.corpus.lists import as_sentences, cut, tables_of
+from cnf.corpus.lists import cut, tables_of
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.errors import OptionError
@@ -50,13 +50,14 @@ class Job(NamedTuple):
     dialect: Dialect
     factor: float
     threads: int
+    has_own_columns: bool  # and not the model's
 
     def answers(self, data: Data, answer: Callable[[Table], list[Any]]) -> list[Any]:
         """`answer` gives a list for the sentences of a table. Empty sentences are in no table."""
         if isinstance(data, str | os.PathLike):
             tables = (table for table in read_tables(os.fspath(data), self.dialect) if table.tokens)
             return list(itertools.chain.from_iterable(ordered_map(answer, tables, self.threads)))
-        sentences = as_sentences(data)
+        sentences = listed_sentences(data, self.dialect, self.has_own_columns)
         threads = 1 if len(sentences) < _FEW_SENTENCES else self.threads
         answers = itertools.chain.from_iterable(ordered_map(answer, tables_of(sentences), threads))
         return [next(answers) if sentence else [] for sentence in sentences]
@@ -75,7 +76,7 @@ def new_job(tagger: Tagger, options: TaggingOptions) -> Job:
     if factor != 1:
         tagger.require_chain(f"-c, the cost factor, needs a chain model, not a {tagger.head.name}")
     given = parse_dialect({**options, "sentences": options.get("sentence_column")})
-    return Job(tagger, tagger.dialect(given), factor, parse_threads(options.get("threads")))
+    return Job(tagger, tagger.dialect(given), factor, parse_threads(options.get("threads")), given.columns is not None)
 
 
 def as_dicts(keys: list[Any], rows: np.ndarray) -> list[dict[Any, float]]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 
-from cnf.api.data import Data, parse_dialect
+from cnf.api.data import Data, listed_sentences, parse_dialect
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.scored import require_both_sides
 from cnf.corpus.lists import Sentence, as_sentences, tables_of, with_labels
@@ -72,7 +72,7 @@ def evaluate(
         if predicted is not None:
             raise OptionError("give two lists of label lists, or one file that has both")
         return score_file(os.fspath(gold), rules, dialect, delimiter, details=True)
-    rows = as_sentences(gold)
+    rows = listed_sentences(gold, dialect, is_asked=columns is not None)
     if predicted is not None:
         guesses = as_sentences(predicted, "label list")
         rules = rules._replace(layers=_layers_in(guesses) or rules.layers)

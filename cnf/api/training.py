@@ -2,13 +2,15 @@
 
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cnf.api import PathLike
-from cnf.api.data import Data
+from cnf.api.data import Data, listed_sentences
+from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import Sentence, as_sentences, tables_of, with_labels
+from cnf.corpus.table import Table
 from cnf.errors import OptionError, notify
 from cnf.features.template import Template
 from cnf.features.template_file import parse_template, read_template
@@ -32,15 +34,19 @@ def _template(template: PathLike) -> Template:
     return read_template(os.fspath(template))
 
 
-def _source(data: Data, labels: Iterable[Sentence] | None = None) -> Source:
+def _source(data: Data, labels: Iterable[Sentence] | None = None, has_own_columns: bool = False) -> Source:
     if isinstance(data, str | os.PathLike):
         if labels is not None:
             raise OptionError("labels go with sentences in memory; a file has them in its last column")
         return file_source(os.fspath(data))
-    sentences = as_sentences(data)
-    if labels is not None:
-        sentences = with_labels(sentences, as_sentences(labels, "label list"))
-    return Source("the sentences", lambda _: tables_of(sentences))
+
+    def tables(dialect: Dialect) -> Iterator[Table]:
+        sentences = listed_sentences(data, dialect, is_asked=has_own_columns)
+        if labels is not None:
+            sentences = with_labels(sentences, as_sentences(labels, "label list"))
+        return tables_of(sentences)
+
+    return Source("the sentences", tables)
 
 
 def _held_out(dev: Data | float | None, labels: Iterable[Sentence] | None = None) -> Source | float | None:
@@ -86,7 +92,8 @@ def train(
     threads = parse_threads(threads)
     recipe = _recipe(_template(template), options, vectors, init)
     with Progress(quiet=not verbose) as progress:
-        return compact_model(learn(recipe, _source(data, labels), _held_out(dev, dev_labels), progress, threads))
+        source = _source(data, labels, has_own_columns=options.get("columns") is not None)
+        return compact_model(learn(recipe, source, _held_out(dev, dev_labels), progress, threads))
 
 
 def _save_aside(model: ModelData, path: str) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from cnf.corpus.column import LINE_FEED_STAND_IN
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.columns import Columns
+from cnf.corpus.picks import Picker
 from cnf.corpus.table import Cells, Table
 from cnf.corpus.text import Block
 from cnf.errors import DataError, count
@@ -35,8 +36,18 @@ def is_missing(value: Any) -> bool:
         return True
 
 
-def frame_rows(frame: Any) -> list[Any]:
-    """A token for each row of a DataFrame."""
+def _picked_from(frame: Any, dialect: Dialect) -> Any:
+    header = [to_bytes(str(name)) for name in frame.columns]
+    try:
+        return frame.iloc[:, Picker(dialect, header).numbers(len(header))]
+    except LookupError as missing:
+        raise DataError(f"a DataFrame has no column {missing.args[0]}; give columns as it needs") from None
+
+
+def frame_rows(frame: Any, dialect: Dialect | None = None) -> list[Any]:
+    """A token for each row of a DataFrame, with the columns that the dialect picks."""
+    if dialect and dialect.columns:
+        frame = _picked_from(frame, dialect)
     return list(frame.itertuples(index=False, name=None))
 
 

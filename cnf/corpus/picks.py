@@ -1,7 +1,9 @@
 """--columns and --sentences: columns picked by their numbers, or by their names in a header."""
 
+import contextlib
 import itertools
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -75,40 +77,53 @@ def _sentence_starts(table: Table, column: int) -> Ints:
     return np.union1d(table.cells.sentence_starts, new_rows).astype(np.int32)
 
 
+@contextlib.contextmanager
+def _naming_missing_column(table: Table, option: str) -> Iterator[None]:
+    try:
+        yield
+    except LookupError as missing:
+        advice = f"give {option} as this file needs"
+        if table.columns == 1 and (mark := re.search(rb"[,;]", table.field(0, 0))):
+            advice = f"give --separator '{to_str(mark[0])}'"
+        cause = f"there is no column {missing.args[0]}: {describe_columns(table)}"
+        raise table.error_in_every_row(f"{cause}; {advice}") from None
+
+
 class Picker:
     def __init__(self, dialect: Dialect, header: list[bytes]) -> None:
         self._dialect = dialect
         self._header = header
 
-    def _find(self, pick: str, table: Table) -> int | None:
+    def _find(self, pick: str, width: int) -> int | None:
         """A negative number counts from the right. R's header has no name for its first column, of row numbers."""
         if _is_number(pick):
-            number = int(pick)
-            return number % table.columns if -table.columns <= number < table.columns else None
+            return int(pick) % width if -width <= int(pick) < width else None
         if to_bytes(pick) not in self._header:
             return None
-        column = self._header.index(to_bytes(pick)) + max(0, table.columns - len(self._header))
-        return column if column < table.columns else None
+        column = self._header.index(to_bytes(pick)) + max(0, width - len(self._header))
+        return column if column < width else None
 
-    def _require(self, pick: str, table: Table, option: str) -> int:
-        column = self._find(pick, table)
+    def _number(self, pick: str, width: int) -> int:
+        column = self._find(pick, width)
         if column is None:
-            cause = f"there is no column {pick}: {describe_columns(table)}"
-            advice = f"give {option} as this file needs"
-            if table.columns == 1 and (mark := re.search(rb"[,;]", table.field(0, 0))):
-                advice = f"give --separator '{to_str(mark[0])}'"
-            raise table.error_in_every_row(f"{cause}; {advice}")
+            raise LookupError(pick)
         return column
 
-    def columns(self, table: Table) -> list[int]:
+    def numbers(self, width: int) -> list[int]:
+        """Of the columns to pick from rows of this width. Raises LookupError with a pick that they lack."""
         needed, optional = _column_picks(self._dialect)
-        present = itertools.takewhile(lambda pick: self._find(pick, table) is not None, optional)
-        return [self._require(pick, table, "--columns") for pick in [*needed, *present]]
+        present = itertools.takewhile(lambda pick: self._find(pick, width) is not None, optional)
+        return [self._number(pick, width) for pick in [*needed, *present]]
+
+    def columns(self, table: Table) -> list[int]:
+        with _naming_missing_column(table, "--columns"):
+            return self.numbers(table.columns)
 
     def arrange(self, table: Table) -> None:
         """Give a table of whole rows the sentences and the columns that are asked for."""
         if table.columns and self._dialect.sentences is not None:
-            starts = _sentence_starts(table, self._require(self._dialect.sentences, table, "--sentences"))
+            with _naming_missing_column(table, "--sentences"):
+                starts = _sentence_starts(table, self._number(self._dialect.sentences, table.columns))
             table.whole_rows = table.cells = table.cells._replace(sentence_starts=starts)
         if table.columns and self._dialect.columns is not None:
             columns = self.columns(table)
