@@ -57,7 +57,7 @@ def test_missing_values_are_refused(missing, sample_model):
 
 def test_columns_are_picked_from_data_frames():
     frame = pd.DataFrame({"id": [7, 7], "word": ["in", "Oslo"], "tag": ["O", "B-LOC"], "note": ["x", "x"]})
-    model = cnf.train("U:%x[0,0]", [frame] * 5, columns=["word", "tag"])
+    model = cnf.train("U:%x[0,0]", [frame, frame[::-1]] * 5, columns=["word", "tag"])
     assert model.tag([frame[::-1]]) == model.tag([frame[["word"]][::-1]]) == [["B-LOC", "O"]]
     assert model.tag([frame[["note", "word"]]], columns=[1]) == model.tag([["in", "Oslo"]]) == [["O", "B-LOC"]]
     with pytest.raises(cnf.DataError, match="has no column word"):
