@@ -1,6 +1,7 @@
 """What kind of character each code point is, as far as cutting text goes."""
 
 import unicodedata
+from collections import Counter
 
 import numpy as np
 
@@ -84,3 +85,9 @@ def is_unspaced(codes: Ints) -> np.ndarray:
     """Whether each character is written with no space beside it, as Chinese and its punctuation are."""
     is_wide_form = ((codes >= 0x3001) & (codes < 0x3040)) | ((codes > 0xFF00) & (codes < 0xFF66))
     return is_wide_form | (kinds_of(codes) == UNSPACED)
+
+
+def count_characters(text: str) -> Counter[str]:
+    counts = np.bincount(codes_of(text))
+    codes = np.flatnonzero(counts)
+    return Counter(dict(zip(map(chr, codes.tolist()), counts[codes].tolist(), strict=True)))

@@ -8,12 +8,12 @@ WORDS, BLANKS, CHARACTERS = NAMED_RULES = ("words", "blanks", "characters")
 class Conventions(NamedTuple):
     rule: str = WORDS  # or a regular expression that matches each token
     # For words: the ASCII marks that do not cut a token where they stand, and tokens that are not cut at all
-    between_letters: str = ""
+    between_letters: str = "'-"
     between_digits: str = ".,:"
     before_words: str = ""
-    whole: tuple[str, ...] = ("'s", "...", "--")
+    whole: tuple[str, ...] = ("'d", "'ll", "'m", "'re", "'s", "'ve", "--", "...", "n't")
     # Characters that the training data wrote otherwise, and what it had for each
     foreign: str = "’‘“”"
     native: str = "''\"\""
-    # A text with more tokens is cut into sentences.
-    longest_uncut: int = 0
+    cuts_sentences: bool = True
+    cuts_at_blanks: bool = False  # for a segmenter, whose words never go across one

@@ -30,6 +30,7 @@ WORDS, BLANKS, CHARACTERS = range(3)
 BETWEEN_LETTERS, BETWEEN_DIGITS, BEFORE_WORD = 1, 2, 4
 ASCII = 128
 _APOSTROPHE, _COLON, _SLASH, _POINT, _N, _T = b"':/.nt"
+_HYPHEN, _EN_DASH, _EM_DASH, _BULLET = map(ord, "-–—•")
 _LOWER_CASE_BIT = 32
 _MOST_PARTS = 8  # of a token that is kept whole
 _LONGEST_ABBREVIATION = 3  # such as Mrs
@@ -223,9 +224,20 @@ def _is_stop(text: Text, tokens: Tokens, token: int) -> bool:
     return not (is_capitalised and last - word <= _LONGEST_ABBREVIATION)
 
 
+@inline
+def _is_bullet(text: Text, tokens: Tokens, token: int) -> bool:
+    code = text.codes[tokens.starts[token]]
+    is_dash = (code == _HYPHEN) | (code == _EN_DASH) | (code == _EM_DASH)
+    return tokens.ends[token] == tokens.starts[token] + 1 and (is_dash | (code == _BULLET))
+
+
 @kernel
 def mark_sentence_starts(text: Text, tokens: Tokens, is_start: Bytes) -> None:
-    """One starts after an empty line; or after a stop and any closing marks, unless a small letter follows."""
+    """One starts after an empty line; or after a stop and any closing marks, unless a small letter follows.
+
+    A dash or a bullet that opens one is set apart, so that the word after it is seen as a first word.
+    `is_start` comes with the first token of each document marked.
+    """
     stop = 0  # the kind of the one that is waiting for its next sentence
     for token in range(len(is_start)):
         start = tokens.starts[token]
@@ -235,7 +247,13 @@ def mark_sentence_starts(text: Text, tokens: Tokens, is_start: Bytes) -> None:
         is_closing = not is_apart and kind == CLOSER
         may_open = not ((kind == LOWER) | (kind == STOP) | (kind == FULL_WIDTH_STOP) | is_closing)
         follows_stop = stop == FULL_WIDTH_STOP or (stop == STOP and is_apart)
-        is_start[token] = (follows_stop and may_open) or _has_empty_line(text, previous_end, start)
+        follows_bullet = token > 0 and is_apart and is_start[token - 1] != 0 and _is_bullet(text, tokens, token - 1)
+        if (
+            (follows_stop and may_open)
+            or (follows_bullet and kind == UPPER)
+            or _has_empty_line(text, previous_end, start)
+        ):
+            is_start[token] = 1
         if _is_stop(text, tokens, token):
             stop = text.kinds[tokens.ends[token] - 1]
         elif not is_closing:

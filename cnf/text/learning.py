@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cnf.native.arrays import Ints
+from cnf.text.characters import count_characters
 from cnf.text.conventions import CHARACTERS, WORDS, Conventions
 
 _LETTER = r"[^\W\d_]"
@@ -20,8 +21,7 @@ _PART = re.compile(r"[^\W_]+|.")
 # if it is found within tokens at least this often for each time that it stands between them.
 _LEAST_JOINED = 1 / 3
 _MOST_WHOLE = 5000
-_SHORT = 5  # characters
-_LONGEST_WHOLE = 20
+_LONGEST_WHOLE = 20  # characters
 _SINGLE_CHARACTERS = 0.99  # with this share of its tokens, a corpus is one of characters
 _FULL_WIDTH = 0xFEE0  # from an ASCII character to its full-width form
 _TYPOGRAPHIC = {"’": "'", "‘": "'", "“": '"', "”": '"'}
@@ -98,13 +98,12 @@ class CorpusHabits:
                 yield token
             elif not (first.isalnum() and last.isalnum()) and not _BEFORE_WORD.match(token):
                 cut = self._pairs[first, token.removeprefix(first)] + self._pairs[token.removesuffix(last), last]
-                may_be_slip = times == 1 and len(token) > _SHORT
-                if times > cut and not may_be_slip and len(token) <= _LONGEST_WHOLE:
+                if times > cut and len(token) <= _LONGEST_WHOLE:
                     yield token
 
     def conventions(self, rule: str | None) -> Conventions:
         """`rule` is the option --tokens."""
-        characters: Counter[str] = Counter("".join(self.tokens))
+        characters = count_characters("".join(self.tokens))
         singles = sum(times for token, times in self.tokens.items() if len(token) == 1)
         if rule is None:
             rule = CHARACTERS if singles >= _SINGLE_CHARACTERS * self.tokens.total() else WORDS
@@ -113,7 +112,7 @@ class CorpusHabits:
             return conventions
         compounds = Counter({token: times for token, times in self.tokens.items() if _is_compound(token)})
         return conventions._replace(
-            between_letters=self._joints(compounds, _IN_WORD, self._alone_in_words, usual="'-"),
+            between_letters=self._joints(compounds, _IN_WORD, self._alone_in_words, usual=conventions.between_letters),
             between_digits=self._joints(
                 compounds, _IN_NUMBER, self._alone_in_numbers, usual=conventions.between_digits
             ),

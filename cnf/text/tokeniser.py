@@ -1,5 +1,6 @@
 """Cut texts into tokens and sentences, by a model's conventions."""
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -89,16 +90,34 @@ class Tokeniser:
         count = find_tokens(self.rules, room, joined)
         return Tokens(room.starts[:count], room.ends[:count])
 
+    def sentence_starts(self, text: Text, tokens: Tokens, first_tokens: Longs, may_cut: np.ndarray) -> Ints:
+        """`first_tokens` has each document's, and then the number of tokens. `may_cut` is given for each document."""
+        is_start = np.zeros(len(tokens.starts) + 1, bool)
+        is_start[first_tokens] = True
+        if self.conventions.cuts_sentences:
+            mark_sentence_starts(text, tokens, is_start[:-1].view(np.uint8))
+            is_start[:-1] &= np.repeat(may_cut, np.diff(first_tokens))
+        if self.conventions.cuts_at_blanks:
+            is_start[1:-1] |= tokens.starts[1:] > tokens.ends[:-1]
+        is_start[first_tokens] = True
+        return _with_no_overlong_sentence(np.flatnonzero(is_start))
 
-def likely_sentence_starts(text: Text, tokens: Tokens) -> np.ndarray:
-    """For each token, whether the punctuation before it ends a sentence."""
-    is_start = np.zeros(len(tokens.starts), np.uint8)
-    mark_sentence_starts(text, tokens, is_start)
-    return is_start.view(bool)
+
+@functools.lru_cache(maxsize=8)
+def tokeniser_for(conventions: Conventions) -> Tokeniser:
+    return Tokeniser(conventions)
 
 
-def with_no_overlong_sentence(starts: Longs) -> Ints:
+def cut_at(tokens: Tokens, places: Longs) -> Tokens:
+    holders = np.searchsorted(tokens.starts, places) - 1  # the last token that starts before each place
+    within = np.unique(places[places < np.append(tokens.ends, 0)[holders]]).astype(np.int32)
+    return Tokens(*(np.sort(np.concatenate([edges, within])) for edges in tokens))
+
+
+def _with_no_overlong_sentence(starts: Longs) -> Ints:
     """`starts` ends with the number of tokens."""
     overlong = np.flatnonzero(np.diff(starts) > LONGEST_SENTENCE)
+    if not len(overlong):
+        return starts.astype(np.int32)
     cuts = [np.arange(starts[sentence], starts[sentence + 1], LONGEST_SENTENCE) for sentence in overlong]
     return np.unique(np.concatenate([starts, *cuts])).astype(np.int32)

@@ -6,7 +6,7 @@ import pytest
 
 from cnf.text.conventions import Conventions
 from cnf.text.learning import CorpusHabits
-from cnf.text.tokeniser import Tokeniser, as_kernel_text, likely_sentence_starts
+from cnf.text.tokeniser import Tokeniser, as_kernel_text
 
 
 def cut(text, conventions=Conventions()):  # noqa: B008
@@ -14,7 +14,9 @@ def cut(text, conventions=Conventions()):  # noqa: B008
     tokeniser = Tokeniser(conventions)
     seen = as_kernel_text(tokeniser.as_in_training(text + "\n"))
     tokens = tokeniser.tokens([text], seen)
-    return list(zip(*tokens, strict=True)), likely_sentence_starts(seen, tokens)
+    count = len(tokens.starts)
+    starts = tokeniser.sentence_starts(seen, tokens, np.array([0, count]), may_cut=np.array([True]))
+    return list(zip(*tokens, strict=True)), np.isin(np.arange(count), starts[1:])
 
 
 def shown(text, conventions=Conventions()):  # noqa: B008
@@ -36,7 +38,7 @@ def learned(corpus):
 @pytest.mark.parametrize(
     ("text", "tokens"),
     [
-        ("Add 1,000.5 g of salt/pepper...", "Add 1,000.5 g of salt / pepper ..."),
+        ("Don't add 1,000.5 g of sea-salt/pepper...", "Do n't add 1,000.5 g of sea-salt / pepper ..."),
         ("Zoe\u0308's café", "Zoe\u0308 's café"),
         ("👩🏽‍🚒🇧🇷🇵🇹1️⃣", "👩🏽‍🚒 🇧🇷 🇵🇹 1️⃣"),
         ("共同2001年、タワーへ", "共 同 2001 年 、 タ ワ ー へ"),
@@ -44,6 +46,7 @@ def learned(corpus):
         ("हिन्दी 한국어 می\u200cروم", "हिन्दी 한국어 می\u200cروم"),
         ("(see https://example.org/a?b=1).", "( see https://example.org/a?b=1 ) ."),
         ('He left. "Why?" she asked. Mr. J. Ash knew.', 'He left . |" Why ? " she asked . |Mr . J . Ash knew .'),
+        ("- Ash won - Birch lost", "- |Ash won - Birch lost"),
         ("好。”对\n\nA title\nand more", "好 。 ” |对 |A title and more"),
     ],
 )
