@@ -13,6 +13,7 @@ from cnf.native.arrays import offsets, zeros
 from cnf.network.lattice import pair_shape
 from cnf.options.declarations import Options
 from cnf.system.encoding import charset_of, to_str
+from cnf.text.conventions import Conventions
 
 
 def _kinds(strings: Strings) -> np.ndarray:
@@ -75,4 +76,5 @@ def from_crfpp(model: CrfppModel) -> ModelData:
         is_imported=True,
         calibration=Calibration(),
         tokens=0,
+        conventions=Conventions(),
     )

@@ -22,6 +22,7 @@ from cnf.network.fofe import Contexts
 from cnf.network.hidden import ACTIVATIONS, Layer
 from cnf.network.network import Network
 from cnf.options.declarations import Options
+from cnf.text.conventions import Conventions
 
 _CHAIN = ChainHead()
 _DETECTOR = DetectorHead()
@@ -37,6 +38,7 @@ class Design(NamedTuple):
     template: Template
     resources: Resources
     options: Options
+    conventions: Conventions = Conventions()  # for cutting raw text
 
     @property
     def head(self) -> Head:
@@ -69,7 +71,9 @@ def design_of(model: ModelData, name: str) -> Design:
     options = read_options(model, name)
     template = read_model_template(model, name)
     try:
-        design = Design(template.for_vectors(model.resources.vectors.keys.size > 0), model.resources, options)
+        design = Design(
+            template.for_vectors(model.resources.vectors.keys.size > 0), model.resources, options, model.conventions
+        )
         sizes = design.sizes(model.states)
         require(sizes.states >= design.head.least_states, MISFIT)
         check_shapes(model, design.template, sizes)

@@ -7,6 +7,7 @@ import numpy as np
 from cnf.features.resources import Resources
 from cnf.labels.states import States
 from cnf.native.arrays import Bytes, Doubles2, Floats2, Halves, Longs, to_floats
+from cnf.text.conventions import Conventions
 
 
 class FeatureTable(NamedTuple):
@@ -44,6 +45,7 @@ class ModelData(NamedTuple):
     is_imported: bool  # from CRF++, whose rules then apply to the template
     calibration: Calibration
     tokens: int  # in all training so far; 0 if that is not known
+    conventions: Conventions  # for cutting raw text
 
 
 def with_factor_folded_in(model: ModelData) -> ModelData:

@@ -16,6 +16,7 @@ from cnf.labels.states import States
 from cnf.model.container import Header
 from cnf.model.data import Calibration, FeatureTable, ModelData
 from cnf.system.encoding import to_bytes, to_str
+from cnf.text.conventions import Conventions
 
 _ARRAY = np.ndarray
 _ANY_NAME = "*"
@@ -38,6 +39,12 @@ FIELDS = {
     "is_imported": bool,
     "calibration": {"factor": float, "shift": float},
     "tokens": int,
+    "tokeniser": {
+        **dict.fromkeys(["rule", "between_letters", "between_digits", "before_words", "foreign", "native"], str),
+        "whole": [str],
+        "cuts_sentences": bool,
+        "cuts_at_blanks": bool,
+    },
 }
 
 
@@ -85,6 +92,10 @@ def _notation_from_header(fields: Header) -> Notation:
     return Notation(fields["kind"], outsides, fields["is_suffix"], to_bytes(fields["joint"]), fields["is_lower"])
 
 
+def conventions_to_header(conventions: Conventions) -> Header:
+    return conventions._asdict() | {"whole": list(conventions.whole)}
+
+
 def to_header(model: ModelData) -> Header:
     states = model.states
     vectors = model.resources.vectors
@@ -114,6 +125,7 @@ def to_header(model: ModelData) -> Header:
         "is_imported": model.is_imported,
         "calibration": {"factor": model.calibration.factor, "shift": model.calibration.shift},
         "tokens": model.tokens,
+        "tokeniser": conventions_to_header(model.conventions),
     }
 
 
@@ -148,4 +160,5 @@ def from_header(header: Header) -> ModelData:
         is_imported=header["is_imported"],
         calibration=Calibration(header["calibration"]["factor"], header["calibration"]["shift"]),
         tokens=header["tokens"],
+        conventions=Conventions(**header["tokeniser"] | {"whole": tuple(header["tokeniser"]["whole"])}),
     )

@@ -12,8 +12,9 @@ from cnf.features.phrase_index import index_phrase_lists
 from cnf.features.template_file import parse_template
 from cnf.labels.notation import CLASSES, STANDARD, notation_of_names
 from cnf.model.container import Header
-from cnf.model.header import notation_to_header
+from cnf.model.header import conventions_to_header, notation_to_header
 from cnf.system.encoding import to_bytes
+from cnf.text.conventions import Conventions
 
 VERSION = 2
 
@@ -46,7 +47,7 @@ def _notation(header: Header) -> Header:
 
 
 def _from_1(header: Header) -> Header:
-    """Version 1 had no calibration, counts or notation. Nor had it a checksum, so visible damage is looked for."""
+    """Version 1 had no calibration, counts, notation or tokeniser. With no checksum, visible damage is looked for."""
     tables = header["unigrams"], header["bigrams"]
     arrays = [table["weights"] for table in tables] + [header["resources"]["vectors"]["table"]]
     arrays += [header[name] for name in ("dense", "output", "head", "real_scales")]
@@ -55,7 +56,12 @@ def _from_1(header: Header) -> Header:
     for table in tables:
         table["counts"] = np.empty(0, np.uint16)
     header["resources"]["phrases"] = _indexed_phrases(header)
-    return header | {"calibration": {"factor": 1.0, "shift": 0.0}, "tokens": 0, "notation": _notation(header)}
+    return header | {
+        "calibration": {"factor": 1.0, "shift": 0.0},
+        "tokens": 0,
+        "notation": _notation(header),
+        "tokeniser": conventions_to_header(Conventions()),
+    }
 
 
 # MIGRATIONS[n] turns a header of version n into one of version n + 1.

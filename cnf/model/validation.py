@@ -100,6 +100,10 @@ def check_values(model: ModelData, template: Template) -> None:
     require(notation.kind in KINDS and is_spelling, "its notation of labels is unusable")
     require(_is_within(model.states.label_of, len(labels)), "a number points outside its table")
     require(_is_within(vectors.rows, len(vectors.table)), "a number points outside its table")
+    conventions = model.conventions
+    marks = conventions.between_letters + conventions.between_digits + conventions.before_words
+    require(marks.isascii() and len(conventions.foreign) == len(conventions.native), "its tokeniser is unusable")
+    parse_option("tokens", conventions.rule)
     factor, shift = model.calibration
     require(0 < factor < math.inf and math.isfinite(shift) and model.tokens >= 0, "a number is impossible")
     for view in template.phrase_lists():

@@ -21,6 +21,7 @@ from cnf.options.values import (
     one_of,
     separator_character,
     switch,
+    token_rule,
     whole,
 )
 
@@ -77,6 +78,16 @@ class Options(NamedTuple):
         str, Flag(one_of("highest", "longest"), "RULE", "Which of two clashing mentions wins: highest or longest.")
     ] = "highest"
     max_size: Annotated[float | None, Flag(POSITIVE, "MB", "Drop the weakest features to fit this size.")] = None
+    input: Annotated[
+        str | None,
+        Flag(one_of("columns", "text", "jsonl", "segmented"), "KIND", "The data: columns, text, jsonl or segmented."),
+    ] = None
+    tokens: Annotated[
+        str | None, Flag(token_rule, "RULE", "How to cut text: words, blanks, characters, or a pattern for a token.")
+    ] = None
+    offsets: Annotated[
+        str | None, Flag(one_of("code-points", "utf-16"), "UNIT", "What offsets count: code-points or utf-16.")
+    ] = None
     encoding: Annotated[str | None, Flag(codec, "NAME", "The data's encoding, where it is not UTF-8.")] = None
     separator: Annotated[
         str | None,

@@ -82,6 +82,20 @@ def column_list(value: Any) -> str:
     return ",".join(names)
 
 
+def token_rule(value: Any) -> str:
+    """A pattern of letters alone is more likely a slip in one of the names."""
+    rule = str(value.pattern if isinstance(value, re.Pattern) else value)
+    if rule.lower() in ("words", "blanks", "characters"):
+        return rule.lower()
+    try:
+        re.compile(rule)
+    except (re.error, OverflowError, RecursionError):
+        rule = ""
+    if not rule or rule.isalpha():
+        raise ValueError("words, blanks, characters or a regular expression")
+    return rule
+
+
 def conllu_field(value: Any) -> str:
     field, colon, key = str(value).partition(":")
     if field.lower() == "misc" and re.fullmatch(r"[^\s=|]+", key):

@@ -129,6 +129,7 @@ def to_model(
         is_imported=False,
         calibration=calibration,
         tokens=tokens,
+        conventions=design.conventions,
     )
     kept = unigrams.strongest(_room_for_unigrams(rest, options.max_size))
     return rest._replace(unigrams=unigrams.table(kept, in_place=is_last), resources=design.resources)
