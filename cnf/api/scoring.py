@@ -1,9 +1,10 @@
 """Score guessed labels against gold ones."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
-from cnf.api.data import Data, listed_sentences, parse_dialect
+from cnf.api.data import Data, holds_records, listed_sentences, parse_dialect
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.scored import require_both_sides
 from cnf.corpus.lists import Sentence, as_sentences, tables_of, with_labels
@@ -33,7 +34,7 @@ def score_file(
     watch: Callable[[Comparison], None] | None = None,
 ) -> Scores:
     """`details` are the confusion table and what the interval needs. `watch` sees every comparison, in order."""
-    tables = require_both_sides(read_scored_tables(path, dialect, delimiter), rules.layers)
+    tables = require_both_sides(read_scored_tables(path, dialect, delimiter, rules.outside), rules.layers)
     return score_tables(tables, rules, details, watch)
 
 
@@ -47,7 +48,7 @@ def _layers_in(label_lists: list[Sentence]) -> int | None:
 
 def evaluate(
     gold: Data,
-    predicted: Iterable[Sentence] | None = None,
+    predicted: Iterable[Any] | None = None,
     *,
     strict: bool = False,
     raw: bool = False,
@@ -62,6 +63,7 @@ def evaluate(
 ) -> Scores:
     """Score lists of labels against the gold ones; or one file, or sentences, ending in gold and guessed labels.
 
+    Or score annotated records against what `extract` found in them, or records that cnftagger printed.
     The options are conlleval's. The last five say how a file is written.
     """
     if not isinstance(delimiter, str | None):
@@ -72,6 +74,12 @@ def evaluate(
         if predicted is not None:
             raise OptionError("give two lists of label lists, or one file that has both")
         return score_file(os.fspath(gold), rules, dialect, delimiter, details=True)
+    gold = list(gold) if isinstance(gold, Iterator) else gold
+    if holds_records(gold):
+        from cnf.corpus.formats.scored_records import ScoredRecords
+
+        tables = ScoredRecords(dialect, rules.outside).read_beside(gold, predicted)
+        return score_tables(require_both_sides(tables, layers=1), rules, details=True)
     rows = listed_sentences(gold, dialect, is_asked=columns is not None)
     if predicted is not None:
         guesses = as_sentences(predicted, "label list")

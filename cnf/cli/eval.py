@@ -12,7 +12,7 @@ from cnf.evaluation.scores import Scores
 
 def _as_json(scores: Scores, layers: int, interval: bool, confusion: bool) -> bytes:
     facts = scores.as_dict()
-    if layers > 1:
+    if layers > 1 or scores.inner:
         facts["inner"] = {"gold": scores.inner, "correct": scores.inner_correct, "recall": scores.inner_recall}
     if interval:
         facts["f1_interval"] = scores.interval()
@@ -24,7 +24,7 @@ def _as_json(scores: Scores, layers: int, interval: bool, confusion: bool) -> by
 
 def _as_text(scores: Scores, layers: int, interval: bool, confusion: bool, latex: bool, quiet: bool) -> bytes:
     text = report.latex_report(scores, quiet) if latex else report.text_report(scores, quiet)
-    if layers > 1 and not latex and not quiet:
+    if (layers > 1 or scores.inner) and not latex and not quiet:
         text += report.inner_report(scores)
     if interval:
         text += report.interval_report(scores)
@@ -64,7 +64,7 @@ def command(
     html: str | None,
     **options: Any,
 ) -> None:
-    """Score FILE, or standard input, whose last two columns are the gold and the guessed label."""
+    """Score FILE, or standard input, whose last two columns are the gold and the guessed label; or JSON lines."""
     rules = parse_rules(layers, raw, scheme, outside, strict)
     dialect = parse_dialect(options)
     if html:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from cnf.options.declarations import READING
+from cnf.text.conventions import Conventions
 
 
 class Dialect(NamedTuple):
@@ -13,7 +14,12 @@ class Dialect(NamedTuple):
     predict: str | None = None  # the field of CoNLL-U that holds the labels
     columns: str | None = None  # numbers or names, joined by commas
     sentences: str | None = None  # the column whose values tell the sentences apart
+    input: str | None = None  # columns, text, jsonl or segmented
+    offsets: str | None = None  # what those of spans count
+    conventions: Conventions = Conventions()  # for cutting text
     # What is expected of it
+    usual_input: str | None = None  # that of the model's training data
+    labels: frozenset[bytes] = frozenset()  # the model's
     usual_separator: str | None = None  # that of the model's training data
     least_columns: int = 0
     may_lack_labels: bool = False

@@ -66,6 +66,8 @@ def as_sentences(
             sentences[number] = read_frame(sentence)
         elif is_table or isinstance(sentence, str | bytes | dict | set) or not isinstance(sentence, Iterable):
             cause = f"is {type(sentence).__name__}, but must be a list with an item for each token"
+            if isinstance(sentence, str) and what == "sentence":
+                cause += "; a model's extract takes texts"
             raise DataError(f"{what} {number} {cause}")
         else:
             sentences[number] = list(sentence)

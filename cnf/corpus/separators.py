@@ -4,12 +4,12 @@ import re
 
 from cnf.labels.notation import DOCUMENT_START
 
-_SAMPLE_BYTES = 1 << 14
+SAMPLE_BYTES = 1 << 14
 
 
 def first_rows(text: bytes) -> list[bytes]:
     """But for those that may be comments or the marks of documents, whose form says nothing of the others."""
-    lines = [line.strip(b" \t") for line in text[:_SAMPLE_BYTES].split(b"\n")[:-1]]
+    lines = [line.strip(b" \t") for line in text[:SAMPLE_BYTES].split(b"\n")[:-1]]
     return [line for line in lines if line and not line.startswith((b"#", DOCUMENT_START))]
 
 

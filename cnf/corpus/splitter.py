@@ -128,5 +128,7 @@ class Splitter:
                 advice = "a comment may stand only before a sentence, or after a header that --columns names"
             elif table.format.dialect.separator is None:
                 advice += "; if tokens hold spaces, separate the columns with tabs"
+                if self.dialect.may_lack_labels and b"\t" not in block.text:
+                    advice += "; for raw text, give --input text"
             raise table.error(f"{cause}; {advice}", row)
         return table

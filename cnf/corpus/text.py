@@ -11,10 +11,12 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar
 
 from cnf.errors import DataError
 from cnf.system.encoding import to_str
+
+Item = TypeVar("Item")
 
 BLOCK_BYTES = 1 << 18
 # A writer that has sent this much is in full flow, and only needs a moment to refill the pipe.
@@ -23,9 +25,7 @@ _REFILL_SECONDS = 0.002
 # Offsets within a block are 32-bit.
 LONGEST_SENTENCE_BYTES = 1 << 30
 # A break is the blank line between two sentences.
-_UP_TO_LAST_BREAK = re.compile(rb".*\n[ \t]*\n", re.DOTALL)
-_UP_TO_LAST_LINE = re.compile(rb".*\n", re.DOTALL)
-_LONGEST_BREAK = 80  # how far before a new chunk the search for one begins
+_UP_TO_LAST_BREAK = re.compile(rb"(?:.*\n)?[ \t]*\n", re.DOTALL)
 # The first bytes of files that are given in place of text. A model is ours or CRF++'s.
 _SIGNATURES = {
     (b"\x89CNF", b"d\0\0\0\0"): "is a model, not text; check the order of the arguments, or write -m MODEL",
@@ -44,6 +44,12 @@ class Block(NamedTuple):
 
     def error(self, cause: str, offset: int) -> DataError:
         return DataError(cause, self.file, self.first_line + self.text.count(b"\n", 0, offset))
+
+    def decoded(self) -> str:
+        try:
+            return self.text.decode()
+        except UnicodeDecodeError as error:
+            raise self.error("this line is not UTF-8; name the file's encoding with --encoding", error.start) from None
 
 
 class Streaming(NamedTuple):
@@ -190,33 +196,51 @@ def _checked(text: bytes, path: str, first_line: int) -> Block:
     return block
 
 
-def read_blocks(
-    path: str, encoding: str | None = None, streaming: Streaming | None = None, by_lines: bool = False
-) -> Iterator[Block]:
-    """With an `encoding` the blocks are UTF-8; without, they are the file's own bytes.
-
-    They end at empty lines or, `by_lines`, at any line's end.
-    """
-    up_to_last_end = _UP_TO_LAST_LINE if by_lines else _UP_TO_LAST_BREAK
+def read_lines(path: str, encoding: str | None = None, streaming: Streaming | None = None) -> Iterator[Block]:
+    """Blocks of whole lines. With an `encoding` they are UTF-8; without, they are the file's own bytes."""
     chunks = raw_chunks(path, streaming)
     if encoding:
         chunks = _transcoded(chunks, path, encoding)
     pending = bytearray()
     line = 1
     for chunk in _clean_chunks(chunks):
-        unseen = max(0, len(pending) - _LONGEST_BREAK)
-        pending += chunk
-        sentences = up_to_last_end.match(pending, unseen)
-        if sentences or b"\0" in chunk:  # a binary file may have no break, and is refused at once
-            size = sentences.end() if sentences else len(pending)
-            block = _checked(bytes(pending[:size]), path, line)
-            del pending[:size]
+        end = len(chunk) if b"\0" in chunk else chunk.rfind(b"\n") + 1  # a binary file is refused at once
+        if end:
+            block = _checked(b"".join([pending, chunk[:end]]), path, line)
+            pending.clear()
             line += block.text.count(b"\n")
             yield block
-        elif len(pending) > LONGEST_SENTENCE_BYTES:
-            raise DataError("a sentence is over 1 GB; end each with an empty line", name_of(path), line)
+        pending += chunk[end:]
+        if len(pending) > LONGEST_SENTENCE_BYTES:
+            raise DataError("a line is over 1 GB", name_of(path), line)
     if pending:
-        yield _checked(bytes(pending).removesuffix(b"\n") + b"\n", path, line)
+        yield _checked(bytes(pending) + b"\n", path, line)
+
+
+def in_paragraphs(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Blocks of lines, cut again so that each ends with an empty line or with the file."""
+    waiting: list[Block] = []
+    size = 0
+    for block in blocks:
+        found = _UP_TO_LAST_BREAK.match(block.text)
+        end = found.end() if found else 0
+        if end:
+            yield joined_blocks([*waiting, block._replace(text=block.text[:end])])
+            waiting = []
+            size = 0
+        if rest := block.text[end:]:
+            waiting.append(Block(rest, block.file, block.first_line + block.text.count(b"\n", 0, end)))
+            size += len(rest)
+        if size > LONGEST_SENTENCE_BYTES:
+            raise waiting[0].error("a sentence is over 1 GB; end each with an empty line", 0)
+    if waiting:
+        yield joined_blocks(waiting)
+
+
+def peeked(items: Iterator[Item]) -> tuple[Item | None, Iterator[Item]]:
+    """The first item, and all of them."""
+    first = next(items, None)
+    return first, items if first is None else itertools.chain([first], items)
 
 
 def with_plain_lines(block: Block) -> Block:
@@ -227,11 +251,17 @@ def with_plain_lines(block: Block) -> Block:
     return block
 
 
+def read_verbatim(path: str, encoding: str | None) -> str:
+    """A text whose every character counts, line ends and byte order mark included."""
+    chunks = raw_chunks(path)
+    return Block(b"".join(_transcoded(chunks, path, encoding) if encoding else chunks), path, 1).decoded()
+
+
 def read_whole(path: str, encoding: str | None = None) -> bytes:
-    return b"".join(with_plain_lines(block).text for block in read_blocks(path, encoding))
+    return b"".join(with_plain_lines(block).text for block in read_lines(path, encoding))
 
 
-def _joined(blocks: list[Block]) -> Block:
+def joined_blocks(blocks: list[Block]) -> Block:
     return blocks[0]._replace(text=b"".join(block.text for block in blocks))
 
 
@@ -246,7 +276,7 @@ def recut(blocks: Iterable[Block], count_finished_lines: Callable[[Block], int])
         seen, *unseen = (len(part.text) for part in waiting)
         if unseen and seen > max(BLOCK_BYTES, sum(unseen)):
             continue
-        joined = _joined(waiting)
+        joined = joined_blocks(waiting)
         lines = count_finished_lines(joined)
         rest = joined.text.split(b"\n", lines)[-1]
         if len(rest) > LONGEST_SENTENCE_BYTES:
@@ -255,4 +285,4 @@ def recut(blocks: Iterable[Block], count_finished_lines: Callable[[Block], int])
             yield joined._replace(text=joined.text[: len(joined.text) - len(rest)])
         waiting = [Block(rest, joined.file, joined.first_line + lines)] if rest else []
     if waiting:
-        yield _joined(waiting)
+        yield joined_blocks(waiting)

@@ -78,8 +78,9 @@ class _SideReader:
 def compare(table: Table, rules: Rules, layers: list[LabelColumn]) -> Comparison:
     """`layers` are the gold ones, and then the guessed ones."""
     reader = _SideReader(table, rules)
-    gold = reader.read(layers[: rules.layers])
-    found = reader.read(layers[rules.layers :])
+    depth = len(layers) // 2
+    gold = reader.read(layers[:depth])
+    found = reader.read(layers[depth:])
     return Comparison(table, list(reader.label_numbers), list(reader.type_numbers), gold, found)
 
 

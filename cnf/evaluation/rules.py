@@ -44,11 +44,12 @@ def _counts(layers: list[LabelColumn]) -> Counter[bytes]:
 
 
 def _read(rules: Rules, table: Table) -> Labelled:
-    layers = last_columns(table, 2 * rules.layers)
+    depth = table.columns // 2 if table.format.has_documents else rules.layers  # records nest as deeply as they like
+    layers = last_columns(table, 2 * depth)
     if rules.outside is not None:
         outside = to_bytes(rules.outside)
         layers = [(ids, [b"O" if label == outside else label for label in labels]) for ids, labels in layers]
-    return Labelled(table, layers, _counts(layers[: rules.layers]), _counts(layers[rules.layers :]))
+    return Labelled(table, layers, _counts(layers[:depth]), _counts(layers[depth:]))
 
 
 def _notation(counts: Counter[bytes], rules: Rules) -> Notation:

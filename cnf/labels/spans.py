@@ -32,6 +32,9 @@ class Spans(NamedTuple):
         return Spans(self.starts[picks], self.ends[picks], self.types[picks])
 
 
+NO_SPANS = Spans(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int32))
+
+
 class ScoredSpans(NamedTuple):
     spans: Spans
     probabilities: Floats

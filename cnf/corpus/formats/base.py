@@ -31,8 +31,11 @@ class Format(ABC):
     Each table knows its format, so no other code needs to ask which one that is.
     """
 
+    name = "columns"  # as a value of --input
     # Whether the format says which field is the label. If not, the user may have put the wrong column last.
     names_its_label = False
+    # Whether its tables are passages of text
+    has_documents = False
     # Whether --columns could have chosen other columns
     can_pick_columns = False
     # Whether a known label may be a choice such as A|B

@@ -53,7 +53,7 @@ def _without_boundaries(block: Block, separator: str | None) -> Block:
 
 def require_both_sides(tables: Iterable[Table], layers: int) -> Iterator[Table]:
     for table in tables:
-        if 0 < table.columns < 2 * layers:
+        if 0 < table.columns < 2 * layers and not table.format.has_documents:
             needs = "a gold and a guessed label" if layers == 1 else f"{layers} gold and {layers} guessed labels"
             raise table.error_in_every_row(f"a row needs {needs}, but has {count(table.columns, 'column')}")
         if table.tokens:

@@ -1,0 +1,147 @@
+"""From the mentions of documents to labels of their tokens."""
+
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cnf.corpus.annotations.document import NO_MENTIONS, Document, Mentions, Place
+from cnf.corpus.passage import Passage
+from cnf.errors import count, warn
+from cnf.hashing.keys import hash_lines
+from cnf.labels.layers import layer_label_names, layer_labels
+from cnf.labels.notation import ROLES, STANDARD, Notation, notation_of
+from cnf.labels.numbering import marked_spans, number_names
+from cnf.labels.spans import Spans, distinct_spans
+from cnf.native.arrays import Longs
+from cnf.system.encoding import to_bytes, to_str
+
+
+def _tag_mentions(document: Document, notation: Notation) -> Mentions:
+    if not document.tags or not document.tokens:
+        return NO_MENTIONS
+    labels: dict[bytes, int] = {}
+    types: dict[bytes, int] = {}
+    ids = number_names(map(to_bytes, document.tags), labels)
+    spans = marked_spans(list(labels), ids, np.array([0, len(ids)]), notation, types)
+    type_names = list(map(to_str, types))
+    return Mentions(
+        starts=[document.tokens[first][0] for first in spans.starts.tolist()],
+        ends=[document.tokens[last - 1][1] for last in spans.ends.tolist()],
+        labels=[type_names[kind] for kind in spans.types.tolist()],
+    )
+
+
+def mentions_of(documents: Sequence[Document], usual: Notation = STANDARD) -> list[Mentions | None]:
+    """Each one's own, or those that its tags mark. A few tags with no roles are read in the `usual` notation."""
+    counts = Counter(map(to_bytes, itertools.chain.from_iterable(document.tags or () for document in documents)))
+    notation = notation_of(counts)
+    if ROLES not in (notation.kind, usual.kind):
+        notation = usual
+    return [document.mentions if document.tags is None else _tag_mentions(document, notation) for document in documents]
+
+
+def joined_spans(mentions: Sequence[Mentions | None], text_starts: Longs, types: dict[str, int]) -> Spans:
+    """Of texts that lie end to end, in code points. New labels join `types`."""
+    starts, ends, labels = zip(*(own or NO_MENTIONS for own in mentions), strict=True)
+    firsts = np.repeat(text_starts[:-1], list(map(len, starts)))
+    all_labels = list(itertools.chain.from_iterable(labels))
+    for label in dict.fromkeys(all_labels):
+        types.setdefault(label, len(types))
+    return Spans(
+        firsts + np.fromiter(itertools.chain.from_iterable(starts), np.int64),
+        firsts + np.fromiter(itertools.chain.from_iterable(ends), np.int64),
+        np.fromiter(map(types.__getitem__, all_labels), np.int32),
+    )
+
+
+class Aligned(NamedTuple):
+    spans: Spans  # of tokens; distinct and sorted
+    misfits: Spans  # those, in code points, with an edge inside a token
+
+
+def align(spans: Spans, passage: Passage) -> Aligned:
+    """A span is widened to whole tokens. Where two then share a token, the earlier one has it."""
+    token_starts, token_ends = passage.extents
+    firsts = np.searchsorted(token_ends, spans.starts, "right")
+    lasts = np.searchsorted(token_starts, spans.ends)
+    is_misfit = (token_starts[firsts] != spans.starts) | (token_ends[lasts - 1] != spans.ends)
+    all_ends = np.sort(spans.ends)
+    ends_before_it = np.searchsorted(all_ends, spans.starts, "right") - np.searchsorted(
+        all_ends, token_starts[firsts], "right"
+    )
+    firsts += ends_before_it > 0
+    return Aligned(distinct_spans([Spans(firsts, lasts, spans.types).take(firsts < lasts)]), spans.take(is_misfit))
+
+
+def depths(spans: Spans, tokens: int) -> Longs:
+    """How many spans cover each token."""
+    return np.cumsum(np.bincount(spans.starts, minlength=tokens + 1) - np.bincount(spans.ends, minlength=tokens + 1))
+
+
+def with_spans(passage: Passage, sides: list[Spans], types: dict[str, int], layers: int) -> Passage:
+    """With that many columns of IOB2 labels for each side. No sentence ends within a span."""
+    names = layer_label_names(list(map(to_bytes, types)), STANDARD)
+    labels = np.hstack([layer_labels(spans, passage.tokens, layers) for spans in sides])
+    labelled = passage.with_labels(labels, hash_lines(b"".join(name + b"\n" for name in names)))
+    goes_on = np.append(((labels > 0) & (labels % 2 == 0)).any(axis=1), False)  # even numbers are I
+    starts = labelled.cells.sentence_starts
+    labelled.whole_rows = labelled.cells = labelled.cells._replace(sentence_starts=starts[~goes_on[starts]])
+    return labelled
+
+
+def with_tags(passage: Passage) -> Passage:
+    """For documents that all have tags."""
+    names: dict[bytes, int] = {}
+    tags = itertools.chain.from_iterable(document.tags or () for document in passage.documents)
+    ids = number_names(map(to_bytes, tags), names)
+    return passage.with_labels(ids[:, None], hash_lines(b"".join(name + b"\n" for name in names)))
+
+
+class Labeller:
+    """Gives passages their gold labels, and counts the spans that do not fit the tokens."""
+
+    def __init__(self, layers: int, advice: str, usual: Notation = STANDARD) -> None:
+        """`advice` is for spans that lie deeper than `layers`."""
+        self._layers = layers
+        self._advice = advice
+        self._usual = usual
+        self._spans = self._misfits = 0
+        self._first_misfit: tuple[Place, str] | None = None
+
+    def _note(self, passage: Passage, spans: Spans, misfits: Spans) -> None:
+        self._spans += len(spans.starts)
+        self._misfits += len(misfits.starts)
+        if len(misfits.starts) and self._first_misfit is None:
+            number = int(np.searchsorted(passage.text_starts, misfits.starts[0], "right")) - 1
+            document = passage.documents[number]
+            start, end = (int(edges[0] - passage.text_starts[number]) for edges in misfits[:2])
+            self._first_misfit = document.place, document.text[start:end]
+
+    def __call__(self, passage: Passage) -> Passage:
+        if self._layers == 1 and all(document.tags is not None for document in passage.documents):
+            return with_tags(passage)
+        types: dict[str, int] = {}
+        spans = joined_spans(mentions_of(passage.documents, self._usual), passage.text_starts, types)
+        aligned = align(spans, passage)
+        self._note(passage, spans, aligned.misfits)
+        is_too_deep = depths(aligned.spans, passage.tokens) > self._layers
+        if is_too_deep.any():
+            row = int(is_too_deep.argmax())
+            raise passage.error(f"spans overlap at {to_str(passage.field(row, 0))!r}; {self._advice}", row)
+        return with_spans(passage, [aligned.spans], types, self._layers)
+
+    def report(self) -> None:
+        if self._first_misfit:
+            place, text = self._first_misfit
+            cause = (
+                f"{self._misfits:,} of {count(self._spans, 'span')} start or end inside a token, as {text[:40]!r} does"
+            )
+            warn(place.error(f"{cause}; they are widened to whole tokens, and --tokens can cut more finely"))
+
+
+def deepest_nesting(passage: Passage) -> int:
+    spans = joined_spans(mentions_of(passage.documents), passage.text_starts, {})
+    return int(depths(align(spans, passage).spans, passage.tokens).max())

@@ -1,0 +1,94 @@
+"""Documents as a table: a row for each token, which knows its place in its text."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+
+from cnf.corpus.annotations.document import Document
+from cnf.corpus.formats.base import Format
+from cnf.corpus.table import Cells, Table
+from cnf.corpus.text import Block
+from cnf.errors import DataError
+from cnf.hashing.keys import Strings
+from cnf.native.arrays import Ints2, Longs, as_array, offsets
+from cnf.text.cutting import Tokens
+from cnf.text.tokeniser import Tokeniser, as_kernel_text, cut_at, tokens_at
+
+_CONTINUATION_MASK, _CONTINUATION = 0xC0, 0x80  # of the bytes after a character's first, in UTF-8
+
+
+def _with_own_tokens(tokens: Tokens, documents: Sequence[Document], text_starts: Longs) -> Tokens:
+    """Where a record has tokens, they replace the tokeniser's."""
+    has_own = np.array([document.tokens is not None for document in documents])
+    if not has_own.any():
+        return tokens
+    own = tokens_at(
+        [
+            (first + start, first + end)
+            for document, first in zip(documents, text_starts.tolist(), strict=False)
+            for start, end in document.tokens or ()
+        ]
+    )
+    is_kept = ~has_own[np.searchsorted(text_starts, tokens.starts, "right") - 1]
+    return Tokens(*(np.sort(np.concatenate([old[is_kept], new])) for old, new in zip(tokens, own, strict=True)))
+
+
+def _byte_fields(text: bytes, tokens: Tokens) -> Ints2:
+    fields = np.stack(tokens, axis=1)
+    if text.isascii():
+        return fields
+    byte_of_character = np.flatnonzero((as_array(text) & _CONTINUATION_MASK) != _CONTINUATION).astype(np.int32)
+    return byte_of_character.take(fields)
+
+
+class Passage(Table):
+    """The texts lie end to end, each followed by a line feed, and `extents` counts code points in the whole."""
+
+    def __init__(
+        self, documents: Sequence[Document], tokeniser: Tokeniser, format: Format, cuts: Longs | None = None
+    ) -> None:
+        """No token goes across any of the `cuts`; and where they are given, each document is one sentence."""
+        texts = [document.text for document in documents]
+        self.documents = documents
+        self.text_starts = offsets([len(text) + 1 for text in texts])
+        joined = tokeniser.as_in_training("\n".join(texts) + "\n")
+        characters = as_kernel_text(joined)
+        self.extents = _with_own_tokens(tokeniser.tokens(texts, characters), documents, self.text_starts)
+        if cuts is not None:
+            self.extents = cut_at(self.extents, cuts)
+        self.first_tokens = np.searchsorted(self.extents.starts, self.text_starts)  # of each document
+
+        sentence_starts = np.unique(self.first_tokens).astype(np.int32)
+        if cuts is None:
+            sentence_starts = tokeniser.sentence_starts(characters, self.extents, self.first_tokens, self._may_cut())
+        text = joined.replace("\n", " ").encode()
+        rows = np.arange(len(self.extents.starts) + 1, dtype=np.int32)
+        cells = Cells(as_array(text), _byte_fields(text, self.extents), rows, sentence_starts)
+        super().__init__(Block(text, documents[0].place.file or "the records", 1), cells, format, lambda: self)
+        self.columns = 1
+
+    def _may_cut(self) -> np.ndarray:
+        """A record of tokens is one sentence."""
+        return np.array([document.tokens is None for document in self.documents])
+
+    def document_of(self, row: int) -> Document:
+        return self.documents[int(np.searchsorted(self.first_tokens, self.rows_before + row, "right")) - 1]
+
+    def error(self, cause: str, row: int) -> DataError:
+        return self.document_of(row).place.error(cause)
+
+    def with_labels(self, labels: Ints2, names: Strings) -> "Passage":
+        """A copy with a column for each layer of labels[token, layer], which are numbers in `names`."""
+        name_starts = len(self.cells.text) + names.starts
+        name_fields = np.stack([name_starts[:-1], name_starts[1:] - 1], axis=1)
+        fields = np.concatenate([self.cells.fields[:, None], name_fields[labels]], axis=1).astype(np.int32)
+        labelled = copy.copy(self)
+        labelled.columns = fields.shape[1]
+        labelled.remake = lambda: self
+        labelled.whole_rows = labelled.cells = self.cells._replace(
+            text=np.concatenate([self.cells.text, names.text]),
+            fields=fields.reshape(-1, 2),
+            row_starts=self.cells.row_starts * np.int32(labelled.columns),
+        )
+        return labelled
