@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cnf.api import PathLike
-from cnf.api.data import Data, listed_sentences
+from cnf.api.data import Data, holds_records, listed_sentences
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import Sentence, as_sentences, tables_of, with_labels
 from cnf.corpus.table import Table
@@ -41,7 +41,14 @@ def _source(data: Data, labels: Iterable[Sentence] | None = None, has_own_column
         return file_source(os.fspath(data))
 
     def tables(dialect: Dialect) -> Iterator[Table]:
-        sentences = listed_sentences(data, dialect, is_asked=has_own_columns)
+        items = list(data) if isinstance(data, Iterator) else data
+        if holds_records(items):
+            if labels is not None:
+                raise OptionError("labels go with sentences of tokens; records have their own spans")
+            from cnf.corpus.formats.documents import Documents
+
+            return Documents(dialect).read_listed(items)
+        sentences = listed_sentences(items, dialect, is_asked=has_own_columns)
         if labels is not None:
             sentences = with_labels(sentences, as_sentences(labels, "label list"))
         return tables_of(sentences)

@@ -44,9 +44,10 @@ def command(
     shrinking_size: int | None,
     **options: Any,
 ) -> None:
-    """Train on the column file TRAIN and write MODEL.
+    """Train on TRAIN and write MODEL.
 
-    TEMPLATE is a file or the name of a shipped template. The last column of TRAIN holds the labels.
+    TEMPLATE is a file or the name of a shipped template. TRAIN is a column file whose last column holds the
+    labels, an annotation tool's JSON export, or a brat folder.
     """
     if only_converts:
         _convert(paths)

@@ -97,6 +97,11 @@ class Template(NamedTuple):
         ]
         return self._replace(lines=self.lines + implied)
 
+    def require_text_enough(self, table: Table) -> None:
+        if table.format.has_documents and self.columns > 1:
+            cause = f"text gives only the words, but the template reads {self.columns} columns"
+            raise table.error(f"{cause}; use one that reads the first alone, such as ner", 0)
+
     def require_trainable(self, table: Table, layers: int) -> None:
         """Fail unless every macro reads one of the columns that come before the labels."""
         columns = table.columns - layers
@@ -117,6 +122,7 @@ class Template(NamedTuple):
 
     def require_readable(self, table: Table, with_labels: bool = False) -> None:
         """The same for data to tag, which is then at fault."""
+        self.require_text_enough(table)
         needed = self.columns
         advice = "give it those of the training data"
         if with_labels:

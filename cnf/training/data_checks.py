@@ -62,13 +62,14 @@ def _check_first_table(table: Table, design: Design) -> None:
     layers = design.options.layers
     if layers > 1 and table.columns <= layers:
         raise table.error(f"--layers {layers} leaves no words in a row of {count(table.columns, 'column')}", 0)
+    design.template.require_text_enough(table)
     design.template.require_trainable(table, layers)
-    if design.options.predict and not table.format.names_its_label:
+    if design.options.predict and table.format.label_source is None:
         warn(table.error("--predict has no effect, since this is not CoNLL-U", 0))
     if _seems_to_have_more_layers(table, design):
         warn(table.error(f"there seem to be more than {layers} label columns; see --layers", 0))
     ids, labels = read_labels(table, -1)
-    if _starts_with_headings(table, ids):
+    if not table.format.has_documents and _starts_with_headings(table, ids):
         raise table.error(
             "this row looks like the names of the columns; delete it, or pick columns by name with --columns", 0
         )

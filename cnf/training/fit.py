@@ -1,7 +1,7 @@
 """Train a model, from a recipe and its data to the finished weights."""
 
 import itertools
-from collections.abc import Set
+from collections.abc import Iterable, Set
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.training.data_checks import require_choice_of_labels, require_shared_label
 from cnf.training.dataset import read_dataset
+from cnf.training.intake import read_dev_data, read_training_data
 from cnf.training.recipe import Recipe, Source
 from cnf.training.run import Run
 from cnf.training.self_check import FEWEST_SPANS, NewTrainer, train_plainly, train_with_validation
@@ -139,13 +140,14 @@ def fit(run: Run, fixed: Set[str]) -> ModelData:
 
 def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: Progress, threads: int) -> ModelData:
     """`dev` is data, or the share of the training sentences to hold out."""
-    design, old, fixed = recipe
-    tables = recipe.read(train)
+    tables: Iterable[Table]
+    recipe, tables = read_training_data(recipe, train)
+    design, old, fixed, _ = recipe
     held_out: list[Table] = []
     if isinstance(dev, float):
         tables, held_out = split_off(list(tables), design.options.layers, dev)
     elif dev:
-        held_out = list(recipe.read(dev))
+        held_out = read_dev_data(recipe, dev)
     tables = iter(tables)
     first = next(tables)
     data = read_dataset(design.new_extractor(), itertools.chain([first], tables), design.options, threads, old)
@@ -153,7 +155,8 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
         require_choice_of_labels(first, data.gold, design)
     if held_out:
         require_shared_label(held_out, data.gold)
-    design = design._replace(options=design.options._replace(**data.remembered_options))
+    usual_input = old.options.get("input") if old else recipe.input
+    design = design._replace(options=design.options._replace(**data.remembered_options, input=usual_input))
     run = Run(design, data, progress, threads, held_out, old)
     report_data(run)
     return fit(run, fixed)

@@ -1,7 +1,7 @@
 """All that a training run is told, checked before any data is read."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from cnf.corpus.dialect import Dialect, dialect_of
@@ -37,14 +37,19 @@ class Recipe(NamedTuple):
     design: Design
     old: ModelData | None  # the model of --init
     fixed: set[str]  # the options that training must not change
+    input: str | None = None  # what the training data turned out to be, unless that is columns
 
-    def read(self, source: Source) -> Iterable[Table]:
+    @property
+    def dialect(self) -> Dialect:
         options = self.design.options
-        dialect = dialect_of(options._asdict())._replace(
+        return dialect_of(options._asdict())._replace(
+            conventions=self.design.conventions,
             usual_separator=self.old.options.get("separator") if self.old else None,
             least_columns=self.design.template.columns + options.layers,
         )
-        return checked_for_training(source.tables(dialect), self.design, source.name, self.fixed)
+
+    def checked(self, tables: Iterable[Table], source: Source) -> Iterator[Table]:
+        return checked_for_training(tables, self.design, source.name, self.fixed)
 
 
 def _new_design(template: Template, given: Mapping[str, Any], vectors: str | None) -> Design:
@@ -74,7 +79,8 @@ def _continued_design(template: Template, given: Mapping[str, Any], vectors: str
     require_same_inputs(template, old_template)
     template.require_lines_of(old_template)
     resources = read_resources(template, None, options.encoding)
-    return Design(template, resources._replace(vectors=old.resources.vectors), options)
+    conventions = old.conventions._replace(rule=options.tokens or old.conventions.rule)
+    return Design(template, resources._replace(vectors=old.resources.vectors), options, conventions)
 
 
 def make_recipe(

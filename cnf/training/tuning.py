@@ -110,6 +110,7 @@ def search(
         if getattr(best_options, name) == value:
             continue
         options = choose_options(given | changes | {name: value}, design.template.settings)
+        options = options._replace(layers=design.options.layers)  # annotations decide it
         result = validate(design._replace(options=options), extractor, also_fixed=[*changes, name])
         trial = Trial(name, value, result, result.gain_over(best))
         yield trial

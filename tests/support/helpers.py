@@ -8,6 +8,7 @@ import pytest
 
 from cnf.features.template_file import parse_template
 from cnf.training.dataset import read_dataset
+from cnf.training.intake import read_training_data
 from cnf.training.recipe import file_source, make_recipe
 
 ROOT = Path(__file__).parents[2]
@@ -63,7 +64,7 @@ def folder_from(variable, witness):
 
 def dataset(template, sentences, vectors=None, **options):
     recipe = make_recipe(parse_template(template, "t"), options, vectors)
-    tables = recipe.read(file_source(write_sentences("d", sentences)))
+    recipe, tables = read_training_data(recipe, file_source(write_sentences("d", sentences)))
     design = recipe.design
     return read_dataset(design.new_extractor(), tables, design.options, threads=2), design
 
