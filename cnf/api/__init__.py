@@ -14,10 +14,15 @@ PathLike = str | os.PathLike[str]
 
 class Span(NamedTuple):
     start: int
-    end: int  # one past its last token
+    end: int  # one past its last token or, from `extract`, its last character
     type: str
     text: str
     probability: float
+
+    @property
+    def label(self) -> str:
+        """The type, by the name that JSON records give it."""
+        return self.type
 
 
 class Candidate(NamedTuple):

@@ -10,12 +10,14 @@ from cnf.features.listing import Lister
 from cnf.features.resources import read_resources
 from cnf.features.template_file import read_template
 from cnf.options.declarations import parse_options
+from cnf.text.conventions import WORDS, Conventions
 
 
 def list_features(template_path: str, path: str, write: Callable[[bytes], object], **options: Any) -> None:
     """A line for each token of the file, in the file's encoding."""
     template = read_template(template_path)
-    dialect = parse_dialect(template.settings | parse_options(options))
+    settings = template.settings | parse_options(options)
+    dialect = parse_dialect(settings)._replace(conventions=Conventions(settings.get("tokens", WORDS)))
     dialect = dialect._replace(least_columns=template.columns, may_lack_labels=True)
     lister = Lister(template, read_resources(template, None, dialect.encoding))
     write = encoding_writer(write, dialect.encoding)

@@ -2,8 +2,9 @@
 
 import itertools
 import os
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypedDict, Unpack
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import cut, tables_of
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
-from cnf.errors import OptionError
+from cnf.errors import DataError, OptionError
 from cnf.model.data import ModelData
 from cnf.model.file import model_parts
 from cnf.native.arrays import Doubles, Floats2, Ints2, zeros
@@ -32,6 +33,9 @@ _FEW_SENTENCES = 200  # are not worth a thread
 class TaggingOptions(TypedDict, total=False):
     """cnftagger's options of the same names."""
 
+    input: str | None
+    tokens: str | None
+    offsets: str | None
     encoding: str | None
     separator: str | None
     columns: str | Sequence[str | int] | None
@@ -41,6 +45,12 @@ class TaggingOptions(TypedDict, total=False):
     overlap: str | None
     cost_factor: float | None
     threads: int | None
+
+
+def _require_no_text(path: PathLike) -> None:
+    is_like_path = not isinstance(path, str) or re.fullmatch(r"-|\S*[./]\w+|.*/.*\.\w+", path)
+    if not is_like_path and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long text)
+        raise DataError(f"there is no file {str(path)[:40]!r}; to find the spans in a text, use extract")
 
 
 class Job(NamedTuple):
@@ -55,6 +65,7 @@ class Job(NamedTuple):
     def answers(self, data: Data, answer: Callable[[Table], list[Any]]) -> list[Any]:
         """`answer` gives a list for the sentences of a table. Empty sentences are in no table."""
         if isinstance(data, str | os.PathLike):
+            _require_no_text(data)
             tables = (table for table in read_tables(os.fspath(data), self.dialect) if table.tokens)
             return list(itertools.chain.from_iterable(ordered_map(answer, tables, self.threads)))
         sentences = listed_sentences(data, self.dialect, self.has_own_columns)
@@ -68,7 +79,7 @@ def new_job(tagger: Tagger, options: TaggingOptions) -> Job:
         if name not in TaggingOptions.__annotations__:
             known = ", ".join(["forced", *TaggingOptions.__annotations__])
             raise OptionError(f"there is no tagging option {name}; there are {known}")
-    if changes := parse_options({"threshold": options.get("threshold"), "overlap": options.get("overlap")}):
+    if changes := parse_options({name: options.get(name) for name in ("threshold", "overlap", "tokens")}):
         tagger = tagger.with_options(changes)
     factor = 1.0
     if options.get("cost_factor") is not None:
@@ -180,6 +191,21 @@ class Model:
             return cut(list(map(Span._make, records)), bounds)
 
         return job.answers(sentences, answer)
+
+    @overload
+    def extract(self, text: str, **options: Unpack[TaggingOptions]) -> list[Span]: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def extract(self, text: Iterable[str], **options: Unpack[TaggingOptions]) -> list[list[Span]]: ...
+
+    def extract(self, text: str | Iterable[str], **options: Unpack[TaggingOptions]) -> list[Span] | list[list[Span]]:
+        """The spans in a raw text, at their character offsets; or a list of them for each of several texts."""
+        from cnf.api.extraction import extract_all
+
+        job = new_job(self.tagger, options)
+        if isinstance(text, str):
+            return extract_all([text], job.tagger, job.dialect, job.factor, threads=1)[0]
+        return extract_all(text, job.tagger, job.dialect, job.factor, job.threads)
 
     def save(self, path: PathLike, format: str = "cnf") -> None:
         """`format` may also be crfpp or crfpp-text, for a model that CRF++ can express."""

@@ -28,7 +28,6 @@ def tag_files(
     """Columns are written in the encoding of the input, and JSON in UTF-8."""
     job = new_job(model.tagger, options)
     printer = Printer(job.tagger, layout, forced, job.factor)
-    if layout.format != "jsonl":
-        write = encoding_writer(write, job.dialect.encoding)
+    write_encoded = encoding_writer(write, job.dialect.encoding)
     for path in paths:
-        printer.tag_file(path, job.dialect, job.threads, write)
+        printer.tag_file(path, job.dialect, job.threads, write, write_encoded)

@@ -56,6 +56,13 @@ training_options = borrowed_options(*FLAGS, show_defaults=True)
 def require_apart(target: str, inputs: Iterable[str]) -> None:
     for source in inputs:
         with contextlib.suppress(OSError):
+            is_annotation = Path(target).suffix in (".txt", ".ann") and Path(target).exists()
+            if (
+                is_annotation
+                and Path(source).is_dir()
+                and Path(target).resolve().is_relative_to(Path(source).resolve())
+            ):
+                raise CnfError("is in an input folder, so it is left alone; write to another file", target)
             read = os.fstat(0) if source == "-" else Path(source).stat()
             if Path(target).is_file() and os.path.samestat(read, Path(target).stat()):
                 raise CnfError("is also an input, so it is left alone; write to another file", target)

@@ -55,7 +55,7 @@ def _sentence_text(tokens: list[dict[str, Any]], top: int) -> str:
     "--top", type=click.IntRange(0), default=10, metavar="N", help="Features to list for each label or token."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; with FILE, a line for each sentence.")
-@borrowed_options(*READING)
+@borrowed_options("tokens", *READING)
 def command(model_path: str, file: str | None, top: int, as_json: bool, sentences: str | None, **options: Any) -> None:
     """Show what MODEL has learned or, for the sentences in FILE, what each feature adds to each decision."""
     model = load(model_path)

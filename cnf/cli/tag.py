@@ -27,9 +27,14 @@ def _checked_factor(context: click.Context, parameter: click.Parameter, value: s
     "-c", "--cost-factor", default="1", callback=_checked_factor, metavar="X", help="Multiply every score by X."
 )
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
-@click.option("--format", "form", type=click.Choice(["columns", "jsonl"]), help="By default, that of the input.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["columns", "jsonl"]),
+    help="By default, columns for columns, and JSON lines for text.",
+)
 @click.option("--forced", is_flag=True, help="Obey the last column: a label, A|B, or ? for any.")
-@borrowed_options("threshold", "overlap", *READING)
+@borrowed_options("threshold", "overlap", "tokens", *READING)
 @threads_option
 def command(
     paths: tuple[str, ...],
@@ -42,7 +47,7 @@ def command(
     sentences: str | None,
     **options: Any,
 ) -> None:
-    """Add a column of labels to each FILE, or to standard input.
+    """Add a column of labels to each FILE, or to standard input; or find the spans in its texts.
 
     \b
     cnftagger TEMPLATE MODEL [FILE]...   joins the columns with spaces

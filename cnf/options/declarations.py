@@ -129,7 +129,7 @@ FLAGS: dict[str, Flag] = {name: kind.__metadata__[0] for name, kind in Options._
 
 
 # Those that say how a file is written
-READING = ("encoding", "separator", "columns", "sentences", "predict")
+READING = ("input", "offsets", "encoding", "separator", "columns", "sentences", "predict")
 
 
 def long_name(name: str) -> str:

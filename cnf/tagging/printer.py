@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -26,6 +26,9 @@ _LEAST_BLOCK_BYTES = 64
 _NEEDS_CHAIN = "-v, -n, -c and --forced need a chain model; --format jsonl gives mentions' probabilities"
 
 
+Writer = Callable[[bytes], object]
+
+
 class Layout(NamedTuple):
     joiner: bytes = b"\t"
     format: str = "same"  # as the input, or columns, or jsonl
@@ -45,10 +48,7 @@ class Printer:
             raise OptionError("-v and -n print columns, so they do not go with --format jsonl")
         if layout.is_ranking or forced:
             tagger.require_chain(_NEEDS_CHAIN)
-        if factor != 1 and not layout.is_ranking and layout.format != "jsonl":
-            warn(
-                OptionError("-c has no effect on the labels; it changes the probabilities of -v, -n and --format jsonl")
-            )
+        self._is_factor_idle = factor != 1 and not layout.is_ranking
         self._tagger = tagger
         self._layout = layout
         self._forced = forced
@@ -84,9 +84,42 @@ class Printer:
             raise table.error(f"this sentence has over {MOST_PATHS:,} paths; give -n a positive number", row)
         return table.format.write_ranking(table, ranking, self._tagger.names, joiner, nbest != 0, verbose)
 
+    def _of_passage(self, table: Table) -> bytes:
+        from cnf.corpus.passage import Passage
+        from cnf.tagging.extraction import as_json_lines, as_segmented_lines, find_in
+
+        passage = cast(Passage, table)
+        found = find_in(passage, self._tagger, self._factor)
+        if self._layout.format == "same" and self._segments(table):
+            return as_segmented_lines(found)
+        return as_json_lines(passage, found, self._tagger)
+
+    def _segments(self, table: Table) -> bool:
+        return self._tagger.options.input == "segmented" and table.format.name == "text"
+
+    def _is_json(self, table: Table) -> bool:
+        if self._layout.format != "same" or self._layout.is_ranking:
+            return self._layout.format == "jsonl"
+        return table.format.has_documents and not self._segments(table)
+
+    def _with_gold_columns(self, table: Table) -> Table:
+        from cnf.corpus.alignment import Labeller
+        from cnf.corpus.passage import Passage
+
+        notation = self._tagger.model.states.notation
+        labeller = Labeller(self._tagger.options.layers, "columns cannot hold that; leave --format out", notation)
+        return labeller(cast(Passage, table))
+
     def render(self, table: Table) -> bytes:
         tagger = self._tagger
         layout = self._layout
+        if table.format.has_documents:
+            if self._forced:
+                raise OptionError("--forced obeys a column of labels, so it needs --input columns")
+            if layout.format != "columns" and not layout.is_ranking:
+                return self._of_passage(table)
+            if table.format.name != "text" and table.tokens:
+                table = self._with_gold_columns(table)
         if layout.is_ranking:
             return self._ranking(table)
         if layout.format == "jsonl":
@@ -101,11 +134,18 @@ class Printer:
             growth *= len(self._tagger.labels)
         return growth
 
-    def tag_file(self, path: str, dialect: Dialect, threads: int, write: Callable[[bytes], object]) -> None:
-        """Whenever the input pauses, all that has come is answered first."""
+    def tag_file(self, path: str, dialect: Dialect, threads: int, write: Writer, write_encoded: Writer) -> None:
+        """Whenever the input pauses, all that has come is answered first. JSON is always UTF-8."""
         growth = self._growth()
         block_bytes = min(BLOCK_BYTES, max(_LEAST_BLOCK_BYTES, _MOST_GROWTH * BLOCK_BYTES // growth))
-        with OrderedPool[Table, bytes](self.render, write, threads) as pool:
+        is_json = False
+        with OrderedPool[Table, bytes](
+            self.render, lambda text: (write if is_json else write_encoded)(text), threads
+        ) as pool:
             for table in read_tables(path, dialect, Streaming(block_bytes, before_waiting=pool.drain)):
+                is_json = self._is_json(table)
+                if self._is_factor_idle and not is_json:
+                    self._is_factor_idle = False
+                    warn(OptionError("-c has no effect on the labels; it changes the probabilities of -v, -n and JSON"))
                 pool.submit(table, is_small=table.tokens * growth < _SMALL_TABLE)
             pool.drain()

@@ -82,6 +82,9 @@ class Tagger:
         if given.columns is None and given.predict is None:
             given = given._replace(columns=self.options.columns, sentences=given.sentences or self.options.sentences)
         return given._replace(
+            conventions=self.model.conventions._replace(rule=self.options.tokens or self.model.conventions.rule),
+            usual_input=self.options.input,
+            labels=frozenset(self.label_bytes),
             encoding=given.encoding or self.options.encoding,
             predict=given.predict or self.options.predict,
             usual_separator=self.options.separator,
@@ -90,7 +93,7 @@ class Tagger:
         )
 
     def _require_same_encoding(self, table: Table) -> None:
-        if self.model.charset == "utf-8" and not table.block.text.isascii():
+        if self.model.charset == "utf-8" and not table.format.has_documents and not table.block.text.isascii():
             try:
                 table.block.text.decode()
             except UnicodeDecodeError as error:

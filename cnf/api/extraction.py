@@ -1,0 +1,38 @@
+"""Spans in raw texts, as Python values."""
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from cnf.api import Span
+from cnf.corpus.annotations.document import Document, Place
+from cnf.corpus.dialect import Dialect
+from cnf.corpus.formats.documents import Lines
+from cnf.corpus.lists import cut
+from cnf.corpus.passage import Passage
+from cnf.errors import DataError
+from cnf.system.threads import ordered_map
+from cnf.tagging.extraction import find_in
+from cnf.tagging.tagger import Tagger
+
+
+def _documents(texts: Any) -> Iterator[Document]:
+    if isinstance(texts, bytes | dict) or not isinstance(texts, Iterable) or hasattr(texts, "columns"):
+        raise DataError(f"expected a text or a list of texts, not {type(texts).__name__}")
+    for number, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise DataError(f"text {number} is {type(text).__name__}, but must be a string")
+        yield Document(text, Place(None, number))
+
+
+def _spans_by_text(tagger: Tagger, factor: float, passage: Passage) -> list[list[Span]]:
+    found = find_in(passage, tagger, factor)
+    spans = map(Span, found.starts, found.ends, found.labels, found.texts, found.probabilities)
+    return cut(list(spans), found.bounds)
+
+
+def extract_all(texts: Any, tagger: Tagger, dialect: Dialect, factor: float, threads: int) -> list[list[Span]]:
+    passages = Lines(dialect).passages(_documents(texts))
+    answers = ordered_map(functools.partial(_spans_by_text, tagger, factor), passages, threads)
+    return list(itertools.chain.from_iterable(answers))
