@@ -1,4 +1,4 @@
-"""What a template expands to."""
+"""The shipped templates, and what a template expands to."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 from cnf.api.data import parse_dialect
 from cnf.corpus.reader import read_tables
 from cnf.corpus.text import encoding_writer
+from cnf.errors import TemplateError
 from cnf.features.listing import Lister
 from cnf.features.resources import read_resources
-from cnf.features.template_file import read_template
+from cnf.features.template_file import read_template, shipped_templates
 from cnf.options.declarations import parse_options
 from cnf.text.conventions import WORDS, Conventions
 
@@ -25,3 +26,14 @@ def list_features(template_path: str, path: str, write: Callable[[bytes], object
         if table.tokens:
             template.require_readable(table)
             write(lister.listing(table))
+
+
+def shipped_names() -> bytes:
+    return "".join(name + "\n" for name in shipped_templates()).encode()
+
+
+def shipped_text(name: str) -> bytes:
+    shipped = shipped_templates()
+    if name not in shipped:
+        raise TemplateError(f"no such shipped template ({', '.join(shipped)})", name)
+    return shipped[name].read_bytes()

@@ -28,7 +28,7 @@ FAILURE = 1
 WRONG_USAGE = 2
 INTERRUPTED = 128 + signal.SIGINT
 CLOSED_PIPE = 128 + 13  # SIGPIPE
-COMMANDS = ("learn", "tag", "eval", "inspect", "features", "convert", "tune", "compile")
+COMMANDS = ("learn", "tag", "eval", "inspect", "features", "template", "convert", "tune", "compile")
 
 _TRAINING_ADVICE = "try a higher -f, fewer template lines, fewer labels or fewer threads (-p)"
 _MEMORY_ADVICE = {

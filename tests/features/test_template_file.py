@@ -1,5 +1,5 @@
 import pytest
-from helpers import failure, write
+from helpers import ROOT, failure, output, write
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,9 @@ def test_bad_template_lines(line, message):
     text = failure("cnflearn", write("t", f"B\n{line}"), write("d", "a X"), "m")
     assert "t:2: " in text
     assert message in text
+
+
+def test_a_shipped_template_is_printed():
+    assert output("cnf", "template", "fields") == (ROOT / "templates/fields.template").read_bytes()
+    assert b"\nner\n" in output("cnf", "template")
+    assert "no such shipped template (chunking," in failure("cnf", "template", "names")
