@@ -7,8 +7,20 @@ import numpy as np
 from cnf.corpus.table import Table
 from cnf.native.arrays import Longs
 from cnf.tagging.tagger import Tagger
+from cnf.text.characters import codes_of, is_unspaced
+from cnf.text.conventions import CHARACTERS
 
 Record = tuple[int, int, str, str, float]  # start, end, type, text, probability
+
+
+def _with_spaces_before(words: list[str], tagger: Tagger) -> list[str]:
+    """No space stands between the tokens of a corpus of characters, nor between two characters of Chinese."""
+    if tagger.model.conventions.rule == CHARACTERS:
+        return words
+    starts_unspaced = is_unspaced(codes_of("".join(word[:1] or " " for word in words)))
+    ends_unspaced = is_unspaced(codes_of("".join(word[-1:] or " " for word in words)))
+    is_joined = starts_unspaced & np.roll(ends_unspaced, 1)
+    return [word if joined else " " + word for word, joined in zip(words, is_joined.tolist(), strict=True)]
 
 
 def span_records(
@@ -19,6 +31,11 @@ def span_records(
     bounds = np.searchsorted(starts, table.cells.sentence_starts)
     firsts = np.repeat(table.cells.sentence_starts[:-1], np.diff(bounds))
     type_names = np.array(tagger.decoder.type_names, object).take(types).tolist()
-    texts = [" ".join(words[start:end]) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    extents = zip(starts.tolist(), ends.tolist(), strict=True)
+    if table.block.text.isascii() and tagger.model.conventions.rule != CHARACTERS:
+        texts = [" ".join(words[start:end]) for start, end in extents]
+    else:
+        spaced = _with_spaces_before(words, tagger)
+        texts = [words[start] + "".join(spaced[start + 1 : end]) for start, end in extents]
     rounded = probabilities.astype(float).round(6).tolist()
     return zip((starts - firsts).tolist(), (ends - firsts).tolist(), type_names, texts, rounded, strict=True), bounds
