@@ -67,8 +67,8 @@ class Expander:
         self.tracks = sorted(set(map(_track_of, macros)))
         literals = list(dict.fromkeys(literal for pattern in patterns for literal in pattern.literals if literal))
         self._literal_runs = {literal: run for run, literal in enumerate(literals)}
-        self._literal_text = b"".join(to_bytes(literal) + b"\n" for literal in literals)
-        self._padding = b"".join(b"_B%c%d\n" % (sign, k + 1) for sign in b"-+" for k in range(self.reach))
+        self.literal_text = b"".join(to_bytes(literal) + b"\n" for literal in literals)
+        self.padding = b"".join(b"_B%c%d\n" % (sign, k + 1) for sign in b"-+" for k in range(self.reach))
         lines = [self._pieces_of(pattern) for pattern in patterns]
         self._pieces = np.array([piece for pieces in lines for piece in pieces], np.int32).reshape(-1, 2)
         self._line_starts = offsets([len(pieces) for pieces in lines])
@@ -85,7 +85,7 @@ class Expander:
 
     def text(self, words: list[bytes]) -> bytes:
         """All the strings, each followed by a line feed. `words` has such lines for each of `views`."""
-        return self._padding.join([self._literal_text, *words])
+        return self.padding.join([self.literal_text, *words])
 
     def run_starts(self, word_counts: list[int]) -> Longs:
         """For a text with that many words in each view."""

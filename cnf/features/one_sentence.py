@@ -12,18 +12,20 @@ from cnf.features.expander import Expander
 from cnf.features.expansion import Expansion, fill_track, number_line
 from cnf.features.extractor import Extractor
 from cnf.features.packing import new_features, pack_tokens
-from cnf.features.views import Views
+from cnf.features.trimming import copy_trimmed
+from cnf.features.views import View, Views, trimming_of
 from cnf.hashing.index import Index
-from cnf.hashing.keys import LINE_FEED, Strings, hash_string
-from cnf.native.arrays import Bytes, Ints, Ints2, Longs, Longs2
+from cnf.hashing.keys import LINE_FEED, Strings, copy_bytes, hash_string
+from cnf.native.arrays import Bytes, Ints, Ints2, Longs, Longs2, as_array
 from cnf.native.kernel import inline
 from cnf.native.primitives import row_of
 from cnf.network.batch import Features
 from cnf.system.encoding import to_bytes
 
 MOST_TOKENS = 256
-_MOST_BYTES = 1 << 16
+_MOST_STEM_BYTES = 1 << 14
 ROW, IS_ABSOLUTE = range(2)  # the columns of SentenceWork.track_rows
+STEM, TRIM, SIZE = range(3)  # and of SentenceWork.trimmings
 
 
 class SentenceWork(NamedTuple):
@@ -31,13 +33,26 @@ class SentenceWork(NamedTuple):
     run_starts: Longs2  # [tokens in the sentence, run]
     track_rows: Ints2
     reach: int
+    literals: Bytes
+    padding: Bytes
+    trimmings: Ints2  # for each view
     channel_ends: Longs
     word_numbers: Ints  # 0, 1, 2...
     # Working space
+    stem_starts: Ints
     sentence_starts: Ints
     keys: Longs
     scratch: Ints
     numbers: Ints2  # [line, token]
+
+
+def stems_of(expander: Expander) -> list[tuple[int, View | None]]:
+    """The columns and views that Python must give; the kernel trims them to all the others. None is a column as it is."""
+    return list(dict.fromkeys(_stem(column, view) for column, view in expander.views))
+
+
+def _stem(column: int, view: View) -> tuple[int, View | None]:
+    return column, trimming_of(view).stem if view else None
 
 
 def new_sentence_work(extractor: Extractor) -> tuple[SentenceWork, Features]:
@@ -46,8 +61,11 @@ def new_sentence_work(extractor: Extractor) -> tuple[SentenceWork, Features]:
     views = len(expander.views)
     run_starts = np.array([expander.run_starts([tokens] * views) for tokens in range(MOST_TOKENS + 1)])
     most_strings = run_starts[-1, -1]
+    stems = stems_of(expander)
+    trimmings = [(stems.index(_stem(column, view)), *trimming_of(view)[1:]) for column, view in expander.views]
+    most_bytes = len(expander.literal_text) + views * (len(expander.padding) + _MOST_STEM_BYTES)
     strings = Strings(
-        text=np.zeros(_MOST_BYTES, np.uint8),
+        text=np.zeros(most_bytes, np.uint8),
         starts=np.zeros(most_strings + 2, np.int32),
         hashes=np.zeros((most_strings, 2), np.int64),
     )
@@ -58,8 +76,12 @@ def new_sentence_work(extractor: Extractor) -> tuple[SentenceWork, Features]:
         run_starts=run_starts,
         track_rows=np.array([(track.row, track.is_absolute) for track in expander.tracks], np.int32).reshape(-1, 2),
         reach=expander.reach,
+        literals=as_array(expander.literal_text),
+        padding=as_array(expander.padding),
+        trimmings=np.array(trimmings, np.int32).reshape(-1, 3),
         channel_ends=np.cumsum(extractor.channel_sizes),
         word_numbers=np.arange(MOST_TOKENS, dtype=np.int32),
+        stem_starts=np.zeros(len(stems) + 1, np.int32),
         sentence_starts=np.zeros(2, np.int32),
         keys=np.zeros(MOST_TOKENS, np.int64),
         scratch=np.zeros(MOST_TOKENS, np.int32),
@@ -83,8 +105,8 @@ def _columns_of(sentence: list[Any]) -> list[bytes]:
     return [("\n".join(column) + "\n").encode() for column in columns]
 
 
-def sentence_text(expander: Expander, least_columns: int, sentence: Any) -> bytes | None:
-    """The expansion's strings. None for anything out of the ordinary, which is for the usual way to read or refuse."""
+def sentence_text(stems: list[tuple[int, View | None]], least_columns: int, sentence: Any) -> bytes | None:
+    """The words of each stem. None for anything out of the ordinary, which is for the usual way to read or refuse."""
     if type(sentence) is not list or not 0 < len(sentence) <= MOST_TOKENS:
         return None
     try:
@@ -96,18 +118,39 @@ def sentence_text(expander: Expander, least_columns: int, sentence: Any) -> byte
     if any(words.count(b"\n") != len(sentence) for words in columns):
         return None
     views = list(map(Views, columns))
-    words = [to_bytes(views[column][view]) if view else columns[column] for column, view in expander.views]
-    text = expander.text(words)
-    return text if len(text) <= _MOST_BYTES else None
+    text = b"".join([columns[column] if view is None else to_bytes(views[column][view]) for column, view in stems])
+    return text if len(text) <= _MOST_STEM_BYTES else None
 
 
 @inline
-def _load_strings(text: Bytes, strings: Strings) -> None:
-    count = 0
+def _find_stems(text: Bytes, tokens: int, stem_starts: Ints) -> None:
+    stem = words = 0
     for at in range(len(text)):
-        strings.text[at] = text[at]
+        words += text[at] == LINE_FEED
+        if words == tokens:
+            stem += 1
+            words = 0
+            stem_starts[stem] = at + 1
+
+
+@inline
+def _write_strings(work: SentenceWork, text: Bytes, out: Bytes) -> int:
+    """In the order of `Expander.text`. Returns their length."""
+    length = copy_bytes(work.literals, 0, len(work.literals), out, 0)
+    for view in range(len(work.trimmings)):
+        length = copy_bytes(work.padding, 0, len(work.padding), out, length)
+        stem = work.trimmings[view, STEM]
+        words = text[work.stem_starts[stem] : work.stem_starts[stem + 1]]
+        length = copy_trimmed(words, work.trimmings[view, TRIM], work.trimmings[view, SIZE], out, length)
+    return length
+
+
+@inline
+def _hash_strings(strings: Strings, length: int) -> None:
+    count = 0
+    for at in range(length):
         strings.starts[count + 1] = at + 1
-        count += text[at] == LINE_FEED  # with no branch
+        count += strings.text[at] == LINE_FEED  # with no branch
     for string in range(count):
         hash_string(strings, string)
 
@@ -116,7 +159,8 @@ def _load_strings(text: Bytes, strings: Strings) -> None:
 def extract_sentence(work: SentenceWork, index: Index, text: Bytes, tokens: int, features: Features) -> None:
     """Fill `features`, given what `sentence_text` made."""
     expansion = work.expansion
-    _load_strings(text, expansion.strings)
+    _find_stems(text, tokens, work.stem_starts)
+    _hash_strings(expansion.strings, _write_strings(work, text, expansion.strings.text))
     for run in range(len(expansion.run_starts)):
         expansion.run_starts[run] = work.run_starts[tokens, run]
     work.sentence_starts[1] = tokens

@@ -6,7 +6,7 @@ from cnf.corpus.column import Column, read_column
 from cnf.corpus.table import Table
 from cnf.features.phrases import PhraseList
 from cnf.features.views import View, Views, phrase_file
-from cnf.system.encoding import to_bytes
+from cnf.system.encoding import to_str
 
 
 class Sources:
@@ -16,18 +16,19 @@ class Sources:
         self._columns: dict[tuple[int, View], Column] = {}
         self._views: dict[int, Views] = {}
 
-    def text(self, column: int, view: View) -> str:
-        """The distinct words of a column, as characters, seen through `view`."""
-        if phrase_file(view):
-            return self.column(column, view).words.decode()
+    def _filtered(self, column: int, view: View) -> bytes:
         raw = self.column(column, ())
         try:
-            return self._views.setdefault(column, Views(raw.words))[view]
+            return self._views.setdefault(column, Views(raw.words)).encoded(view)
         except UnicodeDecodeError as error:
             bad_word = raw.words.count(b"\n", 0, error.start)
             row = int(np.argmax(raw.ids == bad_word))  # the first that has it
             cause = "this row is not UTF-8, and the template needs its characters"
             raise self.table.error(f"{cause}; name the file's encoding with --encoding", row) from None
+
+    def text(self, column: int, view: View) -> str:
+        """The distinct words of a column, as characters, seen through `view`."""
+        return to_str(self.column(column, view).words if view else self._filtered(column, view))
 
     def column(self, column: int, view: View) -> Column:
         if (column, view) not in self._columns:
@@ -40,4 +41,4 @@ class Sources:
         ids = self.column(column, ()).ids
         if phrase_file(view):
             return self._phrases[view].mark(self.text(column, view[:-1]), ids, self.table.cells.sentence_starts)
-        return Column(ids, to_bytes(self.text(column, view)))
+        return Column(ids, self._filtered(column, view))

@@ -4,14 +4,17 @@ A filter maps the distinct words of a block, each followed by a line feed, to as
 whole text is far quicker than a call for each word. A character is a code point, after NFC normalisation.
 """
 
+import functools
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from cnf.features import wapiti
-from cnf.system.encoding import to_str
+from cnf.features.trimming import PREFIX, SUFFIX, WHOLE, WITHOUT_REPEATS, trim_each
+from cnf.system.encoding import to_bytes, to_str
 
 View = tuple[str, ...]  # filters as the template writes them, applied from left to right
 PHRASES = "in:"
@@ -20,6 +23,7 @@ _SHAPE_OF_CATEGORY = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "x", "Lm": "x", "Nd
 # By the category's first letter
 _TYPE_OF_CLASS = {"M": "", "N": "digit", "P": "punctuation", "S": "symbol", "Z": "space"}
 _KANA_LENGTHENERS = "ーｰ"  # letters to Unicode, but they follow either kana as a mark would
+_DIGIT = re.compile(r"\d")
 _AFFIX_SIZE = re.compile("[1-9][0-9]{0,3}")  # 1 to 9999
 
 
@@ -46,12 +50,6 @@ def ends_and_lengths(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each word, the place of its line feed and the number of its characters."""
     ends = np.flatnonzero(codes == ord("\n"))
     return ends, np.diff(ends, prepend=-1) - 1
-
-
-def _without_repeats(text: str) -> str:
-    codes = code_points(text)
-    starts_run = codes != np.roll(codes, 1)
-    return from_code_points(codes[starts_run | (codes == ord("\n"))])
 
 
 def _shape_of(character: str) -> str:
@@ -83,40 +81,43 @@ _TO_TYPES = _Translation(lambda character: _type_of(character) + "+")
 
 def _chartype(text: str) -> str:
     """The types of a word's runs of characters, as in latin+digit."""
-    runs = _without_repeats(text.translate(_TO_STAND_INS))
+    runs = trim_each(text.translate(_TO_STAND_INS).encode(), WITHOUT_REPEATS).decode()
     return runs.translate(_TO_TYPES).replace("+\n", "\n")
 
 
 def _lengths(text: str) -> str:
-    _, lengths = ends_and_lengths(code_points(text))
-    return ("%d\n" * len(lengths)) % tuple(lengths.tolist())
+    lengths = tuple(map(len, text.split("\n")))[:-1]
+    return ("%d\n" * len(lengths)) % lengths
 
 
-def _affixes(text: str, size: int, is_suffix: bool) -> str:
-    codes = code_points(text)
-    ends, lengths = ends_and_lengths(codes)
-    kept = np.minimum(lengths, size)
-    firsts = ends - kept if is_suffix else ends - lengths
-    # Copy one character more of each word, and write the line feed over it.
-    new_ends = np.cumsum(kept + 1) - 1
-    new_firsts = new_ends - kept
-    shifts = np.repeat(firsts - new_firsts, kept + 1)  # from each place in the result to its place in `codes`
-    affixes = codes.take(np.arange(len(shifts)) + shifts)
-    affixes[new_ends] = ord("\n")
-    return from_code_points(affixes)
-
-
-_PLAIN: dict[str, Callable[[str], str]] = {
+_EACH_SHAPE = "shape of each character"  # a step of shape, which no template can write
+_WHOLE_FILTERS: dict[str, Callable[[str], str]] = {
     "lower": lambda text: text.replace("İ", "I").lower(),  # not i with a second dot
-    "digits": lambda text: re.sub(r"\d", "0", text),
-    "shape": lambda text: _without_repeats(text.translate(_SHAPES)),
+    "digits": lambda text: _DIGIT.sub("0", text),
     "chartype": _chartype,
     "length": _lengths,
+    _EACH_SHAPE: lambda text: text.translate(_SHAPES),
 }
-_SIZED: dict[str, Callable[[str, int], str]] = {
-    "prefix": lambda text, size: _affixes(text, size, is_suffix=False),
-    "suffix": lambda text, size: _affixes(text, size, is_suffix=True),
-}
+_PLAIN = ("lower", "digits", "shape", "chartype", "length")
+_SIZED = {"prefix": PREFIX, "suffix": SUFFIX}
+
+
+class Trimming(NamedTuple):
+    """A view, as another view with some of its characters left out."""
+
+    stem: View
+    trim: int
+    size: int = 0
+
+
+@functools.cache
+def trimming_of(view: View) -> Trimming:
+    name, _, argument = view[-1].partition(":") if view else ("", "", "")
+    if name in _SIZED:
+        return Trimming(view[:-1], _SIZED[name], int(argument))
+    if name == "shape":
+        return Trimming((*view[:-1], _EACH_SHAPE), WITHOUT_REPEATS)
+    return Trimming(view, WHOLE)
 
 
 def _parse_filter(written: str, is_last: bool) -> str:
@@ -159,17 +160,17 @@ class Views(dict[View, str]):
     def __missing__(self, view: View) -> str:
         return self.setdefault(view, self._compute(view))
 
+    def encoded(self, view: View) -> bytes:
+        stem, trim, size = trimming_of(view)
+        return trim_each(to_bytes(self[stem]), trim, size)
+
     def _compute(self, view: View) -> str:
         if not view:
             return unicodedata.normalize("NFC", self._words.decode())
         earlier = view[:-1]
-        name, _, argument = view[-1].partition(":")
         if view[0].startswith("%"):  # Wapiti's filters work on any bytes, and without normalisation
-            text = self[earlier] if earlier else to_str(self._words)
-            return wapiti.apply(name, argument, text)
-        text = self[earlier]
-        if not text:
-            return ""
-        if argument:
-            return _SIZED[name](text, int(argument))
-        return _PLAIN[name](text)
+            name, _, argument = view[-1].partition(":")
+            return wapiti.apply(name, argument, self[earlier] if earlier else to_str(self._words))
+        if view[-1] in _WHOLE_FILTERS:
+            return _WHOLE_FILTERS[view[-1]](self[earlier])
+        return self.encoded(view).decode()

@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from cnf.features.extractor import Extractor
-from cnf.features.one_sentence import MOST_TOKENS, SentenceWork, extract_sentence, new_sentence_work, sentence_text
+from cnf.features.one_sentence import (
+    MOST_TOKENS,
+    SentenceWork,
+    extract_sentence,
+    new_sentence_work,
+    sentence_text,
+    stems_of,
+)
 from cnf.hashing.index import Index
 from cnf.heads.chain.best_path import DecodingWork, decode_sentences, new_decoding_work
 from cnf.heads.weights import Weights
@@ -41,7 +48,7 @@ class SentenceTagger(threading.local):
 
     def __init__(self, extractor: Extractor, weights: Weights, index: Index, example: Batch, labels: list[str]) -> None:
         """`example` is any batch of this model, for its transition features. `labels` has each state's."""
-        self._expander = extractor.expander
+        self._stems = stems_of(extractor.expander)
         self._least_columns = extractor.template.columns
         self._labels = labels
         self._path = np.zeros(MOST_TOKENS, np.int32)
@@ -52,7 +59,7 @@ class SentenceTagger(threading.local):
 
     def tag(self, sentence: Any) -> list[str] | None:
         """None if the sentence must go the usual way."""
-        text = sentence_text(self._expander, self._least_columns, sentence)
+        text = sentence_text(self._stems, self._least_columns, sentence)
         if text is None:
             return None
         self._tag(as_array(text), len(sentence))
