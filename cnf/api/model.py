@@ -1,10 +1,11 @@
 """A trained model, and its answers as Python values."""
 
+import functools
 import itertools
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypedDict, Unpack, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -26,6 +27,9 @@ from cnf.storage.writing import save_as
 from cnf.system.threads import ordered_map
 from cnf.tagging.records import span_records
 from cnf.tagging.tagger import Tagger
+
+if TYPE_CHECKING:
+    from cnf.tagging.short_text import ShortTextExtractor
 
 _FEW_SENTENCES = 200  # are not worth a thread
 
@@ -192,6 +196,12 @@ class Model:
 
         return job.answers(sentences, answer)
 
+    @functools.cached_property
+    def _short_texts(self) -> "ShortTextExtractor | None":
+        from cnf.tagging.short_text import short_text_extractor
+
+        return short_text_extractor(self.tagger)
+
     @overload
     def extract(self, text: str, **options: Unpack[TaggingOptions]) -> list[Span]: ...  # type: ignore[overload-overlap]
 
@@ -200,6 +210,10 @@ class Model:
 
     def extract(self, text: str | Iterable[str], **options: Unpack[TaggingOptions]) -> list[Span] | list[list[Span]]:
         """The spans in a raw text, at their character offsets; or a list of them for each of several texts."""
+        if not options and isinstance(text, str) and self._short_texts:
+            records = self._short_texts.extract(text)
+            if records is not None:
+                return list(map(Span._make, records))
         from cnf.api.extraction import extract_all
 
         job = new_job(self.tagger, options)

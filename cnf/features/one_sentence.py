@@ -39,6 +39,7 @@ class SentenceWork(NamedTuple):
     channel_ends: Longs
     word_numbers: Ints  # 0, 1, 2...
     # Working space
+    stems: Bytes  # for what `sentence_text` makes
     stem_starts: Ints
     sentence_starts: Ints
     keys: Longs
@@ -47,7 +48,7 @@ class SentenceWork(NamedTuple):
 
 
 def stems_of(expander: Expander) -> list[tuple[int, View | None]]:
-    """The columns and views that Python must give; the kernel trims them to all the others. None is a column as it is."""
+    """The views that Python must give, which the kernel trims to all the others. None is a column as it is."""
     return list(dict.fromkeys(_stem(column, view) for column, view in expander.views))
 
 
@@ -81,6 +82,7 @@ def new_sentence_work(extractor: Extractor) -> tuple[SentenceWork, Features]:
         trimmings=np.array(trimmings, np.int32).reshape(-1, 3),
         channel_ends=np.cumsum(extractor.channel_sizes),
         word_numbers=np.arange(MOST_TOKENS, dtype=np.int32),
+        stems=np.zeros(_MOST_STEM_BYTES, np.uint8),
         stem_starts=np.zeros(len(stems) + 1, np.int32),
         sentence_starts=np.zeros(2, np.int32),
         keys=np.zeros(MOST_TOKENS, np.int64),
@@ -123,24 +125,24 @@ def sentence_text(stems: list[tuple[int, View | None]], least_columns: int, sent
 
 
 @inline
-def _find_stems(text: Bytes, tokens: int, stem_starts: Ints) -> None:
-    stem = words = 0
-    for at in range(len(text)):
-        words += text[at] == LINE_FEED
-        if words == tokens:
-            stem += 1
-            words = 0
-            stem_starts[stem] = at + 1
+def _find_stems(work: SentenceWork, tokens: int) -> None:
+    at = 0
+    for stem in range(1, len(work.stem_starts)):
+        words = 0
+        while words < tokens:
+            words += work.stems[at] == LINE_FEED
+            at += 1
+        work.stem_starts[stem] = at
 
 
 @inline
-def _write_strings(work: SentenceWork, text: Bytes, out: Bytes) -> int:
+def _write_strings(work: SentenceWork, out: Bytes) -> int:
     """In the order of `Expander.text`. Returns their length."""
     length = copy_bytes(work.literals, 0, len(work.literals), out, 0)
     for view in range(len(work.trimmings)):
         length = copy_bytes(work.padding, 0, len(work.padding), out, length)
         stem = work.trimmings[view, STEM]
-        words = text[work.stem_starts[stem] : work.stem_starts[stem + 1]]
+        words = work.stems[work.stem_starts[stem] : work.stem_starts[stem + 1]]
         length = copy_trimmed(words, work.trimmings[view, TRIM], work.trimmings[view, SIZE], out, length)
     return length
 
@@ -156,11 +158,11 @@ def _hash_strings(strings: Strings, length: int) -> None:
 
 
 @inline
-def extract_sentence(work: SentenceWork, index: Index, text: Bytes, tokens: int, features: Features) -> None:
-    """Fill `features`, given what `sentence_text` made."""
+def extract_sentence(work: SentenceWork, index: Index, tokens: int, features: Features) -> None:
+    """Fill `features`, once `work.stems` is filled."""
     expansion = work.expansion
-    _find_stems(text, tokens, work.stem_starts)
-    _hash_strings(expansion.strings, _write_strings(work, text, expansion.strings.text))
+    _find_stems(work, tokens)
+    _hash_strings(expansion.strings, _write_strings(work, expansion.strings.text))
     for run in range(len(expansion.run_starts)):
         expansion.run_starts[run] = work.run_starts[tokens, run]
     work.sentence_starts[1] = tokens

@@ -63,12 +63,16 @@ def _span_probability(
 
 
 @inline
-def find_span_probabilities(lattice: Lattice, work: Marginals, rules: SpanRules, path: Ints, out: Floats) -> None:
-    """Put the probability of each of the path's spans at its first token."""
+def find_span_probabilities(
+    lattice: Lattice, work: Marginals, rules: SpanRules, path: Ints, lengths: Ints, out: Floats
+) -> None:
+    """Put the length and the probability of each of the path's spans at its first token. Other lengths are 0."""
     start = 0
     for end in range(1, len(path) + 1):
+        lengths[end - 1] = 0
         if end == len(path) or not rules.joins[path[end - 1], path[end]]:
             kind = rules.types[path[start]]
             if kind >= 0:
+                lengths[start] = end - start
                 out[start] = _span_probability(lattice, work, rules, start, end, len(path), kind)
             start = end

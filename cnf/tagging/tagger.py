@@ -2,7 +2,8 @@
 
 import copy
 import functools
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from cnf.tagging.forced import read_choices
 if TYPE_CHECKING:
     from cnf.heads.chain.single_sentence import SentenceTagger
 
+Room = TypeVar("Room")
 _NO_FORCING = "forced labels need a chain model, not a mention detector"
 _NO_RANKING = "a mention detector has no label sequences to rank; its spans have probabilities"
 
@@ -139,13 +141,16 @@ class Tagger:
         batch = self.batch(table)
         return chain.rank(batch, self._choices(table, batch, forced), paths, factor, marginals)
 
-    @functools.cached_property
-    def sentence_tagger(self) -> "SentenceTagger | None":
-        """A quicker way for single sentences, if the model is plain enough."""
+    def for_single_sentences(self, kind: Callable[..., Room]) -> Room | None:
+        """A quicker way for them, if the model is plain enough."""
         if not (self.chain and self.extractor.needs_only_expansion and self.extractor.shared_transitions):
             return None
-        from cnf.heads.chain.single_sentence import SentenceTagger
-
         empty_token = ("",) * max(1, self.template.columns)
         example = self.batch(next(tables_of([[empty_token]])))
-        return SentenceTagger(self.extractor, self.weights, self.unigram_index, example, self.chain.state_labels)
+        return kind(self.extractor, self.chain, self.unigram_index, example)
+
+    @functools.cached_property
+    def sentence_tagger(self) -> "SentenceTagger | None":
+        from cnf.heads.chain.single_sentence import SentenceTagger
+
+        return self.for_single_sentences(SentenceTagger)

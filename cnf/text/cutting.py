@@ -184,9 +184,8 @@ def _token_end(text: Text, rules: Rules, start: int) -> int:
     return max(end, _whole_end(text, rules, start))
 
 
-@kernel
-def find_tokens(rules: Rules, tokens: Tokens, text: Text) -> int:
-    """Returns their number."""
+@inline
+def _find_tokens(rules: Rules, tokens: Tokens, text: Text) -> int:
     count = at = 0
     while at < len(text.codes):
         if text.kinds[at] == BLANK:
@@ -231,8 +230,8 @@ def _is_bullet(text: Text, tokens: Tokens, token: int) -> bool:
     return tokens.ends[token] == tokens.starts[token] + 1 and (is_dash | (code == _BULLET))
 
 
-@kernel
-def mark_sentence_starts(text: Text, tokens: Tokens, is_start: Bytes) -> None:
+@inline
+def _mark_sentence_starts(text: Text, tokens: Tokens, is_start: Bytes) -> None:
     """One starts after an empty line; or after a stop and any closing marks, unless a small letter follows.
 
     A dash or a bullet that opens one is set apart, so that the word after it is seen as a first word.
@@ -258,3 +257,25 @@ def mark_sentence_starts(text: Text, tokens: Tokens, is_start: Bytes) -> None:
             stop = text.kinds[tokens.ends[token] - 1]
         elif not is_closing:
             stop = 0
+
+
+@kernel
+def find_tokens(rules: Rules, tokens: Tokens, text: Text) -> int:
+    """Returns their number."""
+    return _find_tokens(rules, tokens, text)
+
+
+@kernel
+def mark_sentence_starts(text: Text, tokens: Tokens, is_start: Bytes) -> None:
+    _mark_sentence_starts(text, tokens, is_start)
+
+
+@kernel
+def cut_short_text(rules: Rules, tokens: Tokens, is_start: Bytes, room: Text, characters: int) -> int:
+    """Both steps for one text, which lies at the start of `room`. Returns the number of tokens."""
+    text = Text(room.codes[:characters], room.kinds[:characters])
+    count = _find_tokens(rules, tokens, text)
+    for token in range(count):
+        is_start[token] = token == 0
+    _mark_sentence_starts(text, tokens, is_start[:count])
+    return count

@@ -17,7 +17,6 @@ from cnf.text.cutting import Rules, Text, Tokens, find_tokens, index_whole_token
 LONGEST_SENTENCE = 2000  # tokens; text with no stops is cut after so many
 _MODES = {rule_names.WORDS: cutting.WORDS, rule_names.BLANKS: cutting.BLANKS, rule_names.CHARACTERS: cutting.CHARACTERS}
 _NOT_BLANK = re.compile(r"\S+")
-_UNENCODABLE = re.compile(r"[\ud800-\udfff]")
 
 
 def _rules_of(conventions: Conventions) -> Rules:
@@ -60,19 +59,16 @@ class Tokeniser:
         self.conventions = conventions
         self.rules = _rules_of(conventions)
         self.pattern = None if conventions.rule in _MODES else re.compile(conventions.rule)
-        self._spellings = list(zip(conventions.foreign, conventions.native, strict=True))
+        self._spellings = dict(zip(conventions.foreign, conventions.native, strict=True))
+        self._foreign = re.compile(f"[{re.escape(conventions.foreign)}\ud800-\udfff]")
         self._has_foreign_ascii = any(map(str.isascii, conventions.foreign))
 
     def as_in_training(self, text: str) -> str:
         """The text with each character spelled as the training data did, and with none that UTF-8 lacks."""
         if text.isascii() and not self._has_foreign_ascii:
             return text
-        for foreign, native in self._spellings:
-            text = text.replace(foreign, native)
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            return _UNENCODABLE.sub("\ufffd", text)
+        for foreign in set(self._foreign.findall(text)):
+            text = text.replace(foreign, self._spellings.get(foreign, "\ufffd"))
         return text
 
     def tokens(self, texts: list[str], joined: Text) -> Tokens:

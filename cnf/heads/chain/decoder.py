@@ -27,7 +27,7 @@ class ChainDecoder(Decoder):
     """Beyond what any decoder does, it obeys known labels, and ranks whole label sequences."""
 
     def __init__(self, weights: Weights, states: States, calibration: Calibration) -> None:
-        self._factor = calibration.factor
+        self.factor = calibration.factor
         self.weights = weights
         self.states = states
         self.labels = states.labels
@@ -38,7 +38,7 @@ class ChainDecoder(Decoder):
         return self.states.label_of.take(decode(self.weights, batch, choices))[:, None]
 
     @functools.cached_property
-    def _span_rules(self) -> "SpanRules":
+    def span_rules(self) -> "SpanRules":
         from cnf.heads.chain.probabilities import span_rules
 
         return span_rules(self.states)
@@ -46,16 +46,16 @@ class ChainDecoder(Decoder):
     def _best_spans(self, batch: Batch, choices: Choices, factor: float) -> ScoredSpans:
         from cnf.heads.chain.probabilities import best_spans
 
-        return best_spans(self.weights, self.states, batch, choices, factor, self._span_rules)
+        return best_spans(self.weights, self.states, batch, choices, factor, self.span_rules)
 
     def spans(self, batch: Batch, choices: Choices = NO_CHOICES, factor: float = 1.0) -> ScoredSpans:
         """`factor` multiplies every score, as the calibration does."""
-        return self._best_spans(batch, choices, factor * self._factor)
+        return self._best_spans(batch, choices, factor * self.factor)
 
     def bare_spans(self, batch: Batch) -> Spans:
         from cnf.heads.chain.probabilities import spans_of_path
 
-        return spans_of_path(decode(self.weights, batch, NO_CHOICES), batch.sentence_starts, self._span_rules)
+        return spans_of_path(decode(self.weights, batch, NO_CHOICES), batch.sentence_starts, self.span_rules)
 
     def calibrate(self, batch: Batch, judge: Judge) -> Calibration | None:
         """The best path does not depend on the factor."""
@@ -76,7 +76,7 @@ class ChainDecoder(Decoder):
         """The best `paths` label sequences of each sentence."""
         from cnf.heads.chain.probabilities import NO_RULES, analyse
 
-        factor *= self._factor
+        factor *= self.factor
         ranking = analyse(self.weights, self.states, batch, choices, paths, factor, marginals, NO_RULES).ranking
         return ranking._replace(labels=self.states.label_of.take(ranking.labels))
 

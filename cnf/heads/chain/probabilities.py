@@ -24,7 +24,9 @@ from cnf.network.viterbi import best_path
 
 class Analysis(NamedTuple):
     ranking: Ranking
-    span_probabilities: Floats  # at the first token of each span of the best path; empty if not wanted
+    # At the first token of each span of the best path; empty if not wanted
+    span_lengths: Ints
+    span_probabilities: Floats
 
 
 class AnalysisWork(NamedTuple):
@@ -65,8 +67,8 @@ def _find_marginals(work: AnalysisWork, size: int, has_new_pairs: bool, by_label
     return log_z
 
 
-@kernel
-def analyse_batch(weights: Weights, batch: Batch, choices: Choices, work: AnalysisWork, out: Analysis) -> None:
+@inline
+def analyse_sentences(weights: Weights, batch: Batch, choices: Choices, work: AnalysisWork, out: Analysis) -> None:
     """For each sentence: its marginals, its best path and that one's spans, then the next best paths."""
     lattice = work.decoding.lattice
     trellis = work.decoding.trellis
@@ -82,11 +84,23 @@ def analyse_batch(weights: Weights, batch: Batch, choices: Choices, work: Analys
         path = row_of(ranking.labels, 0)[first:last]
         best_path(lattice, trellis, path)
         if len(out.span_probabilities):
-            find_span_probabilities(lattice, work.marginals, work.rules, path, out.span_probabilities[first:last])
+            find_span_probabilities(
+                lattice,
+                work.marginals,
+                work.rules,
+                path,
+                out.span_lengths[first:last],
+                out.span_probabilities[first:last],
+            )
         ranking.counts[sentence] = next_best_paths(lattice, trellis, ranking.labels, first, size, work.deviations)
         best = path_score(lattice, 0, size, path) - log_z
         for rank in range(ranking.counts[sentence]):
             ranking.probabilities[sentence, rank] = min(1.0, math.exp(best - work.deviations.costs[rank]))
+
+
+@kernel
+def analyse_batch(weights: Weights, batch: Batch, choices: Choices, work: AnalysisWork, out: Analysis) -> None:
+    analyse_sentences(weights, batch, choices, work, out)
 
 
 def span_rules(states: States) -> SpanRules:
@@ -107,20 +121,16 @@ def span_rules(states: States) -> SpanRules:
 NO_RULES = SpanRules(np.empty(0, np.int32), np.empty((0, 0), np.uint8), np.empty((0, 0)))
 
 
-def analyse(
-    weights: Weights,
+def new_analysis(
     states: States,
-    batch: Batch,
-    choices: Choices,
+    decoding: DecodingWork,
+    sentences: int,
+    tokens: int,
     paths: int,
     factor: float,
     marginals: bool,
     rules: SpanRules,
-) -> Analysis:
-    """The ranking holds states, not yet labels."""
-    tokens = batch.sentence_starts[-1]
-    sentences = len(batch.sentence_starts) - 1
-    decoding = work_for(weights, batch)
+) -> tuple[AnalysisWork, Analysis]:
     work = AnalysisWork(
         decoding=decoding,
         marginals=new_marginals(decoding.lattice),
@@ -135,7 +145,24 @@ def analyse(
         probabilities=np.zeros((sentences, paths)),
         marginals=np.zeros((tokens if marginals else 0, len(states.labels)), np.float32),
     )
-    out = Analysis(ranking, span_probabilities=np.zeros(0 if rules is NO_RULES else tokens, np.float32))
+    room = 0 if rules is NO_RULES else tokens
+    return work, Analysis(ranking, np.zeros(room, np.int32), np.zeros(room, np.float32))
+
+
+def analyse(
+    weights: Weights,
+    states: States,
+    batch: Batch,
+    choices: Choices,
+    paths: int,
+    factor: float,
+    marginals: bool,
+    rules: SpanRules,
+) -> Analysis:
+    """The ranking holds states, not yet labels."""
+    sentences = len(batch.sentence_starts) - 1
+    tokens = batch.sentence_starts[-1]
+    work, out = new_analysis(states, work_for(weights, batch), sentences, tokens, paths, factor, marginals, rules)
     analyse_batch(weights, batch, choices, work, out)
     return out
 
@@ -153,6 +180,7 @@ def spans_of_path(path: Ints, sentence_starts: Longs, rules: SpanRules) -> Spans
 def best_spans(
     weights: Weights, states: States, batch: Batch, choices: Choices, factor: float, rules: SpanRules
 ) -> ScoredSpans:
-    ranking, probabilities = analyse(weights, states, batch, choices, 1, factor, False, rules)
-    spans = spans_of_path(ranking.labels[0], batch.sentence_starts, rules)
-    return ScoredSpans(spans, probabilities[spans.starts])
+    ranking, lengths, probabilities = analyse(weights, states, batch, choices, 1, factor, False, rules)
+    starts = np.flatnonzero(lengths)
+    spans = Spans(starts, starts + lengths[starts], rules.types.take(ranking.labels[0, starts]))
+    return ScoredSpans(spans, probabilities[starts])
