@@ -43,7 +43,7 @@ def number_words(cells: Cells, column: int, index: Index, ids: Ints, words: Byte
 
 def read_column(table: Table, column: int) -> Column:
     ids = np.empty(table.tokens, np.int32)
-    words = np.empty(len(table.cells.text), np.uint8)
+    words = np.empty(len(table.cells.text) + table.tokens, np.uint8)  # in raw text, nothing need part two tokens
     length = number_words(table.cells, column, new_index(table.tokens), ids, words)
     return Column(ids, words[:length].tobytes())
 

@@ -62,15 +62,20 @@ def write_rows(cells: Cells, labels: Ints2, names: Strings, separator: int, out:
     return at
 
 
-def _room(table: Table, labels: np.ndarray, names: Strings) -> int:
-    """Enough bytes for the table's rows and for these labels."""
-    label_bytes = int(np.diff(names.starts).take(labels).sum())
-    return 2 * len(table.cells.text) + label_bytes + table.sentences
+def _row_bytes(table: Table) -> int:
+    """Of all fields, each with a separator. Many rows may share the text of one label."""
+    cells = table.whole_rows
+    fields = cells.fields[cells.row_starts[0] : cells.row_starts[-1]]
+    return int(fields[:, 1].sum(dtype=np.int64) - fields[:, 0].sum(dtype=np.int64)) + len(fields)
+
+
+def _label_bytes(labels: np.ndarray, names: Strings) -> int:
+    return int(np.diff(names.starts).take(labels).sum())
 
 
 def append_columns(table: Table, labels: Ints2, names: Strings, separator: bytes) -> bytes:
     """Each row's fields and its labels[row, layer], joined by `separator`; an empty line after each sentence."""
-    out = np.empty(_room(table, labels, names), np.uint8)
+    out = np.empty(_row_bytes(table) + _label_bytes(labels, names) + table.sentences, np.uint8)
     length = write_rows(table.whole_rows, labels, names, ord(separator), out)
     return out[:length].tobytes()
 
@@ -90,7 +95,7 @@ def write_in_place(cells: Cells, column: int, labels: Ints, names: Strings, out:
 
 def replace_column(table: Table, column: int, labels: Ints, names: Strings) -> bytes:
     """The block as it came, but for the place that this column's fields were taken from."""
-    out = np.empty(_room(table, labels, names), np.uint8)
+    out = np.empty(len(table.block.text) + _label_bytes(labels, names), np.uint8)
     length = write_in_place(table.cells._replace(text=as_array(table.block.text)), column, labels, names, out)
     return out[:length].tobytes()
 
@@ -174,7 +179,7 @@ def ranking_text(table: Table, ranking: Ranking, names: Strings, separator: byte
     row_bytes = int(np.diff(names.starts).max()) + _NUMBER_BYTES
     if verbose > 1:  # every label with its marginal
         row_bytes += len(names.text) + _NUMBER_BYTES * len(names.hashes)
-    rank_bytes = 2 * len(table.cells.text) + table.tokens * row_bytes + table.sentences * (_HEADING_BYTES + 1)
+    rank_bytes = _row_bytes(table) + table.tokens * row_bytes + table.sentences * (_HEADING_BYTES + 1)
     out = np.empty(int(ranking.counts.max()) * rank_bytes, np.uint8)
     length = write_ranking(table.whole_rows, ranking, names, ord(separator), ranked, verbose, out)
     return out[:length].tobytes()
