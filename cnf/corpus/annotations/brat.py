@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cnf.corpus.annotations.document import NO_MENTIONS, Document, Place
+from cnf.corpus.annotations.document import ANNOTATED, NO_MENTIONS, Document, Place
 from cnf.corpus.annotations.offsets import GivenSpan, OffsetReader
 from cnf.corpus.text import read_verbatim
 from cnf.errors import DataError, count, warn
@@ -54,7 +54,7 @@ def read_brat(path: str, encoding: str | None, offsets: str | None) -> Iterator[
         keys = {"id": file.relative_to(folder).with_suffix("").as_posix()}
         annotations = file.with_suffix(".ann")
         if not annotations.exists():
-            yield Document(text, Place(str(file), None), keys=keys, is_left_out=True)
+            yield Document(text, Place(str(file), None), keys={**keys, ANNOTATED: False}, is_left_out=True)
             continue
         fragments = _read_spans(annotations, text, encoding)
         broken += [pieces for pieces in fragments if len(pieces) > 1]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cnf.corpus.alignment import align, depths, joined_spans, mentions_of, with_spans
-from cnf.corpus.annotations.document import NO_MENTIONS, Document, Mentions, Place, in_groups
+from cnf.corpus.annotations.document import ANNOTATED, NO_MENTIONS, Document, Mentions, Place, in_groups
 from cnf.corpus.annotations.records import GOLD, RecordReader, is_pair
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.documents import Documents
@@ -49,7 +49,8 @@ class ScoredRecords(Documents):
         return with_spans(passage, sides, types, layers)
 
     def passages(self, documents: Iterable[Document]) -> Iterator[Passage]:
-        return map(self._scored, in_groups(document for document in documents if not document.is_left_out))
+        scored = (own for own in documents if not own.is_left_out and own.keys.get(ANNOTATED) is not False)
+        return map(self._scored, in_groups(scored))
 
     def _checked(self, passages: Iterator[Passage]) -> Iterator[Passage]:
         yield from passages
