@@ -2,12 +2,13 @@
 # Time cnf beside its peers. Run nothing else meanwhile.
 #   bench.sh [headline] [--help]   the main job and each target, on CoNLL-2000
 #   bench.sh matrix [--help]       every feature through every interface, on generated data
+#   bench.sh text [--help]         raw text: accuracy by offsets, and speed beside spaCy
 #   bench.sh trust [--help]        calibration, noisy labels and --init
 #   bench.sh chart                 redraw docs/speed.svg from docs/benchmarks.md
 # shellcheck source=scripts/env.sh
 source "$(dirname "$0")/env.sh"
 part=headline
-case ${1:-} in headline | matrix | trust | chart) part=$1 && shift ;; esac
+case ${1:-} in headline | matrix | text | trust | chart) part=$1 && shift ;; esac
 [ "$part" != headline ] || need_conll2000
 use_cnf bench
 [ "$part" = chart ] || cnf compile

@@ -94,6 +94,14 @@ def vectorizer(tool: str, file: str) -> float:
     return timed(lambda: transformer.fit_transform(documents))[0]
 
 
+def extract(model_path: str, file: str) -> float:
+    """Each line of the file in a call of its own."""
+    model = cnf.load(model_path)
+    lines = Path(file).read_text("utf-8").splitlines()
+    model.extract("Link the kernels")
+    return timed(lambda: list(map(model.extract, lines)))[0]
+
+
 def passes(*arguments: str) -> float:
     """From the end of reading to the end of the last pass, by cnflearn's own log."""
     log = subprocess.run(["cnflearn", *arguments], check=True, capture_output=True, text=True).stderr
@@ -118,5 +126,5 @@ def co_process(model: str, file: str) -> float:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (on_model, train, estimator, vectorizer, passes, co_process)}
+    jobs = {job.__name__: job for job in (on_model, extract, train, estimator, vectorizer, passes, co_process)}
     print("seconds:", jobs[sys.argv[1]](*sys.argv[2:]), file=sys.stderr)
