@@ -59,9 +59,10 @@ class Passage(Table):
             self.extents = cut_at(self.extents, cuts)
         self.first_tokens = np.searchsorted(self.extents.starts, self.text_starts)  # of each document
 
-        sentence_starts = np.unique(self.first_tokens).astype(np.int32)
         if cuts is None:
             sentence_starts = tokeniser.sentence_starts(characters, self.extents, self.first_tokens, self._may_cut())
+        else:
+            sentence_starts = np.unique(self.first_tokens).astype(np.int32)
         text = joined.replace("\n", " ").encode()
         rows = np.arange(len(self.extents.starts) + 1, dtype=np.int32)
         cells = Cells(as_array(text), _byte_fields(text, self.extents), rows, sentence_starts)

@@ -1,4 +1,4 @@
-"""The filters that only leave characters out, on the UTF-8 bytes of words that each end in a line feed."""
+"""Prefixes and suffixes, cut from the UTF-8 bytes of words that each end in a line feed."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from cnf.hashing.keys import LINE_FEED, copy_bytes
 from cnf.native.arrays import Bytes, as_array
 from cnf.native.kernel import inline, kernel
 
-WHOLE, PREFIX, SUFFIX, WITHOUT_REPEATS = range(4)
+WHOLE, PREFIX, SUFFIX = range(3)
 
 
 @inline
@@ -33,21 +33,6 @@ def _backwards(text: Bytes, start: int, at: int, characters: int) -> int:
 
 
 @inline
-def _copy_without_repeats(text: Bytes, start: int, end: int, out: Bytes, length: int) -> int:
-    previous = 0  # the bytes of a character, as one number with a leading 1
-    while start < end:
-        following = _forwards(text, start, 1)
-        character = 1
-        for at in range(start, following):
-            character = 256 * character + text[at]
-        if character != previous:
-            length = copy_bytes(text, start, following, out, length)
-        previous = character
-        start = following
-    return length
-
-
-@inline
 def copy_trimmed(words: Bytes, trim: int, size: int, out: Bytes, length: int) -> int:
     """Write from out[length] on, and return the new length. `size` is that of an affix."""
     start = 0
@@ -58,8 +43,6 @@ def copy_trimmed(words: Bytes, trim: int, size: int, out: Bytes, length: int) ->
             length = copy_bytes(words, start, _forwards(words, start, size), out, length)
         elif trim == SUFFIX:
             length = copy_bytes(words, _backwards(words, start, end, size), end, out, length)
-        elif trim == WITHOUT_REPEATS:
-            length = _copy_without_repeats(words, start, end, out, length)
         else:
             length = copy_bytes(words, start, end, out, length)
         out[length] = LINE_FEED

@@ -5,15 +5,16 @@ whole text is far quicker than a call for each word. A character is a code point
 """
 
 import functools
+import itertools
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from cnf.features import wapiti
-from cnf.features.trimming import PREFIX, SUFFIX, WHOLE, WITHOUT_REPEATS, trim_each
+from cnf.features.trimming import PREFIX, SUFFIX, WHOLE, trim_each
 from cnf.system.encoding import to_bytes, to_str
 
 View = tuple[str, ...]  # filters as the template writes them, applied from left to right
@@ -23,19 +24,9 @@ _SHAPE_OF_CATEGORY = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "x", "Lm": "x", "Nd
 # By the category's first letter
 _TYPE_OF_CLASS = {"M": "", "N": "digit", "P": "punctuation", "S": "symbol", "Z": "space"}
 _KANA_LENGTHENERS = "ーｰ"  # letters to Unicode, but they follow either kana as a mark would
+_REMEMBERED_FORMS = 1 << 14
 _DIGIT = re.compile(r"\d")
 _AFFIX_SIZE = re.compile("[1-9][0-9]{0,3}")  # 1 to 9999
-
-
-class _Translation(dict[int, str]):
-    """A table for `str.translate` that works out each character when it first meets it."""
-
-    def __init__(self, translate: Callable[[str], str]) -> None:
-        super().__init__({ord("\n"): "\n"})
-        self._translate = translate
-
-    def __missing__(self, code: int) -> str:
-        return self.setdefault(code, self._translate(chr(code)))
 
 
 def code_points(text: str) -> np.ndarray:
@@ -52,6 +43,7 @@ def ends_and_lengths(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ends, np.diff(ends, prepend=-1) - 1
 
 
+@functools.cache
 def _shape_of(character: str) -> str:
     category = unicodedata.category(character)
     if category.startswith("M"):  # a mark belongs to the letter before it
@@ -59,6 +51,7 @@ def _shape_of(character: str) -> str:
     return _SHAPE_OF_CATEGORY.get(category, character)
 
 
+@functools.cache
 def _type_of(character: str) -> str:
     """A letter's script, or the kind of any other character. A mark belongs to the letter before it."""
     if character in _KANA_LENGTHENERS:
@@ -72,38 +65,59 @@ def _type_of(character: str) -> str:
     return "han" if script in ("cjk", "ideographic") else script
 
 
-_SHAPES = _Translation(_shape_of)
-# Each type stands for a while as the first character seen with it, so that runs can be merged.
-_STAND_INS = {"": ""}
-_TO_STAND_INS = _Translation(lambda character: _STAND_INS.setdefault(_type_of(character), character))
-_TO_TYPES = _Translation(lambda character: _type_of(character) + "+")
+class _StandIns:
+    """Replaces each character by the first one seen with the same shape and type.
+
+    Few words then differ, so what depends only on those is worked out once for many words.
+    """
+
+    def __init__(self) -> None:
+        self._table = np.zeros(0x110000, np.uint32)  # 0 for a character not yet seen
+        self._table[ord("\n")] = ord("\n")
+        self._by_kind: dict[tuple[str, str], int] = {}
+
+    def __call__(self, text: str) -> str:
+        codes = code_points(text)
+        stand_ins = self._table.take(codes)
+        if not stand_ins.all():
+            for code in set(codes[stand_ins == 0].tolist()):
+                self._table[code] = self._by_kind.setdefault((_shape_of(chr(code)), _type_of(chr(code))), code)
+            stand_ins = self._table.take(codes)
+        return str(stand_ins.data, "utf-32-le")
 
 
-def _chartype(text: str) -> str:
-    """The types of a word's runs of characters, as in latin+digit."""
-    runs = trim_each(text.translate(_TO_STAND_INS).encode(), WITHOUT_REPEATS).decode()
-    return runs.translate(_TO_TYPES).replace("+\n", "\n")
+def _runs(parts: Iterable[str]) -> list[str]:
+    return [part for part, _ in itertools.groupby(filter(None, parts))]
 
 
-def _lengths(text: str) -> str:
-    lengths = tuple(map(len, text.split("\n")))[:-1]
-    return ("%d\n" * len(lengths)) % lengths
+@functools.lru_cache(_REMEMBERED_FORMS)
+def _shape(word: str) -> str:
+    return "".join(_runs(map(_shape_of, word))) + "\n"
 
 
-_EACH_SHAPE = "shape of each character"  # a step of shape, which no template can write
-_WHOLE_FILTERS: dict[str, Callable[[str], str]] = {
+@functools.lru_cache(_REMEMBERED_FORMS)
+def _chartype(word: str) -> str:
+    """The types of its runs of characters, as in latin+digit."""
+    return "+".join(_runs(map(_type_of, word))) + "\n"
+
+
+@functools.lru_cache(_REMEMBERED_FORMS)
+def _length(word: str) -> str:
+    return f"{len(word)}\n"
+
+
+_STAND_INS = _StandIns()
+_OF_TEXT: dict[str, Callable[[str], str]] = {
     "lower": lambda text: text.replace("İ", "I").lower(),  # not i with a second dot
     "digits": lambda text: _DIGIT.sub("0", text),
-    "chartype": _chartype,
-    "length": _lengths,
-    _EACH_SHAPE: lambda text: text.translate(_SHAPES),
 }
-_PLAIN = ("lower", "digits", "shape", "chartype", "length")
+_OF_FORM = {"shape": _shape, "chartype": _chartype, "length": _length}
+_PLAIN = (*_OF_TEXT, *_OF_FORM)
 _SIZED = {"prefix": PREFIX, "suffix": SUFFIX}
 
 
 class Trimming(NamedTuple):
-    """A view, as another view with some of its characters left out."""
+    """A view, as another view cut to an affix or left whole."""
 
     stem: View
     trim: int
@@ -115,8 +129,6 @@ def trimming_of(view: View) -> Trimming:
     name, _, argument = view[-1].partition(":") if view else ("", "", "")
     if name in _SIZED:
         return Trimming(view[:-1], _SIZED[name], int(argument))
-    if name == "shape":
-        return Trimming((*view[:-1], _EACH_SHAPE), WITHOUT_REPEATS)
     return Trimming(view, WHOLE)
 
 
@@ -156,6 +168,7 @@ class Views(dict[View, str]):
     def __init__(self, words: bytes) -> None:
         super().__init__()
         self._words = words
+        self._forms: dict[View, list[str]] = {}
 
     def __missing__(self, view: View) -> str:
         return self.setdefault(view, self._compute(view))
@@ -171,6 +184,10 @@ class Views(dict[View, str]):
         if view[0].startswith("%"):  # Wapiti's filters work on any bytes, and without normalisation
             name, _, argument = view[-1].partition(":")
             return wapiti.apply(name, argument, self[earlier] if earlier else to_str(self._words))
-        if view[-1] in _WHOLE_FILTERS:
-            return _WHOLE_FILTERS[view[-1]](self[earlier])
+        if view[-1] in _OF_TEXT:
+            return _OF_TEXT[view[-1]](self[earlier])
+        if view[-1] in _OF_FORM:
+            if earlier not in self._forms:
+                self._forms[earlier] = _STAND_INS(self[earlier]).split("\n")[:-1]
+            return "".join(map(_OF_FORM[view[-1]], self._forms[earlier]))
         return self.encoded(view).decode()

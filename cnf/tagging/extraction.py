@@ -36,7 +36,7 @@ def _stretch_bounds(passage: Passage) -> list[int]:
     """Numbers of sentences."""
     starts = passage.cells.sentence_starts
     cuts = np.searchsorted(starts, np.arange(0, passage.tokens, _STRETCH_TOKENS))
-    return np.union1d(cuts, [passage.sentences]).tolist()
+    return sorted({*cuts.tolist(), passage.sentences})
 
 
 def _token_spans(tagger: Tagger, passage: Passage, factor: float) -> ScoredSpans:

@@ -76,8 +76,8 @@ def kinds_of(codes: Ints) -> Bytes:
     kinds = _KINDS.take(codes)
     if kinds.all():
         return kinds
-    new_codes = np.unique(codes[kinds == 0])
-    _KINDS[new_codes] = list(map(_kind_of, new_codes.tolist()))
+    for code in set(codes[kinds == 0].tolist()):
+        _KINDS[code] = _kind_of(code)
     return _KINDS.take(codes)
 
 

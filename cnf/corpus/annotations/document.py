@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from cnf.errors import DataError
 
 ANNOTATED = "annotated"  # a key that is false for a text which cannot be scored
-_GROUP_CHARACTERS = 1 << 17
+_GROUP_CHARACTERS = 1 << 18
 
 
 class Mentions(NamedTuple):
