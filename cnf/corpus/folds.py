@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from cnf.corpus.column import read_column
+from cnf.corpus.context import document_keys
 from cnf.corpus.lists import cut
 from cnf.corpus.table import Table
 from cnf.errors import DataError, count
@@ -45,8 +46,11 @@ def mark_folds(keys: np.ndarray, folds: int, most_runs: int = _RUNS) -> list[np.
     return [fold_of == number for number in range(folds)]
 
 
-def sentence_keys(tables: list[Table], layers: int) -> Longs:
-    """Equal for sentences with the same tokens, whatever their labels."""
+def sentence_keys(tables: list[Table], layers: int, parts: int) -> np.ndarray:
+    """Equal for sentences with the same tokens, whatever their labels, and for those of one document.
+
+    But documents are not kept whole if there are fewer than the `parts` to be made.
+    """
     numbers: dict[bytes, int] = {}
     keys = []
     for table in tables:
@@ -55,7 +59,8 @@ def sentence_keys(tables: list[Table], layers: int) -> Longs:
             ids, words = read_column(table, column)
             hashes[:, column] = keys_of_lines(words).take(ids)
         keys.append(number_names((rows.tobytes() for rows in cut(hashes, table.cells.sentence_starts)), numbers))
-    return np.concatenate(keys)
+    opens = np.concatenate([table.opens_document[:-1] for table in tables])
+    return document_keys(np.concatenate(keys), opens, fewest=parts)
 
 
 def _split(tables: list[Table], is_held: np.ndarray, keys: np.ndarray) -> tuple[list[Table], list[Table]]:
@@ -77,11 +82,11 @@ def _split(tables: list[Table], is_held: np.ndarray, keys: np.ndarray) -> tuple[
 
 def split_off(tables: list[Table], layers: int, share: float) -> tuple[list[Table], list[Table]]:
     """The sentences to train on, and `share` of them all to score on. The last `layers` columns are labels."""
-    keys = sentence_keys(tables, layers)
+    keys = sentence_keys(tables, layers, parts=round(1 / min(share, 1 - share)))
     return _split(tables, mark_share(keys, share), keys)
 
 
 def split_in_folds(tables: list[Table], layers: int, folds: int) -> list[tuple[list[Table], list[Table]]]:
     """For each fold, the sentences of all other folds, and its own."""
-    keys = sentence_keys(tables, layers)
+    keys = sentence_keys(tables, layers, parts=folds)
     return [_split(tables, is_held, keys) for is_held in mark_folds(keys, folds)]

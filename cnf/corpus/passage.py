@@ -73,6 +73,9 @@ class Passage(Table):
         """A record of tokens is one sentence."""
         return np.array([document.tokens is None for document in self.documents])
 
+    def first_sentences(self) -> Longs:
+        return np.searchsorted(self.cells.sentence_starts, self.first_tokens)
+
     def document_of(self, row: int) -> Document:
         return self.documents[int(np.searchsorted(self.first_tokens, self.rows_before + row, "right")) - 1]
 

@@ -1,6 +1,7 @@
 """A block of text split into sentences, rows and fields."""
 
 import copy
+import functools
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,7 +12,7 @@ from cnf.corpus.text import Block
 from cnf.errors import DataError
 from cnf.hashing.keys import LINE_FEED
 from cnf.labels.notation import DOCUMENT_START
-from cnf.native.arrays import Bytes, Ints, Ints2, as_array
+from cnf.native.arrays import Bytes, Ints, Ints2, Longs, as_array
 from cnf.native.kernel import inline, kernel
 
 if TYPE_CHECKING:
@@ -132,15 +133,25 @@ class Table:
     def tokens(self) -> int:
         return len(self.cells.row_starts) - 1
 
+    @functools.cached_property
+    def opens_document(self) -> np.ndarray:
+        """For each sentence, and the one after the last, whether it is known to start one. corpus/context.py sets it."""
+        return np.ones(self.sentences + 1, bool)
+
     def stretch(self, first: int, last: int) -> "Table":
         """The sentences first..last. Errors still name the place in the whole."""
         starts = self.cells.sentence_starts[first : last + 1]
         row_starts = self.cells.row_starts[starts[0] : starts[-1] + 1]
         part = copy.copy(self)
         part.whole_rows = part.cells = self.cells._replace(row_starts=row_starts, sentence_starts=starts - starts[0])
+        part.opens_document = self.opens_document[first : last + 1]
         part.remake = lambda: part
         part.rows_before += int(starts[0])
         return part
+
+    def first_sentences(self) -> Longs:
+        """Of the texts that it was cut from, if any, and then the number of its sentences."""
+        return np.arange(self.sentences + 1)
 
     def row_offsets(self) -> Ints:
         return self.whole_rows.fields[self.whole_rows.row_starts[:-1], 0]

@@ -88,6 +88,14 @@ class Options(NamedTuple):
     offsets: Annotated[
         str | None, Flag(one_of("code-points", "utf-16"), "UNIT", "What offsets count: code-points or utf-16.")
     ] = None
+    context: Annotated[
+        str | None,
+        Flag(
+            one_of("sentence", "document", "file"),
+            "UNIT",
+            "What is read together: sentence, document (the default) or file.",
+        ),
+    ] = None
     encoding: Annotated[str | None, Flag(codec, "NAME", "The data's encoding, where it is not UTF-8.")] = None
     separator: Annotated[
         str | None,

@@ -100,6 +100,7 @@ def dict_dataset(sentences: list[Sentence], labels: list[str], cutoff: int) -> D
         real_scales=np.empty((2, 0)),
         charset="ascii",
         remembered_options={},
+        document_starts=batch.sentence_starts[:-1],
     )
 
 

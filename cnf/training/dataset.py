@@ -45,6 +45,7 @@ class Dataset(NamedTuple):
     real_scales: Doubles2
     charset: str
     remembered_options: dict[str, Any]  # those that the format of the data asks a model to keep
+    document_starts: Longs  # the first token of each
     earlier: Experience | None = None  # with --init
 
 
@@ -118,12 +119,14 @@ def read_dataset(
     unigram_collector, bigram_collector = Collector(), Collector()
     labels = _LabelCollector()
     batches = []
+    opens_document = []
     charset = "ascii"
     remembered_options = {}
     for prepared, layers in ordered_map(functools.partial(_prepare, extractor, options), tables, threads):
         table = prepared.table
         labels.add(table, layers)
         batches.append(extractor.batch(prepared, unigram_collector, bigram_collector))
+        opens_document.append(table.opens_document[:-1])
         charset = widest_charset(charset, charset_of(table.block.text))
         remembered_options = table.format.remembered_options
 
@@ -145,4 +148,5 @@ def read_dataset(
         real_scales=scales,
         charset=charset,
         remembered_options=remembered_options,
+        document_starts=batch.sentence_starts[:-1][np.concatenate(opens_document)],
     )

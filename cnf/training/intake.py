@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from cnf.corpus.column import read_column
+from cnf.corpus.context import in_documents
 from cnf.corpus.table import Table
 from cnf.corpus.text import peeked
 from cnf.system.encoding import to_str
@@ -58,7 +59,7 @@ def read_training_data(recipe: Recipe, source: Source) -> tuple[Recipe, Iterator
     elif recipe.old is None and design.template.columns <= 1:  # no other model can read raw text
         conventions, tables = _habits_of(tables, design.options.tokens)
         recipe = recipe._replace(design=design._replace(conventions=conventions))
-    return recipe, recipe.checked(tables, source)
+    return recipe, in_documents(recipe.checked(tables, source), design.options.context)
 
 
 def read_dev_data(recipe: Recipe, source: Source) -> list[Table]:
@@ -69,4 +70,4 @@ def read_dev_data(recipe: Recipe, source: Source) -> list[Table]:
 
         passages = cast(Documents, first.format).passages(texts.annotated_documents(tables))
         tables = iter(texts.labelled(passages, recipe.design))
-    return list(recipe.checked(tables, source))
+    return list(in_documents(recipe.checked(tables, source), recipe.design.options.context))

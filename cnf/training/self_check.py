@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cnf.corpus.context import document_keys
 from cnf.corpus.folds import mark_folds, mark_share
 from cnf.errors import count
 from cnf.labels.judge import count_gold_spans
@@ -37,6 +38,7 @@ _SHARE = 0.05  # to hold out of much data,
 _MOST_TOKENS = 10_000  # unless fewer sentences have this many tokens, and enough spans
 _FOLDS = 5  # of little data
 _RUNS = 20  # of neighbouring sentences, in all that is held out at once
+_FEWEST_DOCUMENTS = 40  # to keep them whole
 _ENOUGH_SPANS = 1000  # to measure a precision within about 0.01
 FEWEST_SPANS = 50  # with fewer, nothing is measured
 # Shares of the passes. A later calibration is a little truer, but a fold's passes are extra work.
@@ -69,6 +71,13 @@ def _sentence_keys(batch: Batch) -> np.ndarray:
         keys[has_entries] += np.add.reduceat(batch.unigrams.values, entry_starts[:-1][has_entries])
     dense = batch.reals.sum(axis=1, dtype=float) + batch.words.sum(axis=1)
     return keys + np.add.reduceat(dense + math.pi, starts[:-1])  # π makes the length count
+
+
+def _unit_keys(run: Run) -> np.ndarray:
+    """Equal for the sentences that must be held out together. The pieces of an overlong one need not be."""
+    firsts = run.pieces.sentence_starts[:-1]
+    opens = np.isin(firsts, run.data.document_starts) | ~np.isin(firsts, run.data.batch.sentence_starts)
+    return document_keys(_sentence_keys(run.pieces), opens, fewest=_FEWEST_DOCUMENTS)
 
 
 def _early_passes(planned: int, share: float) -> int:
@@ -205,7 +214,7 @@ def train_with_validation(run: Run, new_trainer: NewTrainer, may_cut_rate: bool)
     """Returns None if the data is too little to calibrate on."""
     gold = run.data.gold
     spans = count_gold_spans(gold)
-    keys = _sentence_keys(run.pieces)
+    keys = _unit_keys(run)
     if spans < FEWEST_SPANS or len(set(keys.tolist())) < 2 * _FOLDS or run.options.maxiter == 0:
         train_plainly(run, new_trainer)
         run.progress.note("there is too little to calibrate on, so the model's probabilities are only rough")
