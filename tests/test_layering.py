@@ -14,6 +14,7 @@ LAYERS = [
     "labels",
     "text",
     "corpus",
+    "pretrained",
     "network",
     "features",
     "optim",

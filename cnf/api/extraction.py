@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cnf.api import Span
+from cnf.api.job import Job
 from cnf.corpus.annotations.document import Document, Place
-from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.documents import Lines
 from cnf.corpus.lists import cut
 from cnf.corpus.passage import Passage
@@ -32,7 +32,7 @@ def _spans_by_text(tagger: Tagger, factor: float, passage: Passage) -> list[list
     return cut(list(spans), found.bounds)
 
 
-def extract_all(texts: Any, tagger: Tagger, dialect: Dialect, factor: float, threads: int) -> list[list[Span]]:
-    passages = Lines(dialect).passages(_documents(texts))
-    answers = ordered_map(functools.partial(_spans_by_text, tagger, factor), passages, threads)
+def extract_all(texts: Any, job: Job) -> list[list[Span]]:
+    passages = job.ready(Lines(job.dialect).passages(_documents(texts)))
+    answers = ordered_map(functools.partial(_spans_by_text, job.tagger, job.factor), passages, job.threads)
     return list(itertools.chain.from_iterable(answers))

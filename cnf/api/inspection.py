@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, Unpack
 
-from cnf.api.model import Model, TaggingOptions, new_job
-from cnf.corpus.reader import read_tables
+from cnf.api.job import TaggingOptions, new_job
+from cnf.api.model import Model
 from cnf.tagging import inspection
 from cnf.tagging.explanation import Explainer
 
@@ -17,6 +17,6 @@ def describe(model: Model, top: int) -> dict[str, Any]:
 def explain(model: Model, path: str, **options: Unpack[TaggingOptions]) -> Iterator[list[dict[str, Any]]]:
     """For each sentence of the file, an account of each token's label."""
     explainer = Explainer(model.tagger)
-    for table in read_tables(path, new_job(model.tagger, options).dialect):
+    for table in new_job(model.tagger, options).tables(path):
         if table.tokens:
             yield from explainer.explain(table)

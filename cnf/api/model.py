@@ -3,95 +3,29 @@
 import functools
 import itertools
 import os
-import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack, overload
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import numpy as np
 
 from cnf.api import Candidate, PathLike, Span, _from_bytes
-from cnf.api.data import Data, listed_sentences, parse_dialect
+from cnf.api.data import Data
+from cnf.api.job import TaggingOptions, new_job
 from cnf.corpus.column import read_words
-from cnf.corpus.dialect import Dialect
-from cnf.corpus.lists import cut, tables_of
-from cnf.corpus.reader import read_tables
+from cnf.corpus.lists import cut
 from cnf.corpus.table import Table
-from cnf.errors import DataError, OptionError
+from cnf.errors import OptionError
 from cnf.model.data import ModelData
 from cnf.model.file import model_parts
 from cnf.native.arrays import Doubles, Floats2, Ints2, zeros
-from cnf.options.declarations import MOST_PATHS, parse_options, parse_threads, parse_value
-from cnf.options.values import COST
+from cnf.options.declarations import MOST_PATHS
 from cnf.storage.reading import load_model
 from cnf.storage.writing import save_as
-from cnf.system.threads import ordered_map
 from cnf.tagging.records import span_records
 from cnf.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
     from cnf.tagging.short_text import ShortTextExtractor
-
-_FEW_SENTENCES = 200  # are not worth a thread
-
-
-class TaggingOptions(TypedDict, total=False):
-    """cnftagger's options of the same names."""
-
-    input: str | None
-    tokens: str | None
-    offsets: str | None
-    encoding: str | None
-    separator: str | None
-    columns: str | Sequence[str | int] | None
-    sentence_column: str | int | None  # --sentences
-    predict: str | None
-    threshold: float | None
-    overlap: str | None
-    cost_factor: float | None
-    threads: int | None
-
-
-def _require_no_text(path: PathLike) -> None:
-    is_like_path = not isinstance(path, str) or re.fullmatch(r"-|\S*[./]\w+|.*/.*\.\w+", path)
-    if not is_like_path and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long text)
-        raise DataError(f"there is no file {str(path)[:40]!r}; to find the spans in a text, use extract")
-
-
-class Job(NamedTuple):
-    """A model with the options of one call."""
-
-    tagger: Tagger
-    dialect: Dialect
-    factor: float
-    threads: int
-    has_own_columns: bool  # and not the model's
-
-    def answers(self, data: Data, answer: Callable[[Table], list[Any]]) -> list[Any]:
-        """`answer` gives a list for the sentences of a table. Empty sentences are in no table."""
-        if isinstance(data, str | os.PathLike):
-            _require_no_text(data)
-            tables = (table for table in read_tables(os.fspath(data), self.dialect) if table.tokens)
-            return list(itertools.chain.from_iterable(ordered_map(answer, tables, self.threads)))
-        sentences = listed_sentences(data, self.dialect, self.has_own_columns)
-        threads = 1 if len(sentences) < _FEW_SENTENCES else self.threads
-        answers = itertools.chain.from_iterable(ordered_map(answer, tables_of(sentences), threads))
-        return [next(answers) if sentence else [] for sentence in sentences]
-
-
-def new_job(tagger: Tagger, options: TaggingOptions) -> Job:
-    for name in options:
-        if name not in TaggingOptions.__annotations__:
-            known = ", ".join(["forced", *TaggingOptions.__annotations__])
-            raise OptionError(f"there is no tagging option {name}; there are {known}")
-    if changes := parse_options({name: options.get(name) for name in ("threshold", "overlap", "tokens")}):
-        tagger = tagger.with_options(changes)
-    factor = 1.0
-    if options.get("cost_factor") is not None:
-        factor = parse_value(COST, "cost_factor", options["cost_factor"])
-    if factor != 1:
-        tagger.require_chain(f"-c, the cost factor, needs a chain model, not a {tagger.head.name}")
-    given = parse_dialect({**options, "sentences": options.get("sentence_column")})
-    return Job(tagger, tagger.dialect(given), factor, parse_threads(options.get("threads")), given.columns is not None)
 
 
 def as_dicts(keys: list[Any], rows: np.ndarray) -> list[dict[Any, float]]:
@@ -218,8 +152,8 @@ class Model:
 
         job = new_job(self.tagger, options)
         if isinstance(text, str):
-            return extract_all([text], job.tagger, job.dialect, job.factor, threads=1)[0]
-        return extract_all(text, job.tagger, job.dialect, job.factor, job.threads)
+            return extract_all([text], job)[0]
+        return extract_all(text, job)
 
     def save(self, path: PathLike, format: str = "cnf") -> None:
         """`format` may also be crfpp or crfpp-text, for a model that CRF++ can express."""
@@ -239,6 +173,9 @@ def compact_model(data: ModelData) -> Model:
     return Model(data._replace(unigrams=data.unigrams._replace(weights=rows)))
 
 
-def load(path: PathLike) -> Model:
-    """Open a model of cnf or of CRF++."""
-    return Model(load_model(os.fspath(path)), os.fspath(path))
+def load(path: PathLike, encoder: PathLike | None = None) -> Model:
+    """Open a model of cnf or of CRF++. `encoder` is a folder with its encoder, if that is not where it was."""
+    model = Model(load_model(os.fspath(path)), os.fspath(path))
+    if encoder is not None:
+        model.tagger = model.tagger.with_encoder_at(os.fspath(encoder))
+    return model

@@ -1,9 +1,11 @@
 """A model's answers as the text that cnftagger prints."""
 
+import functools
 from collections.abc import Callable
 from typing import Unpack
 
-from cnf.api.model import Model, TaggingOptions, load, new_job
+from cnf.api.job import TaggingOptions, new_job
+from cnf.api.model import Model, load
 from cnf.corpus.text import encoding_writer
 from cnf.features.template_file import read_template
 from cnf.tagging.printer import Layout, Printer
@@ -30,4 +32,4 @@ def tag_files(
     printer = Printer(job.tagger, layout, forced, job.factor)
     write_encoded = encoding_writer(write, job.dialect.encoding)
     for path in paths:
-        printer.tag_file(path, job.dialect, job.threads, write, write_encoded)
+        printer.tag_file(functools.partial(job.tables, path), job.threads, write, write_encoded)

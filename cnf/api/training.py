@@ -64,8 +64,16 @@ def _held_out(dev: Data | float | None, labels: Iterable[Sentence] | None = None
     return _source(dev, labels)
 
 
+def _path(path: PathLike | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
 def _recipe(
-    template: Template, options: dict[str, Any], vectors: PathLike | None, init: "PathLike | Model | None"
+    template: Template,
+    options: dict[str, Any],
+    vectors: PathLike | None,
+    encoder: PathLike | None,
+    init: "PathLike | Model | None",
 ) -> Recipe:
     if init is None:
         old = None
@@ -73,7 +81,7 @@ def _recipe(
         old = load_model(os.fspath(init))
     else:
         old = init.tagger.model
-    return make_recipe(template, options, None if vectors is None else os.fspath(vectors), old)
+    return make_recipe(template, options, _path(vectors), old, _path(encoder))
 
 
 def train(
@@ -84,6 +92,7 @@ def train(
     dev: Data | float | None = None,
     dev_labels: Iterable[Sentence] | None = None,
     vectors: PathLike | None = None,
+    encoder: PathLike | None = None,
     init: "PathLike | Model | None" = None,
     threads: int = 0,
     verbose: bool = False,
@@ -97,7 +106,7 @@ def train(
     from cnf.api.model import compact_model
 
     threads = parse_threads(threads)
-    recipe = _recipe(_template(template), options, vectors, init)
+    recipe = _recipe(_template(template), options, vectors, encoder, init)
     with Progress(quiet=not verbose) as progress:
         source = _source(data, labels, has_own_columns=options.get("columns") is not None)
         return compact_model(learn(recipe, source, _held_out(dev, dev_labels), progress, threads))
@@ -121,6 +130,7 @@ def train_to_file(
     text_model: bool,
     dev: str | float | None,
     vectors: str | None,
+    encoder: str | None,
     init: str | None,
     threads: int,
     **options: Any,
@@ -133,7 +143,7 @@ def train_to_file(
     check_destination(path)
     if text_path:
         check_destination(text_path)
-    recipe = _recipe(template, options, vectors, init)
+    recipe = _recipe(template, options, vectors, encoder, init)
     if text_path:
         from cnf.crfpp.exporting import require_expressible
 

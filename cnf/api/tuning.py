@@ -6,7 +6,7 @@ from typing import Any
 
 from cnf.features.template_file import read_template
 from cnf.system.progress import Progress
-from cnf.training.intake import read_training_data
+from cnf.training.intake import encoded, read_training_data
 from cnf.training.recipe import file_source, make_recipe
 from cnf.training.tuning import Result, Trial, Validator, search, without_each_line
 
@@ -43,15 +43,18 @@ def tune(
     weighs_lines: bool,
     searches: bool,
     vectors: str | None,
+    encoder: str | None,
     threads: int,
     **options: Any,
 ) -> Iterator[str]:
     """Each line as soon as it is known. The `options` stay fixed."""
-    recipe = make_recipe(read_template(template_path), options, vectors)
+    recipe = make_recipe(read_template(template_path), options, vectors, encoder=encoder)
     recipe, tables = read_training_data(recipe, file_source(data))
     design = recipe.design
     progress = Progress()
-    validate = Validator(list(tables), design.options.layers, folds, threads, recipe.fixed)
+    validate = Validator(
+        list(encoded(recipe, tables, progress, threads)), design.options.layers, folds, threads, recipe.fixed
+    )
     extractor = design.new_extractor()
     start = validate(design, extractor)
     yield f"# {_summary(start)} over {folds} folds: " + " ".join(f"{figure:.2f}" for figure in start.figures)

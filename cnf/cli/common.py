@@ -20,6 +20,9 @@ threads_option = click.option(
     "-p", "--thread", "threads", type=click.IntRange(0), default=0, metavar="N", help="Threads; 0 is one a core."
 )
 vectors_option = click.option("--vectors", metavar="FILE", help="Word vectors: word2vec, GloVe or fastText .vec.")
+encoder_option = click.option(
+    "--encoder", metavar="NAME|FOLDER", help="A pretrained encoder, on the Hugging Face hub or in a folder."
+)
 
 
 def _checked(context: click.Context, parameter: click.Parameter, value: Any) -> Any:

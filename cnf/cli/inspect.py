@@ -6,7 +6,7 @@ import click
 
 from cnf.api.inspection import describe, explain
 from cnf.api.model import load
-from cnf.cli.common import borrowed_options, output_to
+from cnf.cli.common import borrowed_options, encoder_option, output_to
 from cnf.evaluation.report import aligned
 from cnf.options.declarations import READING
 from cnf.system.encoding import to_bytes
@@ -24,6 +24,7 @@ def _transition_table(transitions: dict[str, dict[str, float | None]]) -> str:
 def _sections(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Template", facts["template"].strip("\n") + "\n"
     yield "Options", "".join(f"{name.replace('_', '-')} {value}\n" for name, value in facts["options"].items())
+    yield "Encoder", "".join(f"{name} {value}\n" for name, value in facts.get("encoder", {}).items() if value)
     yield f"Labels ({facts['scheme']})" if facts["scheme"] else "Labels", " ".join(facts["labels"]) + "\n"
     yield "Calibration", "factor {factor:.3f}  shift {shift:.3f}\n".format_map(facts["calibration"])
     yield "Sizes", "".join(f"{size:>12,}  {name}\n" for name, size in facts["sizes"].items())
@@ -55,7 +56,8 @@ def _sentence_text(tokens: list[dict[str, Any]], top: int) -> str:
     "--top", type=click.IntRange(0), default=10, metavar="N", help="Features to list for each label or token."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; with FILE, a line for each sentence.")
-@borrowed_options("tokens", *READING)
+@borrowed_options("tokens", "context", *READING)
+@encoder_option
 def command(model_path: str, file: str | None, top: int, as_json: bool, sentences: str | None, **options: Any) -> None:
     """Show what MODEL has learned or, for the sentences in FILE, what each feature adds to each decision."""
     model = load(model_path)

@@ -5,7 +5,7 @@ import click
 
 from cnf.api.conversion import convert
 from cnf.api.training import train_to_file
-from cnf.cli.common import require_apart, threads_option, training_options, vectors_option
+from cnf.cli.common import encoder_option, require_apart, threads_option, training_options, vectors_option
 from cnf.errors import OptionError, warn
 from cnf.options.declarations import share_of
 
@@ -29,6 +29,7 @@ def _convert(paths: tuple[str, ...]) -> None:
 @click.argument("paths", nargs=-1, metavar="TEMPLATE TRAIN MODEL")
 @training_options
 @vectors_option
+@encoder_option
 @click.option("--dev", metavar="FILE|SHARE", help="Score each pass on these sentences, and save the best.")
 @click.option("--init", metavar="MODEL", help="Start from this model's weights.")
 @click.option("-t", "--textmodel", is_flag=True, help="Also write MODEL.txt, in CRF++'s text format.")

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from cnf.api.tuning import tune
-from cnf.cli.common import output_to, threads_option, training_options, vectors_option
+from cnf.cli.common import encoder_option, output_to, threads_option, training_options, vectors_option
 from cnf.system.encoding import to_bytes
 
 
@@ -15,6 +15,7 @@ from cnf.system.encoding import to_bytes
 @click.option("--lines", is_flag=True, help="Instead, show what each template line is worth.")
 @training_options
 @vectors_option
+@encoder_option
 @threads_option
 def command(template: str, train: str, searching: bool | None, lines: bool, **options: Any) -> None:
     """Cross-validate TEMPLATE on TRAIN, and print `set` lines that do better. Options given here stay fixed."""

@@ -12,7 +12,7 @@ from cnf.corpus.text import Block
 from cnf.errors import DataError
 from cnf.hashing.keys import LINE_FEED
 from cnf.labels.notation import DOCUMENT_START
-from cnf.native.arrays import Bytes, Ints, Ints2, Longs, as_array
+from cnf.native.arrays import Bytes, Halves2, Ints, Ints2, Longs, as_array
 from cnf.native.kernel import inline, kernel
 
 if TYPE_CHECKING:
@@ -120,6 +120,7 @@ class Table:
         self.remake = remake  # for an error found later; far smaller to keep than the table
         self.columns = 0  # of every ordinary row in its file, once the format knows
         self.rows_before = 0  # in the table that this one is a stretch of
+        self.vectors: Halves2 | None = None  # for each token, from a pretrained encoder
         # To be written back
         self.whole_rows = cells  # with the columns that --columns leaves out
         self.comments: list[tuple[int, bytes]] = []  # each with the sentence that it stands before
@@ -135,7 +136,7 @@ class Table:
 
     @functools.cached_property
     def opens_document(self) -> np.ndarray:
-        """For each sentence, and the one after the last, whether it is known to start one. corpus/context.py sets it."""
+        """Whether each sentence, and the next table's first, is known to start one. corpus/context.py sets it."""
         return np.ones(self.sentences + 1, bool)
 
     def stretch(self, first: int, last: int) -> "Table":
@@ -145,6 +146,7 @@ class Table:
         part = copy.copy(self)
         part.whole_rows = part.cells = self.cells._replace(row_starts=row_starts, sentence_starts=starts - starts[0])
         part.opens_document = self.opens_document[first : last + 1]
+        part.vectors = None if self.vectors is None else self.vectors[starts[0] : starts[-1]]
         part.remake = lambda: part
         part.rows_before += int(starts[0])
         return part

@@ -46,6 +46,8 @@ def _obstacle(design: Design) -> str | None:
     options = design.options
     if not isinstance(design.head, ChainHead):
         return f"CRF++ has no {design.head.name}"
+    if design.resources.encoder.name:
+        return "CRF++ has no encoder"
     if options.hidden:
         return "CRF++ has no hidden layer"
     if options.scheme == "bioes":

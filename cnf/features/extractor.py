@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.table import Table
-from cnf.features.dense import dense_inputs, read_dense
+from cnf.features.dense import Dense, DenseReader, dense_inputs, scaled_dense
 from cnf.features.expander import Expander, Pattern, pattern_of, seen_words
 from cnf.features.expansion import Expansion, number_features, prefixed, select_lines
 from cnf.features.macros import Characters, Context
 from cnf.features.packing import merged, packed
 from cnf.features.phrases import PhraseList
-from cnf.features.reals import scaled
 from cnf.features.resources import Resources
 from cnf.features.sources import Sources
 from cnf.features.spelling import BACKWARDS, FORWARDS, Spelling, character_features, spelling_of
@@ -40,8 +39,7 @@ class Prepared(NamedTuple):
     table: Table
     expansion: Expansion
     spelled: list[Spelled]  # for each %chars line
-    reals: Doubles2
-    words: Ints2
+    dense: Dense
 
 
 def known_features(index: Index) -> Numbering:
@@ -86,6 +84,7 @@ class Extractor:
         self._character_lines = _patterns(template, lambda line: line.has(Characters))
         self._phrases = read_phrase_lists(template, resources)
         self.dense_inputs = dense_inputs(template, resources)
+        self._dense_reader = DenseReader(template, resources)
 
     @property
     def needs_only_expansion(self) -> bool:
@@ -93,16 +92,16 @@ class Extractor:
         return not (self._character_lines or self._phrases or self.dense_inputs)
 
     def prepare(self, table: Table, real_scales: Doubles2 | None = None) -> Prepared:
-        """Without `real_scales`, the reals stay as the file has them."""
+        """Without `real_scales`, the dense inputs stay as they came."""
         sources = Sources(table, self._phrases)
         spelled = [
             Spelled(spelling_of(sources.text(macro.column, macro.view)), seen_words(sources, macro))
             for macro in self.template.macros(Characters)
         ]
-        words, reals = read_dense(self.dense_inputs, sources)
-        if reals.size and real_scales is not None:
-            reals = scaled(reals, real_scales)
-        return Prepared(table, self.expander.expand(sources), spelled, reals, words)
+        dense = self._dense_reader.read(sources)
+        if real_scales is not None and real_scales.size:
+            dense = scaled_dense(dense, real_scales)
+        return Prepared(table, self.expander.expand(sources), spelled, dense)
 
     def _unigram_features(self, prepared: Prepared, numbering: Numbering) -> Features:
         features = packed(numbering(select_lines(prepared.expansion, self._unigram_lines)), self.channel_sizes)
@@ -141,7 +140,8 @@ class Extractor:
             sentence_starts=prepared.table.cells.sentence_starts.astype(np.int64),
             unigrams=self._unigram_features(prepared, unigrams),
             bigrams=self._bigram_features(prepared, bigrams),
-            reals=prepared.reals,
-            words=prepared.words,
+            reals=prepared.dense.reals,
+            words=prepared.dense.words,
+            vectors=prepared.dense.vectors,
             decays=self._decays(prepared),
         )

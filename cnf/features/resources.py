@@ -11,13 +11,15 @@ from cnf.features.vector_file import read_vector_file
 from cnf.features.vectors import WordVectors, keep_vectors, no_vectors
 from cnf.features.views import phrase_file
 from cnf.native.arrays import Longs
+from cnf.pretrained.facts import EncoderFacts
 
 
 class Resources(NamedTuple):
-    """What the template draws on, so that tagging needs no other file."""
+    """What the template draws on, so that tagging needs no other file but an encoder's."""
 
     phrases: dict[str, Longs]  # the index of each view that ends in a list, by the view's name
     vectors: WordVectors
+    encoder: EncoderFacts = EncoderFacts()
 
 
 NO_RESOURCES = Resources({}, no_vectors())

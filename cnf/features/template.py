@@ -66,6 +66,11 @@ class Template(NamedTuple):
     def columns_read(self) -> set[int]:
         return {column for line in self.lines for macro in line.macros for column in macro.columns}
 
+    @property
+    def word_column(self) -> int:
+        """The first that it reads."""
+        return min(self.columns_read, default=0)
+
     def gates(self) -> dict[str, float]:
         """The starting Σθ of each gate. Lines with one id share a gate; dense inputs and plain text have none."""
         gates: dict[str, float] = {}

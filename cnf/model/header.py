@@ -15,6 +15,7 @@ from cnf.labels.notation import Notation
 from cnf.labels.states import States
 from cnf.model.container import Header
 from cnf.model.data import Calibration, FeatureTable, ModelData
+from cnf.pretrained.facts import EncoderFacts
 from cnf.system.encoding import to_bytes, to_str
 from cnf.text.conventions import Conventions
 
@@ -35,6 +36,7 @@ FIELDS = {
     "head": _ARRAY,
     "real_scales": _ARRAY,
     "resources": {"phrases": {_ANY_NAME: _ARRAY}, "vectors": {"keys": _ARRAY, "rows": _ARRAY, "table": _ARRAY}},
+    "encoder": {"name": str, "revision": str, "fingerprint": str, "layers": int, "width": int},
     "charset": str,
     "is_imported": bool,
     "calibration": {"factor": float, "shift": float},
@@ -121,6 +123,7 @@ def to_header(model: ModelData) -> Header:
             "phrases": model.resources.phrases,
             "vectors": {"keys": vectors.keys, "rows": vectors.rows, "table": vectors.table},
         },
+        "encoder": model.resources.encoder._asdict(),
         "charset": model.charset,
         "is_imported": model.is_imported,
         "calibration": {"factor": model.calibration.factor, "shift": model.calibration.shift},
@@ -155,6 +158,7 @@ def from_header(header: Header) -> ModelData:
         resources=Resources(
             phrases=header["resources"]["phrases"],
             vectors=WordVectors(vectors["keys"], vectors["rows"], vectors["table"]),
+            encoder=EncoderFacts(**header["encoder"]),
         ),
         charset=header["charset"],
         is_imported=header["is_imported"],

@@ -13,6 +13,7 @@ from cnf.features.template_file import parse_template
 from cnf.labels.notation import CLASSES, STANDARD, notation_of_names
 from cnf.model.container import Header
 from cnf.model.header import conventions_to_header, notation_to_header
+from cnf.pretrained.facts import EncoderFacts
 from cnf.system.encoding import to_bytes
 from cnf.text.conventions import Conventions
 
@@ -47,7 +48,7 @@ def _notation(header: Header) -> Header:
 
 
 def _from_1(header: Header) -> Header:
-    """Version 1 had no calibration, counts, notation or tokeniser. With no checksum, visible damage is looked for."""
+    """Version 1 lacked several fields. Nor had it a checksum, so what damage can be seen is looked for."""
     tables = header["unigrams"], header["bigrams"]
     arrays = [table["weights"] for table in tables] + [header["resources"]["vectors"]["table"]]
     arrays += [header[name] for name in ("dense", "output", "head", "real_scales")]
@@ -61,6 +62,7 @@ def _from_1(header: Header) -> Header:
         "tokens": 0,
         "notation": _notation(header),
         "tokeniser": conventions_to_header(Conventions()),
+        "encoder": EncoderFacts()._asdict(),
     }
 
 

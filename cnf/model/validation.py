@@ -14,7 +14,7 @@ from cnf.labels.notation import KINDS
 from cnf.model.data import ModelData
 from cnf.model.file import damaged, too_new
 from cnf.model.shape import Sizes
-from cnf.native.arrays import round_up
+from cnf.native.arrays import LANES, round_up
 from cnf.options.declarations import FLAGS, Options, long_name, parse_option
 from cnf.system.encoding import to_bytes
 
@@ -61,7 +61,7 @@ def check_shapes(model: ModelData, template: Template, sizes: Sizes) -> None:
     vectors = model.resources.vectors
     unigrams = len(model.unigrams.keys)
     bigrams = len(model.bigrams.keys)
-    real_columns = sum(dense.width for dense in dense_inputs(template, model.resources) if not dense.is_lookup)
+    real_columns = sum(dense.width for dense in dense_inputs(template, model.resources) if dense.is_scaled)
     is_exact = model.unigrams.weights.dtype == np.float32
     expected: list[tuple[np.ndarray, str, tuple[Any, ...]]] = [
         (model.states.label_of, "<i4", (states,)),
@@ -100,6 +100,9 @@ def check_values(model: ModelData, template: Template) -> None:
     require(notation.kind in KINDS and is_spelling, "its notation of labels is unusable")
     require(_is_within(model.states.label_of, len(labels)), "a number points outside its table")
     require(_is_within(vectors.rows, len(vectors.table)), "a number points outside its table")
+    encoder = model.resources.encoder
+    is_usable = encoder.layers > 0 and encoder.width > 0 and encoder.width % LANES == 0
+    require(is_usable if encoder.name else encoder.width == 0, "its encoder is unusable")
     conventions = model.conventions
     marks = conventions.between_letters + conventions.between_digits + conventions.before_words
     require(marks.isascii() and len(conventions.foreign) == len(conventions.native), "its tokeniser is unusable")

@@ -11,7 +11,7 @@ from cnf.errors import CnfError, count
 from cnf.native import cache, loader
 
 # These hold no kernels, and importing them would load numba or need an optional extra.
-_WITHOUT_KERNELS = ("cnf.native", "cnf.scikit")
+_WITHOUT_KERNELS = ("cnf.native", "cnf.pretrained.transformer", "cnf.scikit")
 
 
 def _import_all(package: str, folders: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import Floats, Floats2, Ints, Ints2, Longs, offsets
+from cnf.native.arrays import Floats, Floats2, Halves2, Ints, Ints2, Longs, offsets
 from cnf.native.kernel import inline
 from cnf.native.primitives import single
 
@@ -23,6 +23,7 @@ class Batch(NamedTuple):
     bigrams: Features  # a slot for the transition into each token, or one slot that serves them all
     reals: Floats2  # [token, column] of %r lines
     words: Ints2  # [token, %v line] a row of the word vectors, or -1
+    vectors: Halves2  # [token, number] from a pretrained encoder
     decays: Floats2  # [token, %chars line] α^(its characters); only in a mention model
 
 
@@ -53,6 +54,7 @@ def join_batches(parts: list[Batch], shared_transitions: bool) -> Batch:
         parts[0].bigrams if shared_transitions else join_features([part.bigrams for part in parts]),
         np.concatenate([part.reals for part in parts]),
         np.concatenate([part.words for part in parts]),
+        np.concatenate([part.vectors for part in parts]),
         np.concatenate([part.decays for part in parts]),
     )
 
@@ -82,4 +84,5 @@ def take_sentences(batch: Batch, sentences: Longs) -> tuple[Batch, Longs]:
     slots = (tokens[:, None] * channels + np.arange(channels)).reshape(-1)
     bigrams = batch.bigrams if shares_transitions(batch) else _take_slots(batch.bigrams, tokens)
     unigrams = _take_slots(batch.unigrams, slots)
-    return Batch(starts, unigrams, bigrams, batch.reals[tokens], batch.words[tokens], batch.decays[tokens]), tokens
+    by_token = (array[tokens] for array in (batch.reals, batch.words, batch.vectors, batch.decays))
+    return Batch(starts, unigrams, bigrams, *by_token), tokens

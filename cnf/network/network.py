@@ -26,7 +26,7 @@ class Network(NamedTuple):
 class EncoderWork(NamedTuple):
     """Working space, with a row for each token."""
 
-    inputs: Floats2  # the vector of each %v line, the %r columns, and a constant 1 if there are hidden units
+    inputs: Floats2  # the dense inputs, and a constant 1 if there are hidden units
     sums: Floats2
 
 
@@ -37,7 +37,7 @@ def new_encoder_work(network: Network, tokens: int) -> EncoderWork:
 
 @inline
 def fill_inputs(network: Network, batch: Batch, token: int, inputs: Floats2, row: int) -> None:
-    """Put the token's word vectors into inputs[row], zeros for a word that has none, and then its %r columns."""
+    """Fill inputs[row]: the token's word vectors, zeros for a word with none; its encoder's vector; its %r columns."""
     size = network.vectors.shape[1]
     at = 0
     for line in range(batch.words.shape[1]):
@@ -45,6 +45,9 @@ def fill_inputs(network: Network, batch: Batch, token: int, inputs: Floats2, row
         for lane in range(0, size, LANES):
             store(inputs, (row, at + lane), load(network.vectors, (word, lane)) if word >= 0 else broadcast(0))
         at += size
+    for lane in range(0, batch.vectors.shape[1], LANES):
+        store(inputs, (row, at + lane), load(batch.vectors, (token, lane)))
+    at += batch.vectors.shape[1]
     for column in range(batch.reals.shape[1]):
         inputs[row, at + column] = batch.reals[token, column]
 

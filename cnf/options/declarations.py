@@ -77,6 +77,9 @@ class Options(NamedTuple):
     overlap: Annotated[
         str, Flag(one_of("highest", "longest"), "RULE", "Which of two clashing mentions wins: highest or longest.")
     ] = "highest"
+    encoder_layers: Annotated[
+        int | None, Flag(whole(1, 1000), "N", "Run only N layers of the encoder; by default, two thirds.")
+    ] = None
     max_size: Annotated[float | None, Flag(POSITIVE, "MB", "Drop the weakest features to fit this size.")] = None
     input: Annotated[
         str | None,
@@ -191,7 +194,7 @@ def is_setting(words: list[str]) -> bool:
 def parse_setting(words: list[str]) -> tuple[str, Any]:
     """What follows `set` on a template line: NAME VALUE, or for a switch just NAME or no-NAME."""
     name = words[0].removeprefix("--").replace("-", "_") if words else ""
-    if name in ("vectors", "dev", "init"):
+    if name in ("vectors", "dev", "init", "encoder", "teacher", "unlabelled"):
         raise OptionError(f"a template cannot name a file; give {long_name(name)} on the command line")
     plain = name.removeprefix("no_")
     if len(words) == 1 and plain in FLAGS and FLAGS[plain].parse is switch:

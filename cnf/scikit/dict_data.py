@@ -42,6 +42,7 @@ def dict_batch(entries: Entries, rows: Ints, bigram_rows: int) -> Batch:
         bigrams=Features(offsets([bigram_rows]), np.zeros(bigram_rows, np.int32), all_ones),
         reals=np.empty((tokens, 0), np.float32),
         words=np.empty((tokens, 0), np.int32),
+        vectors=np.empty((tokens, 0), np.uint16),
         decays=np.empty((tokens, 0), np.float32),
     )
 

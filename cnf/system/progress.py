@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 
 from cnf.errors import notify, write_log
 
@@ -32,6 +33,17 @@ class Progress:
         if self._on_terminal and time.perf_counter() - self._last_line > _PATIENCE_SECONDS:
             filled = "#" * round(share * _BAR_WIDTH)
             self._draw(f"[{filled.ljust(_BAR_WIDTH, '-')}] {share:4.0%}")
+
+    def counter(self, total: int) -> Callable[[int], None]:
+        """A function that is told of each part of the total as it is done."""
+        done = 0
+
+        def count(part: int) -> None:
+            nonlocal done
+            done += part
+            self.advance(done / total)
+
+        return count
 
     def __enter__(self) -> "Progress":
         return self

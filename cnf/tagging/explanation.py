@@ -106,7 +106,7 @@ class Explainer:
         for channel, line in enumerate(self._tagger.template.lines_with(Context), start=1):
             yield _Probe(line.text, without_dense, _only_channel(batch, channels, channel), is_always_listed=False)
         without_features = _only_channel(batch, channels, None)
-        widths = [(dense.line.text, dense.width) for dense in self._tagger.extractor.dense_inputs]
+        widths = [(dense.name, dense.width) for dense in self._tagger.extractor.dense_inputs]
         if len(self._network.layer.output):
             widths.append(("(bias)", 1))
         first = 0

@@ -72,6 +72,7 @@ def describe(tagger: Tagger, top: int) -> dict[str, Any]:
     return {
         "template": model.template,
         "options": {name: value for name, value in tagger.options._asdict().items() if value is not None},
+        **({"encoder": model.resources.encoder._asdict()} if model.resources.encoder.name else {}),
         "labels": tagger.labels,
         "scheme": model.states.scheme,
         "calibration": model.calibration._asdict(),

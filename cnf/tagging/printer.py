@@ -1,15 +1,13 @@
 """What cnftagger prints for a file."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from cnf.corpus.column import read_words
-from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import cut
-from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import BLOCK_BYTES, Streaming
 from cnf.corpus.writer import NO_RANKING
@@ -134,7 +132,9 @@ class Printer:
             growth *= len(self._tagger.labels)
         return growth
 
-    def tag_file(self, path: str, dialect: Dialect, threads: int, write: Writer, write_encoded: Writer) -> None:
+    def tag_file(
+        self, read: Callable[[Streaming], Iterable[Table]], threads: int, write: Writer, write_encoded: Writer
+    ) -> None:
         """Whenever the input pauses, all that has come is answered first. JSON is always UTF-8."""
         growth = self._growth()
         block_bytes = min(BLOCK_BYTES, max(_LEAST_BLOCK_BYTES, _MOST_GROWTH * BLOCK_BYTES // growth))
@@ -142,7 +142,7 @@ class Printer:
         with OrderedPool[Table, bytes](
             self.render, lambda text: (write if is_json else write_encoded)(text), threads
         ) as pool:
-            for table in read_tables(path, dialect, Streaming(block_bytes, before_waiting=pool.drain)):
+            for table in read(Streaming(block_bytes, before_waiting=pool.drain)):
                 is_json = self._is_json(table)
                 if self._is_factor_idle and not is_json:
                     self._is_factor_idle = False

@@ -2,14 +2,17 @@
 
 import copy
 import functools
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import tables_of
+from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
+from cnf.corpus.text import Streaming
 from cnf.corpus.writer import Ranking
 from cnf.errors import ModelError, OptionError
 from cnf.features.extractor import known_features
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
     from cnf.heads.chain.single_sentence import SentenceTagger
 
 Room = TypeVar("Room")
+AnyTable = TypeVar("AnyTable", bound=Table)
 _NO_FORCING = "forced labels need a chain model, not a mention detector"
 _NO_RANKING = "a mention detector has no label sequences to rank; its spans have probabilities"
 
@@ -40,6 +44,7 @@ class Tagger:
         """`name` is what messages call the model."""
         self.model = model
         self.name = name
+        self._encoder_folder: str | None = None
         design = design_of(model, name)
         self.template = design.template
         self.options = design.options
@@ -64,6 +69,13 @@ class Tagger:
         changed.decoder = self.head.new_decoder(
             self.weights, self.model.states, changed.options, self.model.calibration
         )
+        return changed
+
+    def with_encoder_at(self, folder: str) -> Self:
+        if not self.model.resources.encoder.name:
+            raise OptionError(f"--encoder says where a model's encoder is, but {self.name} has none")
+        changed = copy.copy(self)
+        changed._encoder_folder = folder
         return changed
 
     @property
@@ -93,6 +105,34 @@ class Tagger:
             least_columns=self.template.columns,
             may_lack_labels=True,
         )
+
+    def ready(self, tables: Iterable[AnyTable], context: str | None, threads: int) -> Iterable[AnyTable]:
+        """The tables of one input, with their vectors if the model has an encoder."""
+        facts = self.model.resources.encoder
+        if not facts.name:
+            return tables
+        from cnf.corpus.context import in_documents
+        from cnf.pretrained.loading import encoder_of
+        from cnf.pretrained.windows import with_vectors
+
+        if context is None and self.options.context == "sentence":
+            context = "sentence"
+        encoder = encoder_of(facts, self._encoder_folder)
+        readable = map(self._readable, in_documents(tables, context))
+        return cast(Iterable[AnyTable], with_vectors(readable, encoder, self.template.word_column, threads))
+
+    def tables(
+        self, path: str, dialect: Dialect, context: str | None, threads: int, streaming: Streaming | None = None
+    ) -> Iterator[Table]:
+        """A file is taken to be in reading order if the training file was. On a pipe, that would hold answers back."""
+        if context is None and self.options.context == "file" and Path(path).is_file():
+            context = "file"
+        return iter(self.ready(read_tables(path, dialect, streaming), context, threads))
+
+    def _readable(self, table: Table) -> Table:
+        if table.tokens:
+            self.template.require_readable(table)
+        return table
 
     def _require_same_encoding(self, table: Table) -> None:
         if self.model.charset == "utf-8" and not table.format.has_documents and not table.block.text.isascii():

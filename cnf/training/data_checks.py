@@ -108,7 +108,7 @@ class _QuestionMarks:
 def checked_for_training(tables: Iterable[Table], design: Design, name: str, fixed: Set[str]) -> Iterator[Table]:
     """`fixed` are the options that were given."""
     is_checked = False
-    question_marks = _QuestionMarks(min(design.template.columns_read, default=0))
+    question_marks = _QuestionMarks(design.template.word_column)
     for table in filter(lambda table: table.tokens, tables):
         if table.columns and not is_checked:
             _check_first_table(table, design)

@@ -10,8 +10,8 @@ from cnf.corpus.column import LINE_FEED_STAND_IN, LabelColumn, read_labels
 from cnf.corpus.table import Table
 from cnf.errors import DataError
 from cnf.features.collector import Collector, Inventory
+from cnf.features.dense import Dense, fit_dense_scales, scaled_dense
 from cnf.features.extractor import Extractor, Prepared
-from cnf.features.reals import fit_scales, scaled
 from cnf.features.template import Template
 from cnf.labels.gold import GoldLabels
 from cnf.labels.notation import Notation
@@ -137,9 +137,13 @@ def read_dataset(
     firings = _firings_per_entry(batch, extractor.shared_transitions)
     bigram_cutoff = options.freq / firings if firings else np.inf
     bigram_features, bigrams = bigram_collector.finish(batch.bigrams, bigram_cutoff, old_bigrams)
-    scales = old.real_scales if old else fit_scales(batch.reals)
+    dense = Dense(batch.words, batch.vectors, batch.reals)
+    scales = old.real_scales if old else fit_dense_scales(dense)
+    dense = scaled_dense(dense, scales, in_place=True)
     return Dataset(
-        batch=batch._replace(unigrams=unigram_features, bigrams=bigram_features, reals=scaled(batch.reals, scales)),
+        batch=batch._replace(
+            unigrams=unigram_features, bigrams=bigram_features, reals=dense.reals, vectors=dense.vectors
+        ),
         gold=labels.finish(batch.sentence_starts),
         unigrams=unigrams,
         bigrams=bigrams._replace(counts=bigrams.counts * firings),

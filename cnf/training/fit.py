@@ -14,7 +14,7 @@ from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.training.data_checks import require_choice_of_labels, require_shared_label
 from cnf.training.dataset import read_dataset
-from cnf.training.intake import read_dev_data, read_training_data
+from cnf.training.intake import encoded, read_dev_data, read_training_data
 from cnf.training.recipe import Recipe, Source
 from cnf.training.run import Run
 from cnf.training.self_check import FEWEST_SPANS, NewTrainer, train_plainly, train_with_validation
@@ -142,12 +142,13 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
     """`dev` is data, or the share of the training sentences to hold out."""
     tables: Iterable[Table]
     recipe, tables = read_training_data(recipe, train)
-    design, old, fixed, _ = recipe
+    design, old = recipe.design, recipe.old
     held_out: list[Table] = []
+    if isinstance(dev, Source):
+        held_out = list(encoded(recipe, read_dev_data(recipe, dev), progress, threads))
+    tables = encoded(recipe, tables, progress, threads)
     if isinstance(dev, float):
         tables, held_out = split_off(list(tables), design.options.layers, dev)
-    elif dev:
-        held_out = read_dev_data(recipe, dev)
     tables = iter(tables)
     first = next(tables)
     data = read_dataset(design.new_extractor(), itertools.chain([first], tables), design.options, threads, old)
@@ -159,4 +160,4 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
     design = design._replace(options=design.options._replace(**data.remembered_options, input=usual_input))
     run = Run(design, data, progress, threads, held_out, old)
     report_data(run)
-    return fit(run, fixed)
+    return fit(run, recipe.fixed)

@@ -1,16 +1,20 @@
 """Read the training data and the dev data, whether they are columns or annotated texts."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 from cnf.corpus.column import read_column
 from cnf.corpus.context import in_documents
 from cnf.corpus.table import Table
 from cnf.corpus.text import peeked
+from cnf.errors import count
+from cnf.pretrained.windows import with_vectors
 from cnf.system.encoding import to_str
+from cnf.system.progress import Progress
 from cnf.text.conventions import Conventions
 from cnf.text.learning import CorpusHabits
+from cnf.training.memory_check import require_memory_for_vectors
 from cnf.training.recipe import Recipe, Source
 
 _SAMPLE_TOKENS = 300_000  # show well enough how a corpus was cut
@@ -71,3 +75,17 @@ def read_dev_data(recipe: Recipe, source: Source) -> list[Table]:
         passages = cast(Documents, first.format).passages(texts.annotated_documents(tables))
         tables = iter(texts.labelled(passages, recipe.design))
     return list(in_documents(recipe.checked(tables, source), recipe.design.options.context))
+
+
+def encoded(recipe: Recipe, tables: Iterable[Table], progress: Progress, threads: int) -> Iterable[Table]:
+    """With the encoder's vectors, if there is one. All are read first, so that a fault shows before the long wait."""
+    if recipe.encoder is None:
+        return tables
+    tables = list(tables)
+    tokens = sum(table.tokens for table in tables)
+    if tokens:
+        require_memory_for_vectors(tokens, recipe.encoder.facts.width, tables[0].block.file)
+        column = recipe.design.template.word_column
+        tables = list(with_vectors(tables, recipe.encoder, column, threads, progress.counter(tokens)))
+        progress.line(f"encoded {count(tokens, 'token')}")
+    return tables

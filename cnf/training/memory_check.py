@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.table import Table
-from cnf.errors import TemplateError, count
+from cnf.errors import DataError, TemplateError, count
 from cnf.features.collector import Inventory
 from cnf.heads.design import Design
 from cnf.labels.states import States
@@ -94,7 +94,8 @@ def _features_by_group(inventory: Inventory, groups: int) -> Longs:
 
 
 def _entry_bytes(batch: Batch) -> int:
-    return _ENTRY_BYTES * (len(batch.unigrams.rows) + len(batch.bigrams.rows))
+    held_out_vectors = batch.vectors.nbytes // 2
+    return _ENTRY_BYTES * (len(batch.unigrams.rows) + len(batch.bigrams.rows)) + held_out_vectors
 
 
 def _dev_bytes(sizes: Sizes, data: Dataset, dev: Sequence[Table], taggers: int) -> float:
@@ -153,6 +154,15 @@ def folds_that_fit(design: Design, data: Dataset, states: States, wanted: int) -
 
 def _in_words(size: float) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 2e9 else f"{size / 1e6:,.0f} MB"
+
+
+def require_memory_for_vectors(tokens: int, width: int, name: str) -> None:
+    """Before the long wait for an encoder. The vectors are held twice while they are joined into one batch."""
+    needed = 2 * _HALF * tokens * width + _RESERVE
+    available = available_bytes()
+    if needed > available:
+        cause = f"the encoder's vectors for {count(tokens, 'token')} need {_in_words(needed)} of memory"
+        raise DataError(f"{cause}, and there is {_in_words(available)}; use less data or a narrower encoder", name)
 
 
 def require_memory(

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cnf.corpus.dialect import Dialect, dialect_of
 from cnf.corpus.reader import read_tables
@@ -15,9 +15,13 @@ from cnf.features.resources import read_resources
 from cnf.features.template import Template
 from cnf.heads.design import Design, design_of
 from cnf.model.data import ModelData, with_factor_folded_in
+from cnf.pretrained.loading import encoder_of, new_encoder
 from cnf.training.data_checks import checked_for_training
 from cnf.training.inherit import inherited_settings, require_same_inputs
 from cnf.training.settings import choose_options, idle_options
+
+if TYPE_CHECKING:
+    from cnf.pretrained.transformer import Transformer
 
 _OLD = "the --init model"
 
@@ -37,6 +41,7 @@ class Recipe(NamedTuple):
     design: Design
     old: ModelData | None  # the model of --init
     fixed: set[str]  # the options that training must not change
+    encoder: "Transformer | None" = None
     input: str | None = None  # what the training data turned out to be, unless that is columns
 
     @property
@@ -83,8 +88,30 @@ def _continued_design(template: Template, given: Mapping[str, Any], vectors: str
     return Design(template, resources._replace(vectors=old.resources.vectors), options, conventions)
 
 
+def _with_encoder(design: Design, name: str | None, old: ModelData | None) -> tuple[Design, "Transformer | None"]:
+    """A model that is continued keeps its own, and `name` then only says where that is."""
+    layers = design.options.encoder_layers
+    if old and old.resources.encoder.name:
+        facts = old.resources.encoder
+        if layers not in (None, facts.layers):
+            raise OptionError(f"--encoder-layers is {facts.layers} in the --init model, and cannot change")
+        encoder = encoder_of(facts, name)
+    elif name is None:
+        return design, None
+    elif old:
+        raise OptionError("the --init model has no encoder, and cannot gain one; leave --encoder out")
+    else:
+        encoder = new_encoder(name, layers)
+        facts = encoder.facts
+    return design._replace(resources=design.resources._replace(encoder=facts)), encoder
+
+
 def make_recipe(
-    template: Template, given: Mapping[str, Any], vectors: str | None, old: ModelData | None = None
+    template: Template,
+    given: Mapping[str, Any],
+    vectors: str | None,
+    old: ModelData | None = None,
+    encoder: str | None = None,
 ) -> Recipe:
     if old:
         design_of(old, _OLD)  # fails if it is damaged
@@ -92,9 +119,10 @@ def make_recipe(
     design = _continued_design(template, given, vectors, old) if old else _new_design(template, given, vectors)
     if old and (old.options.get("algorithm") == "MIRA") != (design.options.algorithm == "MIRA"):
         old = with_factor_folded_in(old)  # MIRA's scores are on a scale of their own
-    for doubt in idle_options(design.options, given):
+    design, loaded = _with_encoder(design, encoder, old)
+    for doubt in idle_options(design.options, given, has_encoder=loaded is not None):
         warn(doubt)
     fixed = {name for name, value in given.items() if value is not None} | set(template.settings)
     if given.get("rate") is None:  # a template's rate suits clean data, and may be cut for noisy data
         fixed.discard("rate")
-    return Recipe(design, old, fixed)
+    return Recipe(design, old, fixed, loaded)

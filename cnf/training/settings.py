@@ -72,11 +72,13 @@ def choose_options(given: Values, settings: Values) -> Options:
     return options
 
 
-def idle_options(options: Options, given: Values) -> Iterator[OptionError]:
+def idle_options(options: Options, given: Values, has_encoder: bool) -> Iterator[OptionError]:
     """To warn of: the options that the user gave, but that can have no effect."""
     reasons: dict[str, str] = {}
     if not options.hidden:
         reasons |= dict.fromkeys(["activation", "hidden_dropout", "direct"], "without a hidden layer; add --hidden N")
+    if not has_encoder:
+        reasons["encoder_layers"] = "without --encoder"
     if options.algorithm == "MIRA":
         reasons["eta"] = "with -a MIRA, which makes the passes of -m"
     elif not options.is_online:

@@ -49,7 +49,7 @@ class Definition:
 
     def own_sum(self, t):
         words = [to_floats(self.learner.network.vectors)[word] * (word >= 0) for word in self.batch.words[t]]
-        inputs = np.concatenate([*words, self.batch.reals[t]])
+        inputs = np.concatenate([*words, to_floats(self.batch.vectors[t]), self.batch.reals[t]])
         bias = [1] if self.options.hidden else []
         inputs = np.concatenate([inputs * self.input_mask(t, len(inputs)), bias])
         return self.channel(t, 0) @ self.unigrams + inputs @ self.dense
