@@ -7,20 +7,10 @@ import numpy as np
 from cnf.corpus.table import Table
 from cnf.native.arrays import Longs
 from cnf.tagging.tagger import Tagger
-from cnf.text.characters import codes_of, is_unspaced
+from cnf.text.characters import with_spaces_before
 from cnf.text.conventions import CHARACTERS
 
 Record = tuple[int, int, str, str, float]  # start, end, type, text, probability
-
-
-def _with_spaces_before(words: list[str], tagger: Tagger) -> list[str]:
-    """No space stands between the tokens of a corpus of characters, nor between two characters of Chinese."""
-    if tagger.model.conventions.rule == CHARACTERS:
-        return words
-    starts_unspaced = is_unspaced(codes_of("".join(word[:1] or " " for word in words)))
-    ends_unspaced = is_unspaced(codes_of("".join(word[-1:] or " " for word in words)))
-    is_joined = starts_unspaced & np.roll(ends_unspaced, 1)
-    return [word if joined else " " + word for word, joined in zip(words, is_joined.tolist(), strict=True)]
 
 
 def span_records(
@@ -35,7 +25,7 @@ def span_records(
     if table.block.text.isascii() and tagger.model.conventions.rule != CHARACTERS:
         texts = [" ".join(words[start:end]) for start, end in extents]
     else:
-        spaced = _with_spaces_before(words, tagger)
+        spaced = words if tagger.model.conventions.rule == CHARACTERS else with_spaces_before(words)
         texts = [words[start] + "".join(spaced[start + 1 : end]) for start, end in extents]
     rounded = probabilities.astype(float).round(6).tolist()
     return zip((starts - firsts).tolist(), (ends - firsts).tolist(), type_names, texts, rounded, strict=True), bounds

@@ -30,6 +30,8 @@ _KINDS_OF_CHARACTERS = {
     **dict.fromkeys(".!?…।؟", STOP),
     **dict.fromkeys("。！？", FULL_WIDTH_STOP),
     **dict.fromkeys("\"'", CLOSER),
+    **dict.fromkeys("ำຳ", MARK),  # letters to Unicode, but part of the syllable before them
+    **dict.fromkeys("·׳״", CASELESS),  # they stand within words of Catalan and Hebrew
     "\u200d": JOINER,
 }
 _KINDS_OF_RANGES = {
@@ -91,3 +93,11 @@ def count_characters(text: str) -> Counter[str]:
     counts = np.bincount(codes_of(text))
     codes = np.flatnonzero(counts)
     return Counter(dict(zip(map(chr, codes.tolist()), counts[codes].tolist(), strict=True)))
+
+
+def with_spaces_before(words: list[str]) -> list[str]:
+    """But for those that follow a character of Chinese or the like with another."""
+    starts_unspaced = is_unspaced(codes_of("".join(word[:1] or " " for word in words)))
+    ends_unspaced = is_unspaced(codes_of("".join(word[-1:] or " " for word in words)))
+    is_joined = starts_unspaced & np.roll(ends_unspaced, 1)
+    return [word if joined else " " + word for word, joined in zip(words, is_joined.tolist(), strict=True)]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-WORDS, BLANKS, CHARACTERS = NAMED_RULES = ("words", "blanks", "characters")
+WORDS, BLANKS, CHARACTERS = ("words", "blanks", "characters")
 
 
 class Conventions(NamedTuple):

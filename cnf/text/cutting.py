@@ -10,22 +10,9 @@ from cnf.hashing.index import ABSENT, Index, number_of
 from cnf.hashing.keys import LINE_FEED, hash_of
 from cnf.native.arrays import Bytes, Ints, Longs
 from cnf.native.kernel import inline, kernel
-from cnf.text.characters import (
-    BLANK,
-    CLOSER,
-    DIGIT,
-    FLAG,
-    FULL_WIDTH_STOP,
-    JOINER,
-    LOWER,
-    MARK,
-    STOP,
-    SYMBOL,
-    UNSPACED,
-    UPPER,
-)
+from cnf.text.characters import BLANK, CLOSER, DIGIT, FLAG, FULL_WIDTH_STOP, JOINER, LOWER, MARK, STOP, SYMBOL, UPPER
 
-WORDS, BLANKS, CHARACTERS = range(3)
+BY_WORDS, AT_BLANKS, BY_CHARACTERS = range(3)
 # Where a mark of punctuation does not cut a token
 BETWEEN_LETTERS, BETWEEN_DIGITS, BEFORE_WORD = 1, 2, 4
 ASCII = 128
@@ -103,7 +90,7 @@ def _whole_end(text: Text, rules: Rules, start: int) -> int:
     """Of the longest token from the rules' list, or else of one part."""
     longest = end = _part_end(text, start)
     for _ in range(_MOST_PARTS - 1):
-        if text.kinds[end] == BLANK or text.kinds[end] == UNSPACED:
+        if text.kinds[end] == BLANK:
             break
         end = _part_end(text, end)
         if _is_whole(text, rules, start, end):
@@ -163,9 +150,9 @@ def _address_end(text: Text, colon: int) -> int:
 
 @inline
 def _token_end(text: Text, rules: Rules, start: int) -> int:
-    if rules.mode == CHARACTERS:
+    if rules.mode == BY_CHARACTERS:
         return _character_end(text, start)
-    if rules.mode == BLANKS:
+    if rules.mode == AT_BLANKS:
         end = start
         while text.kinds[end] != BLANK:
             end += 1

@@ -1,5 +1,6 @@
 """Infer from a corpus of tokens how it was cut."""
 
+import itertools
 import re
 import string
 from collections import Counter
@@ -8,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cnf.native.arrays import Ints
-from cnf.text.characters import count_characters
+from cnf.text.characters import codes_of, count_characters, is_unspaced
 from cnf.text.conventions import CHARACTERS, WORDS, Conventions
 
 _LETTER = r"[^\W\d_]"
@@ -21,6 +22,7 @@ _PART = re.compile(r"[^\W_]+|.")
 # if it is found within tokens at least this often for each time that it stands between them.
 _LEAST_JOINED = 1 / 3
 _MOST_WHOLE = 5000
+_MOST_UNSPACED_WORDS = 50_000
 _LONGEST_WHOLE = 20  # characters
 _SINGLE_CHARACTERS = 0.99  # with this share of its tokens, a corpus is one of characters
 _FULL_WIDTH = 0xFEE0  # from an ASCII character to its full-width form
@@ -101,6 +103,12 @@ class CorpusHabits:
                 if times > cut and len(token) <= _LONGEST_WHOLE:
                     yield token
 
+    def _unspaced_words(self) -> list[str]:
+        """Of a corpus of Chinese words or the like. Text is cut at the longest of them."""
+        words = [word for word, _ in self.tokens.most_common() if len(word) > 1 and not word.isascii()]
+        is_kept = is_unspaced(codes_of("".join(word[0] for word in words)))
+        return list(itertools.compress(words, is_kept))[:_MOST_UNSPACED_WORDS]
+
     def conventions(self, rule: str | None) -> Conventions:
         """`rule` is the option --tokens."""
         characters = count_characters("".join(self.tokens))
@@ -117,5 +125,5 @@ class CorpusHabits:
                 compounds, _IN_NUMBER, self._alone_in_numbers, usual=conventions.between_digits
             ),
             before_words=self._prefixes(compounds),
-            whole=tuple(sorted(list(self._whole(compounds))[:_MOST_WHOLE])),
+            whole=tuple(sorted({*list(self._whole(compounds))[:_MOST_WHOLE], *self._unspaced_words()})),
         )

@@ -8,14 +8,13 @@ import numpy as np
 
 from cnf.hashing.index import new_index
 from cnf.native.arrays import Ints, Longs, offsets
-from cnf.text import conventions as rule_names
 from cnf.text import cutting
 from cnf.text.characters import codes_of, kinds_of
-from cnf.text.conventions import Conventions
+from cnf.text.conventions import BLANKS, CHARACTERS, WORDS, Conventions
 from cnf.text.cutting import Rules, Text, Tokens, find_tokens, index_whole_tokens, mark_sentence_starts
 
 LONGEST_SENTENCE = 2000  # tokens; text with no stops is cut after so many
-_MODES = {rule_names.WORDS: cutting.WORDS, rule_names.BLANKS: cutting.BLANKS, rule_names.CHARACTERS: cutting.CHARACTERS}
+_MODES = {WORDS: cutting.BY_WORDS, BLANKS: cutting.AT_BLANKS, CHARACTERS: cutting.BY_CHARACTERS}
 _NOT_BLANK = re.compile(r"\S+")
 
 
@@ -26,7 +25,7 @@ def _rules_of(conventions: Conventions) -> Rules:
     joints[list(conventions.before_words.encode())] |= cutting.BEFORE_WORD
     whole = new_index(len(conventions.whole))
     index_whole_tokens(codes_of("".join(conventions.whole)), offsets(list(map(len, conventions.whole))), whole)
-    mode = _MODES.get(conventions.rule, cutting.BLANKS)
+    mode = _MODES.get(conventions.rule, cutting.AT_BLANKS)
     return Rules(mode, joints, whole, cuts_not=int("n't" in conventions.whole))
 
 
@@ -47,6 +46,11 @@ def as_kernel_text(text: str) -> Text:
     """`text` ends in a blank."""
     codes = codes_of(text)
     return Text(codes, kinds_of(codes))
+
+
+def starts_of_texts(texts: list[str]) -> Longs:
+    """When they lie end to end, each followed by one blank."""
+    return offsets([len(text) + 1 for text in texts])
 
 
 def tokens_at(extents: list[tuple[int, int]]) -> Tokens:
@@ -74,7 +78,7 @@ class Tokeniser:
     def tokens(self, texts: list[str], joined: Text) -> Tokens:
         """`joined` has the texts as in training, each followed by one blank."""
         if self.pattern:
-            starts = np.cumsum([0] + [len(text) + 1 for text in texts]).tolist()
+            starts = starts_of_texts(texts).tolist()
             return tokens_at(
                 [
                     extent

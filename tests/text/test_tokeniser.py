@@ -42,7 +42,7 @@ def learned(corpus):
         ("Zoe\u0308's café", "Zoe\u0308 's café"),
         ("👩🏽‍🚒🇧🇷🇵🇹1️⃣", "👩🏽‍🚒 🇧🇷 🇵🇹 1️⃣"),
         ("共同2001年、タワーへ", "共 同 2001 年 、 タ ワ ー へ"),
-        ("น้ำดี", "น้ ำ ดี"),
+        ("น้ำดี", "น้ำ ดี"),
         ("हिन्दी 한국어 می\u200cروم", "हिन्दी 한국어 می\u200cروم"),
         ("(see https://example.org/a?b=1).", "( see https://example.org/a?b=1 ) ."),
         ('He left. "Why?" she asked. Mr. J. Ash knew.', 'He left . |" Why ? " she asked . |Mr . J . Ash knew .'),
@@ -75,6 +75,10 @@ def test_other_rules(rule, tokens):
 )
 def test_text_is_cut_as_the_corpus_was(corpus, tokens):
     assert shown("Mr. Ash don't see Jo’s U.K. sea-side, l'île", learned(corpus)) == tokens
+
+
+def test_a_corpus_of_chinese_words_lends_its_vocabulary():
+    assert shown("我们在北京大学读书吗", learned("我们 在 北京 大学 读书")) == "我们 在 北京 大学 读书 吗"
 
 
 def test_a_corpus_of_characters_and_its_forms():
