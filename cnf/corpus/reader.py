@@ -43,7 +43,7 @@ def _input_of(path: str, first: Block, dialect: Dialect) -> str:
             cause = "this looks like raw text, but the model expects a token a line"
             raise first.error(f"{cause}; give --input text, or else --input columns", 0)
         return "columns"
-    if seems_columns(first):
+    if seems_columns(first, dialect) or opens_as_conllu(first):
         cause = "this looks like a token a line, but the model expects raw text"
         raise first.error(f"{cause}; give --input columns, or else --input text", 0)
     return "segmented" if dialect.usual_input == "segmented" and seems_segmented(first) else "text"

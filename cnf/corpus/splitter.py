@@ -130,5 +130,7 @@ class Splitter:
                 advice += "; if tokens hold spaces, separate the columns with tabs"
                 if self.dialect.may_lack_labels and b"\t" not in block.text:
                     advice += "; for raw text, give --input text"
+                elif b"\t" not in block.text and not block.text.isascii():
+                    advice += "; for lines of words, give --input segmented"
             raise table.error(f"{cause}; {advice}", row)
         return table

@@ -118,6 +118,10 @@ def test_a_model_of_columns_cuts_a_paragraph_as_its_corpus_was(of_columns):
     [
         "Add some olive oil.\n",
         "Hi John\n",
+        "我住在北京。\n",
+        "Where is it ?\n",
+        "doc1\tThe river is very cold.\n",
+        "It is cold.\n\n",
         "12 MAIN ST\n",
         "It froze.\nThe river is cold.\n",
         "共同创造美好的新世纪\n",
@@ -128,6 +132,13 @@ def test_raw_text_for_a_model_of_columns(text, of_columns):
     of_columns.save("m")
     assert "--input text" in failure("cnftagger", "-m", "m", stdin=text.encode())
     assert output("cnftagger", "--input", "text", "-m", "m", stdin=text.encode()).startswith(b'{"text": ')
+
+
+@pytest.mark.parametrize(
+    "rows", ["Juan juan propn\nvive vivir verb\n\n", "John person\n\n", "インターナショナルな\n\n", "a DT\n"]
+)
+def test_short_columns_are_no_raw_text(rows, of_columns):
+    assert [len(labels) for labels in of_columns.tag(write("d", rows))] == [len(rows.strip().split("\n"))]
 
 
 def test_input_of_the_wrong_kind(recipes, sample_model):
