@@ -18,6 +18,8 @@ from cnf.labels.spans import Spans, distinct_spans
 from cnf.native.arrays import Longs
 from cnf.system.encoding import to_bytes, to_str
 
+_MISFIT = "(inside a token)"
+
 
 def _tag_mentions(document: Document, notation: Notation) -> Mentions:
     if not document.tags or not document.tokens:
@@ -60,10 +62,14 @@ def joined_spans(mentions: Sequence[Mentions | None], text_starts: Longs, types:
 class Aligned(NamedTuple):
     spans: Spans  # of tokens; distinct and sorted
     misfits: Spans  # those, in code points, with an edge inside a token
+    lost: int  # how many of those have no token of their own
 
 
-def align(spans: Spans, passage: Passage) -> Aligned:
-    """A span is widened to whole tokens. Where two then share a token, the earlier one has it."""
+def align(spans: Spans, passage: Passage, misfit_type: int | None = None) -> Aligned:
+    """A span is widened to whole tokens. Where two then share a token, the earlier one has it.
+
+    With a `misfit_type`, the spans that do not fit get that one.
+    """
     token_starts, token_ends = passage.extents
     firsts = np.searchsorted(token_ends, spans.starts, "right")
     lasts = np.searchsorted(token_starts, spans.ends)
@@ -73,7 +79,10 @@ def align(spans: Spans, passage: Passage) -> Aligned:
         all_ends, token_starts[firsts], "right"
     )
     firsts += ends_before_it > 0
-    return Aligned(distinct_spans([Spans(firsts, lasts, spans.types).take(firsts < lasts)]), spans.take(is_misfit))
+    types = spans.types if misfit_type is None else np.where(is_misfit, np.int32(misfit_type), spans.types)
+    has_tokens = firsts < lasts
+    kept = distinct_spans([Spans(firsts, lasts, types).take(has_tokens)])
+    return Aligned(kept, spans.take(is_misfit), int(np.count_nonzero(~has_tokens)))
 
 
 def depths(spans: Spans, tokens: int) -> Longs:
@@ -103,12 +112,13 @@ def with_tags(passage: Passage) -> Passage:
 class Labeller:
     """Gives passages their gold labels, and counts the spans that do not fit the tokens."""
 
-    def __init__(self, layers: int, advice: str, usual: Notation = STANDARD) -> None:
-        """`advice` is for spans that lie deeper than `layers`."""
+    def __init__(self, layers: int, advice: str, usual: Notation = STANDARD, is_exact: bool = False) -> None:
+        """`advice` is for spans that lie deeper than `layers`. If it `is_exact`, no guess can match a misfit."""
+        self._is_exact = is_exact
         self._layers = layers
         self._advice = advice
         self._usual = usual
-        self._spans = self._misfits = 0
+        self._spans = self._misfits = self._lost = 0
         self._first_misfit: tuple[Place, str] | None = None
 
     def _note(self, passage: Passage, spans: Spans, misfits: Spans) -> None:
@@ -125,7 +135,8 @@ class Labeller:
             return with_tags(passage)
         types: dict[str, int] = {}
         spans = joined_spans(mentions_of(passage.documents, self._usual), passage.text_starts, types)
-        aligned = align(spans, passage)
+        aligned = align(spans, passage, types.setdefault(_MISFIT, len(types)) if self._is_exact else None)
+        self._lost += aligned.lost
         self._note(passage, spans, aligned.misfits)
         is_too_deep = depths(aligned.spans, passage.tokens) > self._layers
         if is_too_deep.any():
@@ -139,7 +150,10 @@ class Labeller:
             cause = (
                 f"{self._misfits:,} of {count(self._spans, 'span')} start or end inside a token, as {text[:40]!r} does"
             )
-            warn(place.error(f"{cause}; they are widened to whole tokens, and --tokens can cut more finely"))
+            outcome = "they count as missed" if self._is_exact else "they are widened to whole tokens"
+            if self._lost:
+                outcome += f", but for {self._lost:,} with no token of their own, which are left out"
+            warn(place.error(f"{cause}; {outcome}; --tokens can cut more finely"))
 
 
 def deepest_nesting(passage: Passage) -> int:

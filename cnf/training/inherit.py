@@ -35,6 +35,8 @@ def inherited_settings(old: ModelData, given: Mapping[str, Any]) -> dict[str, An
         if given.get(name) is not None and str(given[name]).lower() != str(value).lower():
             raise OptionError(f"{long_name(name)} is {value} in the --init model, and cannot change")
     defaults = _DEFAULTS if given.get("columns") is not None else (*_DEFAULTS, "columns", "sentences")
+    if old.options.get("input") == "segmented":  # which neither a name nor the first lines would show
+        kept["input"] = "segmented"
     return kept | {name: old.options[name] for name in defaults if old.options.get(name)}
 
 

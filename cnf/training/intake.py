@@ -42,6 +42,8 @@ def _of_texts(recipe: Recipe, first: Table, tables: Iterator[Table]) -> tuple[Re
     design = recipe.design
     documents = texts.annotated_documents(tables)
     if recipe.old is None:
+        if not any(document.tags or (document.mentions and document.mentions.starts) for document in documents):
+            raise documents[0].place.error("no text has a span, so there is nothing to learn")
         if all(document.tokens is not None for document in documents):
             conventions, _ = _habits_of(format.passages(documents), design.options.tokens)
         else:
@@ -73,7 +75,7 @@ def read_dev_data(recipe: Recipe, source: Source) -> list[Table]:
         from cnf.training import texts
 
         passages = cast(Documents, first.format).passages(texts.annotated_documents(tables))
-        tables = iter(texts.labelled(passages, recipe.design))
+        tables = iter(texts.labelled(passages, recipe.design, is_exact=True))
     return list(in_documents(recipe.checked(tables, source), recipe.design.options.context))
 
 

@@ -22,6 +22,9 @@ from cnf.text.tokeniser import Tokeniser
 
 # A cut is made, or left out, if it gets in the way of no more than this share of the spans.
 _TOLERATED = 0.01
+# With more spans than these that end inside a word, texts are cut by character.
+_MOST_MISFITS = 0.2
+_FEW_MISFITS = 5
 _NEEDS_DETECTOR = "a chain gives each token one label, so it cannot take that; use the mentions template, or --mentions"
 
 
@@ -60,8 +63,16 @@ def conventions_of_texts(documents: list[Document], format: Documents, rule: str
     tokeniser = Tokeniser(conventions)
     passage = Passage(documents, tokeniser, format)
     spans = joined_spans(mentions_of(documents), passage.text_starts, {})
+    misfits = len(align(spans, passage).misfits.starts)
+    joints = _harmless_joints(conventions.between_letters, tokeniser.as_in_training(text), spans)
+    if (
+        rule is None
+        and joints == conventions.between_letters
+        and misfits > _MOST_MISFITS * len(spans.starts) + _FEW_MISFITS
+    ):
+        conventions = conventions._replace(rule=CHARACTERS)  # as in Korean, where a name ends before its particle
     return conventions._replace(
-        between_letters=_harmless_joints(conventions.between_letters, tokeniser.as_in_training(text), spans),
+        between_letters=joints,
         cuts_sentences=_suits_sentences(passage, spans),
     )
 
@@ -74,10 +85,10 @@ def with_layers_of(passages: list[Passage], design: Design) -> Design:
     return design._replace(options=design.options._replace(layers=layers))
 
 
-def labelled(passages: Iterable[Passage], design: Design) -> list[Table]:
+def labelled(passages: Iterable[Passage], design: Design, is_exact: bool = False) -> list[Table]:
     layers = design.options.layers
     advice = f"the model has {count(layers, 'layer')}; raise --layers" if design.options.mentions else _NEEDS_DETECTOR
-    labeller = Labeller(layers, advice)
+    labeller = Labeller(layers, advice, is_exact=is_exact)
     tables: list[Table] = [labeller(passage) for passage in passages if passage.tokens]
     labeller.report()
     return tables
