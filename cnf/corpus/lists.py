@@ -67,7 +67,7 @@ def as_sentences(
         elif is_table or isinstance(sentence, str | bytes | dict | set) or not isinstance(sentence, Iterable):
             cause = f"is {type(sentence).__name__}, but must be a list with an item for each token"
             if isinstance(sentence, str) and what == "sentence":
-                cause += "; a model's extract takes texts"
+                cause += "; for texts, use a model's extract, or train on records"
             raise DataError(f"{what} {number} {cause}")
         else:
             sentences[number] = list(sentence)

@@ -11,9 +11,9 @@ from cnf.corpus.table import Cells, Table
 from cnf.corpus.text import Block
 from cnf.errors import DataError
 from cnf.hashing.keys import Strings
-from cnf.native.arrays import Ints2, Longs, as_array, offsets
+from cnf.native.arrays import Ints2, Longs, as_array
 from cnf.text.cutting import Tokens
-from cnf.text.tokeniser import Tokeniser, as_kernel_text, cut_at, tokens_at
+from cnf.text.tokeniser import Tokeniser, as_kernel_text, cut_at, starts_of_texts, tokens_at
 
 _CONTINUATION_MASK, _CONTINUATION = 0xC0, 0x80  # of the bytes after a character's first, in UTF-8
 
@@ -51,7 +51,7 @@ class Passage(Table):
         """No token goes across any of the `cuts`; and where they are given, each document is one sentence."""
         texts = [document.text for document in documents]
         self.documents = documents
-        self.text_starts = offsets([len(text) + 1 for text in texts])
+        self.text_starts = starts_of_texts(texts)
         joined = tokeniser.as_in_training("\n".join(texts) + "\n")
         characters = as_kernel_text(joined)
         self.extents = _with_own_tokens(tokeniser.tokens(texts, characters), documents, self.text_starts)

@@ -68,7 +68,7 @@ def find_in(passage: Passage, tagger: Tagger, factor: float) -> Found:
 
 def _are_guesses(document: Document) -> bool:
     """Whether it is the tagger's own output, whose spans must not take the place of the gold ones."""
-    return GOLD in document.keys
+    return isinstance(document.keys.get(GOLD), list)
 
 
 def _other_keys(document: Document, gold: Mentions | None) -> str:

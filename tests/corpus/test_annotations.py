@@ -129,8 +129,13 @@ def test_the_json_of_tagged_columns_trains_a_model(sample_model):
             "covers 'a', and not 'b'",
         ),
         (lines({"text": "a b", "spans": [{"start": 0, "label": "X"}]}), "needs a start and an end"),
-        (lines({"text": "a b", "spans": "a"}), "its spans are not a list"),
+        (lines({"text": "a b", "spans": "a"}), "as spans is not a list"),
         (lines({"sentence": "a b"}), "d.jsonl:1: this record has no text, but sentence"),
+        (lines({"text": "a b", "label": '[[0, 1, "X"]]'}), "as label is not a list"),
+        (lines({"text": "a b", "label": [0, 1, "X"]}), "as label is not a list"),
+        (lines({"text": "a b", "spans": []}), "no text has a span"),
+        (lines({"text": "Add salt", "tokens": ["Add", "salt"], "spans": dicts([(1, 2, "X")])}), "seem to count tokens"),
+        ('[{"text": "a"}, {"text": "b", "label": [[0, 9, "X"]]}]', "d.jsonl:1: record 2 of the array: the span"),
         ("7\n", "d.jsonl:1: '7' is no record"),
         (lines({"text": "a b", "label": "good"}), "no text has spans"),
         (lines({"text": "a b", "answer": "reject"}), "every text is rejected"),
@@ -161,6 +166,7 @@ def test_a_span_that_ends_inside_a_token_is_reported():
     )
     log = run("cnflearn", "ner", data, "m").stderr
     assert b"d.jsonl:2: warning: 2 of 3 spans start or end inside a token, as 'egg' does" in log
+    assert b"but for 1 with no token of their own" in log
     assert [span.text for span in cnf.load("m").extract("two eggplants")] == ["two", "eggplants"]
     assert "--tokens must be words" in failure("cnflearn", "--tokens", "word", "ner", data, "m", status=2)
     assert b"warning" not in run("cnflearn", write("t", "set tokens (egg)\nU:%x[0,0]"), data, "m").stderr
@@ -213,3 +219,61 @@ def test_scores_equal_plain_matching_of_offsets(seed):
 def test_scoring_needs_both_sides():
     assert "no record has gold" in failure("conlleval", stdin=lines({"text": "a", "spans": []}).encode())
     assert "has no spans" in failure("conlleval", stdin=lines({"text": "a"}).encode())
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "m"
+    cnf.train("ner", [("Add salt", [(4, 8, "F")])] * 3).save(path)
+    return path
+
+
+def result(start, end, kind="labels", labels=("F",), **others):
+    return {"type": kind, "value": {"start": start, "end": end, kind: list(labels)}, **others}
+
+
+@pytest.mark.parametrize(
+    ("record", "texts"),
+    [
+        ({"tokens": ["Add", "salt"], "ner_tags": ["O", "B-F"], "pos_tags": [3, 4], "pos": ["V", "N"]}, ["salt"]),
+        ({"tokens": ["Add", "it"], "ner_tags": ["O", "B-F"], "spans": ["F: it"], "langs": ["en", "en"]}, ["it"]),
+        ({"tokens": list("在北京"), "bio": ["O", "B-F", "I-F"]}, ["北京"]),
+        ({"text": "Add salt", "spans": {"sc": dicts([(4, 8, "F")])}}, ["salt"]),
+        ({"text": "Add salt", "gold": False, "label": [[4, 8, "نام\u200cها"]], "links": [[0, 1, "x"]]}, ["salt"]),
+        ({"text": "😀 Add salt and oil", "spans": dicts([(7, 11, "F")])}, ["salt"]),
+        (
+            {"text": "Add salt", "spans": [{**dicts([(0, 3, "F")])[0], "answer": "reject"}, *dicts([(4, 8, "F")])]},
+            ["salt"],
+        ),
+        ({"review": "Add salt", "a": [result(0, 3)["value"]], "b": [result(4, 8)["value"]]}, ["Add", "salt"]),
+        (
+            {
+                "data": {"title": "Hello you", "text": "Add salt"},
+                "annotations": [{"result": [result(0, 5, to_name="title")]}],
+            },
+            ["Hello"],
+        ),
+        (
+            {"data": {"text": "Add salt"}, "annotations": [{"result": [result(4, 8, "taxonomy", [["a", "b"]])]}]},
+            ["salt"],
+        ),
+    ],
+)
+def test_less_usual_records(record, texts, model):
+    tagged = output("cnftagger", "-m", model, stdin=lines(record).encode())
+    assert [span["text"] for span in records_of(tagged)[0]["gold"]] == texts
+    assert b"with %d phrases" % len(texts) in output("conlleval", stdin=tagged)
+    assert cnf.evaluate(records_of(tagged), [[]]).gold.total() == len(texts)
+
+
+def test_tasks_that_are_not_yet_annotated_can_be_tagged_and_learned_from(model):
+    tagged = output("cnftagger", "-m", model, write("d.json", json.dumps([{"data": {"text": "Add salt"}}])))
+    assert output("conlleval", stdin=tagged).startswith(b"processed 0 tokens")
+    assert cnf.train("ner", records_of(tagged)).labels == ["B-F", "O"]
+
+
+def test_spans_that_mostly_end_inside_words():
+    records = [("나는 서울에서 철수를 만났다", [(3, 5, "LOC"), (8, 10, "PER")])]
+    assert [span.text for span in cnf.train("ner", records * 9).extract(records[0][0])] == ["서울", "철수"]
+    data = write("d.json", json.dumps(records))
+    assert b"dev FB1: 100" not in run("cnflearn", "--dev", data, "ner", data, "m").stderr

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cnf.corpus.annotations.document import ANNOTATED, NO_MENTIONS, Document, Place
+from cnf.corpus.annotations.document import ANNOTATED, Document, Place
 from cnf.corpus.annotations.offsets import GivenSpan, OffsetReader
 from cnf.corpus.text import read_verbatim
 from cnf.errors import DataError, count, warn
@@ -59,9 +59,7 @@ def read_brat(path: str, encoding: str | None, offsets: str | None) -> Iterator[
         fragments = _read_spans(annotations, text, encoding)
         broken += [pieces for pieces in fragments if len(pieces) > 1]
         spans = list(itertools.chain.from_iterable(fragments))
-        yield Document(
-            text, Place(str(annotations), None), reader.mentions(text, spans) if spans else NO_MENTIONS, keys
-        )
+        yield Document(text, Place(str(annotations), None), reader.mentions(text, spans), keys)
     if broken:
         cause = f"gaps part {count(len(broken), 'span')}, from this one on; each fragment is read as a span"
         warn(broken[0][0].place.error(cause))

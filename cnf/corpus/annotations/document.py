@@ -24,10 +24,13 @@ NO_MENTIONS = Mentions([], [], [])
 class Place(NamedTuple):
     file: str | None  # None for records from Python
     number: int | None  # the line in that file, or the record's number among those
+    position: int | None = None  # in an array on one line, from 1
 
     def error(self, cause: str) -> DataError:
         if self.file is None:
             return DataError(f"record {self.number}: {cause}")
+        if self.position:
+            cause = f"record {self.position:,} of the array: {cause}"
         return DataError(cause, self.file, self.number)
 
 

@@ -55,7 +55,7 @@ def starts_with_record(first: Block) -> bool:
     if re.match(rb'\s*(?:\[\s*\{|\{\s*\n)\s*"\w+"\s*:|\s*\[\s*\[\s*".*",\s*\{', first.text):
         return True
     value = _parsed(line) if line.startswith((b"{", b"[")) else None
-    return is_pair(value) or (isinstance(value, dict) and not value.keys().isdisjoint(["text", "tokens", "data"]))
+    return is_pair(value) or (isinstance(value, dict) and bool(value))
 
 
 def _of_lines(block: Block) -> Iterator[Placed]:
@@ -75,7 +75,8 @@ def _of_whole_file(block: Block) -> Iterator[Placed]:
     at = _skip_blanks(text, 0)
     is_in_array = False
     line = block.first_line
-    counted = 0
+    counted = position = 0
+    is_one_line = "\n" not in text.strip()
     while at < len(text):
         if text[at] == ("]" if is_in_array else "["):
             is_in_array = not is_in_array
@@ -84,7 +85,8 @@ def _of_whole_file(block: Block) -> Iterator[Placed]:
         line += text.count("\n", counted, at)
         counted = at
         value, at = _decode(text, at, start)
-        yield value, Place(block.file, line)
+        position += 1
+        yield value, Place(block.file, line, position if is_one_line else None)
         if is_in_array and text.startswith(",", at):
             at = _skip_blanks(text, at + 1)
         elif is_in_array and not text.startswith("]", at):
@@ -99,7 +101,7 @@ def read_records(blocks: Iterator[Block]) -> Iterator[Iterator[Placed]]:
     if first is None:
         return
     line = _first_line(first)
-    if line == b"{" or (line.startswith(b"[") and not is_pair(_parsed(line))):
+    if line == b"{" or (line.startswith(b"[") and not re.match(rb'\[\s*"', line)):
         yield _of_whole_file(joined_blocks([first, *blocks]))
     else:
         yield from map(_of_lines, itertools.chain([first], blocks))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from cnf.corpus.annotations.document import Mentions, Place
+from cnf.corpus.annotations.document import NO_MENTIONS, Mentions, Place
 from cnf.errors import warn
 
 CODE_POINTS, UTF_16 = "code-points", "utf-16"
@@ -13,6 +13,7 @@ _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _CRLF = re.compile("\r\n")
 _LAYOUT = re.compile(r"\s|\\[nrt]")  # tools flatten or escape white space in a span's own text
 _QUOTED_CHARACTERS = 40
+_LONGEST_WORD = 20  # on average, in a text with spaces
 
 
 class GivenSpan(NamedTuple):
@@ -78,41 +79,41 @@ class OffsetReader:
         self._given_unit = unit
         self._shown_unit = unit
 
-    def _choose(self, text: str, readings: dict[str, list[GivenSpan]], may_be_utf_16: bool) -> list[GivenSpan]:
-        """Among several that fit."""
-        first, *others = readings.values()
-        if all(other == first for other in others) or not readings.keys() >= {CODE_POINTS, UTF_16}:
-            return first
+    def _settle_unit(self, text: str, readings: dict[str, list[GivenSpan]], is_from_browser: bool) -> str:
+        """Where both fit, by which of them cuts fewer words. In a script with no spaces, that proves nothing."""
         lead = _oddness(text, readings[UTF_16]) - _oddness(text, readings[CODE_POINTS])
-        is_unspaced = not text.isascii() and text.count(" ") * 20 < len(text)  # then words' edges prove nothing
-        if not may_be_utf_16:
-            return first
-        if lead and not is_unspaced:
+        has_spaces = text.count(" ") * _LONGEST_WORD >= len(text)
+        if lead and has_spaces:
             self._shown_unit = CODE_POINTS if lead > 0 else UTF_16
-        elif self._shown_unit is None:
+        elif self._shown_unit is None and is_from_browser:
             self._shown_unit = CODE_POINTS
             cause = "these offsets are read as code points, but would also fit as UTF-16 units, which doccano counts"
-            warn(first[0].place.error(f"{cause}; give --offsets {CODE_POINTS} or --offsets {UTF_16}"))
-        return readings[self._shown_unit]
+            place = readings[UTF_16][0].place
+            warn(place.error(f"{cause}; give --offsets {CODE_POINTS} or --offsets {UTF_16}"))
+        return self._shown_unit or CODE_POINTS
 
-    def mentions(self, text: str, spans: list[GivenSpan], may_be_utf_16: bool = True) -> Mentions:
-        """A tool that is known to count code points is read otherwise only if they do not fit."""
-        readings = {}
-        for unit, counting in _countings(text, spans):
-            counted = [span._replace(start=counting(span.start), end=counting(span.end)) for span in spans]
-            if not any(_misfit(text, span) for span in counted):
-                readings[unit] = counted
-        if self._given_unit and _ASTRAL.search(text):
-            readings = {unit: counted for unit, counted in readings.items() if unit == self._given_unit}
+    def mentions(self, text: str, spans: list[GivenSpan], is_from_browser: bool = True) -> Mentions:
+        """A span's own text outweighs the option, so that the tagger's output can always be read."""
+        if not spans:
+            return NO_MENTIONS
+        countings = dict(_countings(text, spans))
+        units_differ = UTF_16 in countings
+        if self._given_unit and units_differ and not all(span.text for span in spans):
+            countings = {self._given_unit: countings[self._given_unit]}
+        counted = {
+            unit: [span._replace(start=counting(span.start), end=counting(span.end)) for span in spans]
+            for unit, counting in countings.items()
+        }
+        readings = {unit: own for unit, own in counted.items() if not any(_misfit(text, span) for span in own)}
         if not readings:
-            span = next((span for span in spans if _misfit(text, span)), spans[0])
-            cause = _misfit(text, span) or f"does not fit as {self._given_unit}"
-            raise span.place.error(f"the span from {span.start} to {span.end} {cause}")
-        if (
-            len(readings) == 1
-            and not text.isascii()
-            and _ASTRAL.search(text)
-            and readings.keys() <= {CODE_POINTS, UTF_16}
-        ):
-            (self._shown_unit,) = readings
-        return _trimmed(text, self._choose(text, readings, may_be_utf_16))
+            for given, span in zip(spans, next(iter(counted.values())), strict=True):
+                if cause := _misfit(text, span):
+                    raise span.place.error(f"the span from {given.start} to {given.end} {cause}")
+
+        unit = next(iter(readings))
+        if readings.keys() >= {CODE_POINTS, UTF_16}:
+            if readings[CODE_POINTS] != readings[UTF_16]:
+                unit = self._settle_unit(text, readings, is_from_browser)
+        elif units_differ and unit in (CODE_POINTS, UTF_16):
+            self._shown_unit = unit
+        return _trimmed(text, readings[unit])

@@ -1,218 +1,117 @@
-"""A JSON record as a document. Its shape is told by what it holds, since tools differ in their names for things."""
+"""A JSON record as a document. Its shape is told by what it holds."""
 
-import itertools
-import numbers
-from collections.abc import Iterator
+import re
 from typing import Any
 
-from cnf.corpus.annotations.document import NO_MENTIONS, Document, Mentions, Place
-from cnf.corpus.annotations.offsets import GivenSpan, OffsetReader
+from cnf.corpus.annotations import label_studio
+from cnf.corpus.annotations.document import ANNOTATED, Document, Mentions, Place
+from cnf.corpus.annotations.offsets import OffsetReader
+from cnf.corpus.annotations.span_items import LEFT_OUT_ANSWERS, Record, first_of, given_spans, is_list_of, without
+from cnf.corpus.annotations.token_records import by_characters, has_tokens, of_tokens, tag_key, token_extents
 
-Record = dict[str, Any]
 GOLD = "gold"  # where the tagger puts the spans that came with its input
-_SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
-_NO_SPAN_KEYS = (GOLD, "tokens", "relations", "sents", "predictions")
-_TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "label", "tag")
-_LABEL_STUDIO_KEYS = ("annotations", "completions")
+_SPAN_KEYS = ("spans", "entities", "ents")
+_SHARED_KEYS = ("label", "labels", "annotations")  # which may also hold a text's class
 _SHAPES = '{"text": ..., "spans": [{"start": 0, "end": 4, "label": "X"}]}, or "tokens" with "tags"'
 
 
 def is_pair(value: Any) -> bool:
-    """spaCy's tuple of a text and its annotations."""
-    is_two = isinstance(value, list | tuple) and len(value) == 2
-    return is_two and isinstance(value[0], str) and isinstance(value[1], dict)
+    """spaCy's tuple of a text and its annotations, or of a text and its triples."""
+    if not (isinstance(value, list | tuple) and len(value) == 2 and isinstance(value[0], str)):
+        return False
+    return isinstance(value[1], dict) or (isinstance(value[1], list) and is_list_of(list | tuple, value[1]))
 
 
-def _is_list_of(kind: Any, value: Any) -> bool:
-    return isinstance(value, list | tuple) and all(isinstance(item, kind) for item in value)
+def _as_record(value: Any, place: Place) -> Record:
+    if is_pair(value):
+        text, annotations = value
+        value = {"text": text, **(annotations if isinstance(annotations, dict) else {"entities": annotations})}
+    if not isinstance(value, dict):
+        raise place.error(f"{str(value)[:40]!r} is no record; write {_SHAPES}")
+    if isinstance(value.get("spans"), dict) and is_list_of(list, list(value["spans"].values())):  # spaCy's groups
+        value = value | {"spans": [span for group in value["spans"].values() for span in group]}
+    return value
 
 
-def _first_of(item: dict[str, Any], *keys: str) -> Any:
-    return next((item[key] for key in keys if key in item), None)
+def _span_keys(record: Record) -> list[str]:
+    """Those that hold its spans."""
+    usual = [key for key in _SPAN_KEYS + _SHARED_KEYS if is_list_of(dict | list | tuple, record.get(key))]
+    if "spans" in usual and (GOLD in record or ANNOTATED in record):  # the tagger's own
+        return ["spans"]
+    return label_studio.control_keys(record) or [key for key in usual if record[key]][:1] or usual[:1]
 
 
-def _span_fields(item: Any) -> tuple[Any, Any, Any, Any]:
-    """Its start, end, label or labels, and text; None for any that it lacks."""
-    if hasattr(item, "_asdict"):  # cnf.Span
-        item = item._asdict()
-    if isinstance(item, dict):
-        start = _first_of(item, "start", "start_offset")
-        end = _first_of(item, "end", "end_offset")
-        return start, end, _first_of(item, "label", "labels", "type"), item.get("text")
-    if isinstance(item, list | tuple) and len(item) == 3:
-        return item[0], item[1], item[2], None
-    return None, None, None, None
-
-
-def _is_offset(value: Any) -> bool:
-    return (isinstance(value, numbers.Integral) and not isinstance(value, bool)) or (
-        isinstance(value, float) and value.is_integer()
-    )
-
-
-def given_spans(items: Any, place: Place) -> Iterator[GivenSpan]:
-    if not isinstance(items, list | tuple):
-        raise place.error(f"its spans must be a list, not {str(items)[:40]}")
-    for item in items:
-        start, end, labels, text = _span_fields(item)
-        labels = labels if isinstance(labels, list) else [labels]
-        if not (_is_offset(start) and _is_offset(end) and _is_list_of(str | int, labels)):
-            raise place.error(
-                f"the span {str(item)[:80]} needs a start and an end, which are whole numbers, and a label"
-            )
-        for label in map(str, labels):
-            if not label.strip() or not label.replace("\xa0", " ").isprintable():
-                raise place.error(f"the span from {start} to {end} has the label {label!r}")
-            yield GivenSpan(int(start), int(end), label, text if isinstance(text, str) else None, place)
-
-
-def _span_key(record: Record) -> str | None:
-    """A usual key that has spans; else any that plainly has; else a usual one that has none."""
-    usual = [key for key in _SPAN_KEYS if _is_list_of(dict | list | tuple, record.get(key))]
-    if usual[:1] == ["spans"] and GOLD in record:
-        return "spans"
-    for key in usual:
-        if record[key]:
-            return key
-    for key, value in record.items():
-        if isinstance(value, list) and value and key not in _NO_SPAN_KEYS:
-            start, end, label, _ = _span_fields(value[0])
-            if _is_offset(start) and _is_offset(end) and isinstance(label, str | list):
-                return key
-    return usual[0] if usual else None
-
-
-def _label_studio_key(record: Record) -> str | None:
-    if not isinstance(record.get("data"), dict):
-        return None
-    return next((key for key in _LABEL_STUDIO_KEYS if _is_list_of(dict, record.get(key))), None)
-
-
-def _label_studio_spans(annotations: list[Record], place: Place) -> list[Any] | None:
-    """Those of the ground truth, or else of the last annotation. None if all were cancelled."""
-    done = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
-    if not done:
-        return None
-    results = next((annotation for annotation in done if annotation.get("ground_truth")), done[-1]).get("result", [])
-    if not _is_list_of(dict, results):
-        raise place.error("an annotation has no list called result")
-    return [result.get("value") for result in results if result.get("type", "labels") == "labels"]
-
-
-def _text_of(record: Record, place: Place) -> str | None:
-    """Label Studio has it within data, under a name that the user chose."""
-    text = _first_of(record, "text", "data")
-    if isinstance(text, dict):
-        strings = [key for key, value in text.items() if isinstance(value, str)]
-        if "text" not in strings and len(strings) != 1:
-            raise place.error(f"its data has no one text, but the strings {strings}; call the annotated one text")
-        return str(text["text" if "text" in strings else strings[0]])
-    return text if isinstance(text, str) else None
-
-
-def _token_extents(tokens: list[str], text: str) -> list[tuple[int, int]] | None:
-    """None unless the text is just these tokens and blanks."""
-    if "".join("".join(tokens).split()) != "".join(text.split()):
-        return None
-    extents = []
-    end = 0
-    for token in map(str.strip, tokens):
-        start = text.find(token, end)
-        if start < 0:
-            return None
-        end = start + len(token)
-        extents.append((start, end))
-    return extents
-
-
-def _tag_key(record: Record, place: Place) -> str | None:
-    lists = [key for key, value in record.items() if key != "tokens" and _is_list_of(str | int, value)]
-    fitting = [key for key in lists if record[key] and len(record[key]) == len(record["tokens"])]
-    key = next((key for key in _TAG_KEYS if key in lists), fitting[0] if len(fitting) == 1 else None)
-    if key is None and fitting:
-        raise place.error(f"any of {', '.join(fitting)} could be the tags; call the right one tags")
-    if key is None:
-        return None
-    tags = record[key]
-    if len(tags) != len(record["tokens"]):
-        raise place.error(f"it has {len(record['tokens']):,} tokens, but {key} has {len(tags):,} items")
-    if not _is_list_of(str, tags):
-        raise place.error(f"{key} holds numbers, which do not say where a span begins; give their names, such as B-PER")
-    if not all(tag.strip() and tag.isprintable() for tag in tags):
-        raise place.error(f"a label in {key} is empty, or holds a control character")
-    return key
-
-
-def _without(record: Record, *keys: str | None) -> Record:
-    return {key: value for key, value in record.items() if key not in keys}
-
-
-def _of_tokens(record: Record, text: str | None, place: Place) -> Document:
-    """A token of blanks is left out, with its tag."""
-    tokens = record["tokens"]
-    extents = None if text is None else _token_extents(tokens, text)
-    if text is None or extents is None:
-        text = " ".join(tokens)
-        extents = _token_extents(tokens, text) or []
-    key = _tag_key(record, place)
-    is_kept = [start < end for start, end in extents]
-    tags = None if key is None else list(itertools.compress(record[key], is_kept))
-    return Document(text, place, None, _without(record, "text", key), list(itertools.compress(extents, is_kept)), tags)
-
-
-def _by_characters(span: GivenSpan, document: Document) -> GivenSpan:
-    """With no text, a span counts tokens, as in what the tagger prints for columns."""
-    tokens = document.tokens or []
-    if not 0 <= span.start < span.end <= len(tokens):
-        raise span.place.error(f"the span from {span.start} to {span.end} does not fit its {len(tokens):,} tokens")
-    return span._replace(start=tokens[span.start][0], end=tokens[span.end - 1][1], text=None)
+def _require_no_garbled_spans(record: Record, place: Place) -> None:
+    """For a record in which no spans were found."""
+    for key in _SPAN_KEYS + _SHARED_KEYS:
+        value = record.get(key)
+        looks_like_spans = re.match(r"\[\s*(?:[[{(]|\d+,\s*\d+,\s*['\"])|\{", str(value))
+        if value and (key in _SPAN_KEYS or looks_like_spans):
+            raise place.error(f"what it has as {key} is not a list of spans; write {_SHAPES}")
 
 
 class RecordReader:
     """For the records of one file."""
 
-    def __init__(self, offsets: str | None) -> None:
+    def __init__(self, offsets: str | None, needs_spans: bool = True) -> None:
+        """Unless it `needs_spans`, what cannot be read as spans or tags is just another key."""
         self._offsets = OffsetReader(offsets)
+        self._needs_spans = needs_spans
 
-    def mentions(self, text: str, items: Any, place: Place, may_be_utf_16: bool = False) -> Mentions:
+    def mentions(self, text: str, items: Any, place: Place, is_from_browser: bool = False) -> Mentions:
+        return self._offsets.mentions(text, list(given_spans(items, place)), is_from_browser)
+
+    def _of_task(self, task: Record, place: Place) -> Document:
+        results = label_studio.results_of(task, place)
+        spans = list(map(label_studio.span_of, results or []))
+        targets = {str(result["to_name"]) for result in results or [] if "to_name" in result}
+        text = label_studio.text_among(task["data"], spans, targets, place)
+        if results is None:
+            return Document(text, place, keys={**task, ANNOTATED: False}, is_left_out=True)
+        mentions = self.mentions(text, spans, place, is_from_browser=True)
+        return Document(text, place, mentions, without(task, *label_studio.ANNOTATION_KEYS))
+
+    def _of_tags(self, record: Record, place: Place) -> Document:
+        key = tag_key(record, place)
+        if key and not self._needs_spans and not is_list_of(str, record[key]):
+            key = None
+        return of_tokens(record, key, place)
+
+    def _of_text(self, record: Record, span_keys: list[str], place: Place) -> Document:
+        items = [item for key in span_keys for item in record[key]]
+        text = first_of(record, "text", "data")
+        if not isinstance(text, str) and label_studio.control_keys(record):
+            text = label_studio.text_among(record, items, set(), place)
         spans = list(given_spans(items, place))
-        return self._offsets.mentions(text, spans, may_be_utf_16) if spans else NO_MENTIONS
-
-    def _unannotated(self, record: Record, place: Place) -> Document:
-        text = _text_of(record, place)
-        tokens = record.get("tokens")
-        has_tokens = tokens is not None and _is_list_of(str, tokens)
-        if has_tokens and (text is None or _span_key(record) is None or _token_extents(record["tokens"], text)):
-            return _of_tokens(record, text, place)
-        if text is None:
-            keys = ", ".join(map(str, record)) or "no keys"
-            raise place.error(f"this record has no text, but {keys}; write {_SHAPES}")
-        return Document(text, place, None, _without(record, "text"))
-
-    def document(self, record: Any, place: Place) -> Document:
-        if is_pair(record):
-            record = {"text": record[0], **record[1]}
-        if not isinstance(record, dict):
-            raise place.error(f"{str(record)[:40]!r} is no record; write {_SHAPES}")
-        document = self._unannotated(record, place)
-        studio_key = _label_studio_key(record)
-        studio_spans = _label_studio_spans(record[studio_key], place) if studio_key else None
-        if record.get("answer") in ("reject", "ignore") or (studio_key and studio_spans is None):
-            return document._replace(is_left_out=True, tags=None, keys=_without(record, "text"))
-
-        key = studio_key or _span_key(record)
-        if key is None:
-            if record.get("spans") not in (None, {}):
-                raise place.error(f"its spans are not a list of spans; write {_SHAPES}")
-            is_accepted = record.get("answer") == "accept" and document.tags is None
-            return document._replace(mentions=NO_MENTIONS) if is_accepted else document
-        if document.tags is not None and not record[key]:
-            return document
-        if "text" not in record and document.tokens is not None:
-            spans = [_by_characters(span, document) for span in given_spans(record[key], place)]
-            mentions = self._offsets.mentions(document.text, spans, may_be_utf_16=False) if spans else NO_MENTIONS
+        others = without(record, *span_keys)
+        if has_tokens(record) and (not isinstance(text, str) or token_extents(record["tokens"], text)):
+            document = of_tokens(others, None, place)
+            spans = by_characters(spans, record, document.tokens or [])
+        elif isinstance(text, str):
+            document = Document(text, place, keys=without(others, "text"))
         else:
-            is_from_python = key in ("spans", "ents") or (key == "entities" and not _is_list_of(dict, record[key]))
-            items = studio_spans if studio_key else record[key]
-            mentions = self.mentions(document.text, items, place, may_be_utf_16=not is_from_python)
-        return document._replace(mentions=mentions, tags=None, keys=_without(dict(document.keys), key))
+            raise place.error(
+                f"this record has no text, but {', '.join(map(str, record)) or 'no keys'}; write {_SHAPES}"
+            )
+
+        if not span_keys and self._needs_spans:
+            _require_no_garbled_spans(record, place)
+        if not span_keys and record.get("answer") != "accept":
+            return document
+        is_from_browser = span_keys[:1] not in (["spans"], ["ents"]) and not is_list_of(
+            list | tuple, record.get("entities")
+        )
+        return document._replace(mentions=self._offsets.mentions(document.text, spans, is_from_browser))
+
+    def document(self, value: Any, place: Place) -> Document:
+        record = _as_record(value, place)
+        if label_studio.is_task(record) and not isinstance(record.get("text"), str):
+            return self._of_task(record, place)
+        if record.get("answer") in LEFT_OUT_ANSWERS:
+            bare = without(record, *_SPAN_KEYS, *_SHARED_KEYS)
+            return self._of_text(bare, [], place)._replace(keys=without(record, "text"), is_left_out=True)
+        span_keys = _span_keys(record)
+        has_spans = GOLD in record or any(record[key] for key in span_keys)
+        if has_tokens(record) and not has_spans and tag_key(record, place):
+            return self._of_tags(record, place)
+        return self._of_text(record, span_keys, place)

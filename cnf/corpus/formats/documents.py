@@ -32,7 +32,7 @@ class Documents(Format):
         return (Passage(group, self.tokeniser, self) for group in in_groups(documents))
 
     def listed_documents(self, records: Iterable[Any]) -> Iterator[Document]:
-        reader = RecordReader(self.dialect.offsets)
+        reader = RecordReader(self.dialect.offsets, needs_spans=not self.dialect.may_lack_labels)
         return (reader.document(record, Place(None, number)) for number, record in enumerate(records))
 
     def read_listed(self, records: Iterable[Any]) -> Iterator[Passage]:
@@ -43,7 +43,7 @@ class Documents(Format):
 
     def documents(self, blocks: Iterator[Block]) -> Iterator[Iterable[Document]]:
         """Those of each block, so that none waits for the next."""
-        reader = RecordReader(self.dialect.offsets)
+        reader = RecordReader(self.dialect.offsets, needs_spans=not self.dialect.may_lack_labels)
         return (itertools.starmap(reader.document, records) for records in read_records(blocks))
 
     def read(self, blocks: Iterable[Block]) -> Iterator[Passage]:

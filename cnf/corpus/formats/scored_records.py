@@ -16,7 +16,7 @@ from cnf.corpus.formats.documents import Documents
 from cnf.corpus.passage import Passage
 from cnf.corpus.text import Block
 from cnf.errors import DataError, count
-from cnf.native.arrays import offsets
+from cnf.text.tokeniser import starts_of_texts
 
 
 class ScoredRecords(Documents):
@@ -38,7 +38,7 @@ class ScoredRecords(Documents):
         gold = [self._gold_reader.mentions(own.text, own.keys.get(GOLD, []), own.place) for own in documents]
         guessed = [document.mentions for document in documents]
 
-        text_starts = offsets([len(document.text) + 1 for document in documents])
+        text_starts = starts_of_texts([document.text for document in documents])
         types: dict[str, int] = {}
         sides = [joined_spans(mentions, text_starts, types) for mentions in (gold, guessed)]
         sides = [spans.take(spans.types != types.get(self._outside or "", -1)) for spans in sides]
@@ -70,7 +70,8 @@ class ScoredRecords(Documents):
         else:
             mentions = self._gold_reader.mentions(document.text, guesses, document.place)
         gold_spans = list(zip(*gold or NO_MENTIONS, strict=True))
-        return document._replace(mentions=mentions or NO_MENTIONS, keys={GOLD: gold_spans} if gold is not None else {})
+        keys = {GOLD: gold_spans} if gold is not None else {}
+        return document._replace(mentions=mentions or NO_MENTIONS, keys=keys | dict(document.keys))
 
     def read_beside(self, records: Iterable[Any], guesses: Iterable[Any] | None) -> Iterator[Passage]:
         """Records from Python: the tagger's, or annotated ones with the `guesses` for each."""
