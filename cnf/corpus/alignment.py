@@ -9,8 +9,9 @@ import numpy as np
 
 from cnf.corpus.annotations.document import NO_MENTIONS, Document, Mentions, Place
 from cnf.corpus.passage import Passage
+from cnf.corpus.table import with_label_columns
 from cnf.errors import count, warn
-from cnf.hashing.keys import hash_lines
+from cnf.hashing.keys import strings_of
 from cnf.labels.layers import layer_label_names, layer_labels
 from cnf.labels.notation import ROLES, STANDARD, Notation, notation_of
 from cnf.labels.numbering import marked_spans, number_names
@@ -94,7 +95,7 @@ def with_spans(passage: Passage, sides: list[Spans], types: dict[str, int], laye
     """With that many columns of IOB2 labels for each side. No sentence ends within a span."""
     names = layer_label_names(list(map(to_bytes, types)), STANDARD)
     labels = np.hstack([layer_labels(spans, passage.tokens, layers) for spans in sides])
-    labelled = passage.with_labels(labels, hash_lines(b"".join(name + b"\n" for name in names)))
+    labelled = with_label_columns(passage, labels, strings_of(names))
     goes_on = np.append(((labels > 0) & (labels % 2 == 0)).any(axis=1), False)  # even numbers are I
     starts = labelled.cells.sentence_starts
     labelled.whole_rows = labelled.cells = labelled.cells._replace(sentence_starts=starts[~goes_on[starts]])
@@ -106,7 +107,7 @@ def with_tags(passage: Passage) -> Passage:
     names: dict[bytes, int] = {}
     tags = itertools.chain.from_iterable(document.tags or () for document in passage.documents)
     ids = number_names(map(to_bytes, tags), names)
-    return passage.with_labels(ids[:, None], hash_lines(b"".join(name + b"\n" for name in names)))
+    return with_label_columns(passage, ids[:, None], strings_of(names))
 
 
 class Labeller:

@@ -1,6 +1,5 @@
 """Documents as a table: a row for each token, which knows its place in its text."""
 
-import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +9,6 @@ from cnf.corpus.formats.base import Format
 from cnf.corpus.table import Cells, Table
 from cnf.corpus.text import Block
 from cnf.errors import DataError
-from cnf.hashing.keys import Strings
 from cnf.native.arrays import Ints2, Longs, as_array
 from cnf.text.cutting import Tokens
 from cnf.text.tokeniser import Tokeniser, as_kernel_text, cut_at, starts_of_texts, tokens_at
@@ -81,18 +79,3 @@ class Passage(Table):
 
     def error(self, cause: str, row: int) -> DataError:
         return self.document_of(row).place.error(cause)
-
-    def with_labels(self, labels: Ints2, names: Strings) -> "Passage":
-        """A copy with a column for each layer of labels[token, layer], which are numbers in `names`."""
-        name_starts = len(self.cells.text) + names.starts
-        name_fields = np.stack([name_starts[:-1], name_starts[1:] - 1], axis=1)
-        fields = np.concatenate([self.cells.fields[:, None], name_fields[labels]], axis=1).astype(np.int32)
-        labelled = copy.copy(self)
-        labelled.columns = fields.shape[1]
-        labelled.remake = lambda: self
-        labelled.whole_rows = labelled.cells = self.cells._replace(
-            text=np.concatenate([self.cells.text, names.text]),
-            fields=fields.reshape(-1, 2),
-            row_starts=self.cells.row_starts * np.int32(labelled.columns),
-        )
-        return labelled

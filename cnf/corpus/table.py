@@ -3,14 +3,14 @@
 import copy
 import functools
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
 from cnf.corpus.header import Header
 from cnf.corpus.text import Block
 from cnf.errors import DataError
-from cnf.hashing.keys import LINE_FEED
+from cnf.hashing.keys import LINE_FEED, Strings
 from cnf.labels.notation import DOCUMENT_START
 from cnf.native.arrays import Bytes, Halves2, Ints, Ints2, Longs, as_array
 from cnf.native.kernel import inline, kernel
@@ -18,6 +18,7 @@ from cnf.native.kernel import inline, kernel
 if TYPE_CHECKING:
     from cnf.corpus.formats.base import Format
 
+AnyTable = TypeVar("AnyTable", bound="Table")
 SPACE, TAB = b" \t"
 BLANKS = -1  # as a separator: any run of spaces and tabs
 
@@ -188,3 +189,20 @@ class Table:
 
     def first_of_other_width(self, columns: int) -> int | None:
         return self.first_ordinary(np.flatnonzero(self.widths() != columns))
+
+
+def with_label_columns(table: AnyTable, labels: Ints2, names: Strings) -> AnyTable:
+    """A copy whose rows also have labels[token, layer], which are numbers in `names`."""
+    cells = table.cells
+    own = np.minimum(cells.row_starts[:-1, None] + np.arange(table.columns), cells.row_starts[1:, None] - 1)
+    name_starts = len(cells.text) + names.starts
+    name_fields = np.stack([name_starts[:-1], name_starts[1:] - 1], axis=1)
+    fields = np.concatenate([cells.fields[own], name_fields[labels]], axis=1).astype(np.int32)
+    labelled = copy.copy(table)
+    labelled.columns = fields.shape[1]
+    labelled.whole_rows = labelled.cells = cells._replace(
+        text=np.concatenate([cells.text, names.text]),
+        fields=fields.reshape(-1, 2),
+        row_starts=np.arange(table.tokens + 1, dtype=np.int32) * np.int32(labelled.columns),
+    )
+    return labelled

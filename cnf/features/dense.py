@@ -15,7 +15,7 @@ from cnf.hashing.index import ABSENT
 from cnf.native.arrays import Doubles2, Halves2, Ints2, to_floats, to_halves
 
 # The root mean square of an encoder's numbers, as the network gets them
-ENCODER_SPREAD = 0.25
+ENCODER_SPREAD = 0.35
 _ROWS_AT_ONCE = 1 << 12
 
 

@@ -4,6 +4,7 @@ It composes, H(ab) = H(a)·BASE^len(b) + H(b), so a feature's key needs no strin
 keys: the function can never change.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -78,3 +79,7 @@ def copy_bytes(text: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
     for offset in range(end - start):
         out[at + offset] = text[start + offset]
     return at + end - start
+
+
+def strings_of(texts: Iterable[bytes]) -> Strings:
+    return hash_lines(b"".join(text + b"\n" for text in texts))

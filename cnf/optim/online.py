@@ -39,9 +39,10 @@ REMEMBERED = 0.1
 
 class Schedule(NamedTuple):
     passes: int
-    rate: float  # the first one, for the rows of features
+    rate: float  # the first one
     dense_share: float  # of that rate, for the dense weights and the head's
     warms_up: bool
+    row_share: float = 1.0  # of that rate, for the rows of features and their gates
 
 
 @kernel
@@ -104,9 +105,9 @@ class OnlineTrainer:
         """`share` is that of the pass which these sentences make up."""
         settings = StepSettings(
             sentences_per_step=self._sentences_per_step,
-            rate=rate,
+            rate=rate * self._schedule.row_share,
             dense_rate=rate * self._schedule.dense_share,
-            gate_rate=rate * GATE_SHARE,
+            gate_rate=rate * self._schedule.row_share * GATE_SHARE,
             negligible=NEGLIGIBLE_DELTA,
             margin=self._options.margin,
             seed=seed,

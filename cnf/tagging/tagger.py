@@ -11,13 +11,13 @@ import numpy as np
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import tables_of
 from cnf.corpus.reader import read_tables
-from cnf.corpus.table import Table
+from cnf.corpus.table import AnyTable, Table
 from cnf.corpus.text import Streaming
 from cnf.corpus.writer import Ranking
 from cnf.errors import ModelError, OptionError
 from cnf.features.extractor import known_features
 from cnf.hashing.index import new_index
-from cnf.hashing.keys import hash_lines
+from cnf.hashing.keys import strings_of
 from cnf.heads.chain.decoder import ChainDecoder
 from cnf.heads.design import design_of
 from cnf.heads.weights import new_weights
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from cnf.heads.chain.single_sentence import SentenceTagger
 
 Room = TypeVar("Room")
-AnyTable = TypeVar("AnyTable", bound=Table)
 _NO_FORCING = "forced labels need a chain model, not a mention detector"
 _NO_RANKING = "a mention detector has no label sequences to rank; its spans have probabilities"
 
@@ -56,7 +55,7 @@ class Tagger:
         self.decoder = self.head.new_decoder(self.weights, model.states, self.options, model.calibration)
         self.labels = self.decoder.labels
         self.label_bytes = list(map(to_bytes, self.labels))
-        self.names = hash_lines(b"".join(label + b"\n" for label in self.label_bytes))
+        self.names = strings_of(self.label_bytes)
 
     def with_options(self, changes: dict[str, Any]) -> Self:
         """The same model with other options of decoding, such as the detector's threshold."""

@@ -18,7 +18,7 @@ from cnf.model.data import ModelData, with_factor_folded_in
 from cnf.pretrained.loading import encoder_of, new_encoder
 from cnf.training.data_checks import checked_for_training
 from cnf.training.inherit import inherited_settings, require_same_inputs
-from cnf.training.settings import choose_options, idle_options
+from cnf.training.settings import choose_options, idle_options, settings_of
 
 if TYPE_CHECKING:
     from cnf.pretrained.transformer import Transformer
@@ -57,8 +57,8 @@ class Recipe(NamedTuple):
         return checked_for_training(tables, self.design, source.name, self.fixed)
 
 
-def _new_design(template: Template, given: Mapping[str, Any], vectors: str | None) -> Design:
-    options = choose_options(given, template.settings)
+def _new_design(template: Template, given: Mapping[str, Any], vectors: str | None, has_encoder: bool) -> Design:
+    options = choose_options(given, settings_of(template, has_encoder))
     template = template.for_vectors(vectors is not None)
     return Design(template, read_resources(template, vectors, options.encoding), options)
 
@@ -116,7 +116,11 @@ def make_recipe(
     if old:
         design_of(old, _OLD)  # fails if it is damaged
         old = as_before_export(old, _OLD)
-    design = _continued_design(template, given, vectors, old) if old else _new_design(template, given, vectors)
+    design = (
+        _continued_design(template, given, vectors, old)
+        if old
+        else _new_design(template, given, vectors, has_encoder=encoder is not None)
+    )
     if old and (old.options.get("algorithm") == "MIRA") != (design.options.algorithm == "MIRA"):
         old = with_factor_folded_in(old)  # MIRA's scores are on a scale of their own
     design, loaded = _with_encoder(design, encoder, old)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cnf.errors import OptionError
+from cnf.features.template import Template
 from cnf.heads.design import head_of
 from cnf.options.declarations import Options, long_name, parse_options, require_predictable
 
@@ -11,6 +12,7 @@ Values = Mapping[str, Any]
 
 _ONLINE_ONLY = ("rate", "margin", "dropout", "hidden", "activation", "hidden_dropout", "direct", "scheme", "mentions")
 _NOT_FOR_MIRA = ("l1", "l2", "partial")
+_ENCODER_DEFAULTS = {"hidden": 64, "dropout": 0.35}
 _LEAST_PENALTY = 1e-9  # that -c can express
 
 
@@ -88,3 +90,8 @@ def idle_options(options: Options, given: Values, has_encoder: bool) -> Iterator
     for name, reason in reasons.items():
         if given.get(name) is not None:
             yield OptionError(f"{long_name(name)} has no effect {reason}")
+
+
+def settings_of(template: Template, has_encoder: bool) -> Values:
+    """Its set lines, over the defaults that an encoder brings."""
+    return _ENCODER_DEFAULTS | template.settings if has_encoder else template.settings

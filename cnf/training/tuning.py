@@ -18,7 +18,7 @@ from cnf.training.dataset import read_dataset
 from cnf.training.dev import Figure, score_model
 from cnf.training.fit import fit
 from cnf.training.run import Run
-from cnf.training.settings import choose_options
+from cnf.training.settings import choose_options, settings_of
 
 # As a head's search_grid, for CRF++'s trainers
 _CRFPP_GRID: dict[str, list[Any]] = {"cost": [0.25, 1, 4, 16], "freq": [1, 2, 3]}
@@ -109,7 +109,9 @@ def search(
     for name, value in _values_to_try(design, given):
         if getattr(best_options, name) == value:
             continue
-        options = choose_options(given | changes | {name: value}, design.template.settings)
+        options = choose_options(
+            given | changes | {name: value}, settings_of(design.template, bool(design.resources.encoder.name))
+        )
         options = options._replace(layers=design.options.layers)  # annotations decide it
         result = validate(design._replace(options=options), extractor, also_fixed=[*changes, name])
         trial = Trial(name, value, result, result.gain_over(best))

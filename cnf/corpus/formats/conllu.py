@@ -14,7 +14,7 @@ from cnf.corpus.table import TAB, Cells, Table, split_cells
 from cnf.corpus.text import Block
 from cnf.corpus.writer import replace_column
 from cnf.errors import OptionError, count
-from cnf.hashing.keys import Strings, hash_lines
+from cnf.hashing.keys import Strings, hash_lines, strings_of
 from cnf.native.arrays import Ints, Ints2, offsets
 from cnf.system.encoding import to_bytes
 
@@ -102,9 +102,7 @@ def _write_key(table: Table, column: int, key: bytes, labels: Ints, names: Strin
     values = names.text.tobytes().split(b"\n")
     pairs, numbers = np.unique(old.ids.astype(np.int64) * len(values) + labels, return_inverse=True)
     fields = [_with_value(items[pair // len(values)], key, values[pair % len(values)]) for pair in pairs.tolist()]
-    return replace_column(
-        table, column, numbers.astype(np.int32), hash_lines(b"".join(field + b"\n" for field in fields))
-    )
+    return replace_column(table, column, numbers.astype(np.int32), strings_of(fields))
 
 
 class Conllu(Format):
