@@ -45,7 +45,7 @@ def _require_no_garbled_spans(record: Record, place: Place) -> None:
     """For a record in which no spans were found."""
     for key in _SPAN_KEYS + _SHARED_KEYS:
         value = record.get(key)
-        looks_like_spans = re.match(r"\[\s*(?:[[{(]|\d+,\s*\d+,\s*['\"])|\{", str(value))
+        looks_like_spans = re.match(r"\[\s*(?:[{(\[]|\d+,\s*\d+,\s*['\"])|\{", str(value))
         if value and (key in _SPAN_KEYS or looks_like_spans):
             raise place.error(f"what it has as {key} is not a list of spans; write {_SHAPES}")
 
