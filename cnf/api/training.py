@@ -25,6 +25,7 @@ from cnf.training.recipe import Recipe, Source, file_source, make_recipe
 
 if TYPE_CHECKING:
     from cnf.api.model import Model
+    from cnf.training.teaching import Teaching
 
 
 def _template(template: PathLike) -> Template:
@@ -84,6 +85,20 @@ def _recipe(
     return make_recipe(template, options, _path(vectors), old, _path(encoder))
 
 
+def _teaching(teacher: "PathLike | Model | None", unlabelled: Data | None) -> "Teaching | None":
+    if teacher is None and unlabelled is None:
+        return None
+    if teacher is None or unlabelled is None:
+        raise OptionError("--teacher and --unlabelled go together: the model labels the file")
+    from cnf.api.model import load
+    from cnf.training.teaching import Teaching
+
+    model = load(teacher) if isinstance(teacher, str | os.PathLike) else teacher
+    if not isinstance(unlabelled, str | os.PathLike):
+        unlabelled = [{"text": item} if isinstance(item, str) else item for item in unlabelled]  # type: ignore[assignment]
+    return Teaching(model.tagger, _source(unlabelled))
+
+
 def train(
     template: PathLike,
     data: Data,
@@ -94,6 +109,8 @@ def train(
     vectors: PathLike | None = None,
     encoder: PathLike | None = None,
     init: "PathLike | Model | None" = None,
+    teacher: "PathLike | Model | None" = None,
+    unlabelled: Data | None = None,
     threads: int = 0,
     verbose: bool = False,
     **options: Any,
@@ -102,14 +119,16 @@ def train(
 
     `template` is a path, the name of a shipped template, or a template's text. `data` is a path, or sentences
     whose tokens end in their label, unless `labels` has those. `dev` is data too, or a share to hold out.
+    `unlabelled` is data or a list of texts, which the `teacher` labels.
     """
     from cnf.api.model import compact_model
 
     threads = parse_threads(threads)
+    teaching = _teaching(teacher, unlabelled)
     recipe = _recipe(_template(template), options, vectors, encoder, init)
     with Progress(quiet=not verbose) as progress:
         source = _source(data, labels, has_own_columns=options.get("columns") is not None)
-        return compact_model(learn(recipe, source, _held_out(dev, dev_labels), progress, threads))
+        return compact_model(learn(recipe, source, _held_out(dev, dev_labels), progress, threads, teaching))
 
 
 def _save_aside(model: ModelData, path: str) -> None:
@@ -132,6 +151,8 @@ def train_to_file(
     vectors: str | None,
     encoder: str | None,
     init: str | None,
+    teacher: str | None,
+    unlabelled: str | None,
     threads: int,
     **options: Any,
 ) -> None:
@@ -143,6 +164,7 @@ def train_to_file(
     check_destination(path)
     if text_path:
         check_destination(text_path)
+    teaching = _teaching(teacher, unlabelled)
     recipe = _recipe(template, options, vectors, encoder, init)
     if text_path:
         from cnf.crfpp.exporting import require_expressible
@@ -150,7 +172,7 @@ def train_to_file(
         require_expressible(recipe.design, text_path)
     try:
         with Progress() as progress:
-            model = learn(recipe, _source(data), _held_out(dev), progress, threads)
+            model = learn(recipe, _source(data), _held_out(dev), progress, threads, teaching)
     except Interrupted as interrupted:
         if not is_discarded:
             _save_aside(interrupted.model, path)

@@ -32,6 +32,8 @@ def _convert(paths: tuple[str, ...]) -> None:
 @encoder_option
 @click.option("--dev", metavar="FILE|SHARE", help="Score each pass on these sentences, and save the best.")
 @click.option("--init", metavar="MODEL", help="Start from this model's weights.")
+@click.option("--teacher", metavar="MODEL", help="Also learn from what this model finds in the --unlabelled file.")
+@click.option("--unlabelled", metavar="FILE", help="Text for the teacher, in any format.")
 @click.option("-t", "--textmodel", is_flag=True, help="Also write MODEL.txt, in CRF++'s text format.")
 @click.option("-C", "--convert", "only_converts", is_flag=True, help="Only turn TEXT MODEL into CRF++'s binary format.")
 @click.option("-H", "--shrinking-size", type=int, metavar="N", help="Accepted, as in CRF++, and unused.")
@@ -58,5 +60,5 @@ def command(
     if shrinking_size is not None:
         warn(OptionError("-H has no effect, since MIRA here visits every sentence in every pass"))
     template, data, model = paths
-    require_apart(model, [template, data])
+    require_apart(model, filter(None, [template, data, options["teacher"], options["unlabelled"]]))
     train_to_file(template, data, model, text_model=textmodel, dev=_file_or_share(dev), init=init or None, **options)

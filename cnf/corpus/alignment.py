@@ -66,20 +66,21 @@ class Aligned(NamedTuple):
     lost: int  # how many of those have no token of their own
 
 
-def align(spans: Spans, passage: Passage, misfit_type: int | None = None) -> Aligned:
-    """A span is widened to whole tokens. Where two then share a token, the earlier one has it.
-
-    With a `misfit_type`, the spans that do not fit get that one.
-    """
+def widened(spans: Spans, passage: Passage) -> Spans:
+    """From code points to whole tokens. Where two spans then share one, the earlier has it; so a span may be empty."""
     token_starts, token_ends = passage.extents
     firsts = np.searchsorted(token_ends, spans.starts, "right")
-    lasts = np.searchsorted(token_starts, spans.ends)
-    is_misfit = (token_starts[firsts] != spans.starts) | (token_ends[lasts - 1] != spans.ends)
     all_ends = np.sort(spans.ends)
-    ends_before_it = np.searchsorted(all_ends, spans.starts, "right") - np.searchsorted(
-        all_ends, token_starts[firsts], "right"
-    )
-    firsts += ends_before_it > 0
+    ends_up_to_span = np.searchsorted(all_ends, spans.starts, "right")
+    ends_up_to_token = np.searchsorted(all_ends, token_starts[firsts], "right")
+    return Spans(firsts + (ends_up_to_span > ends_up_to_token), np.searchsorted(token_starts, spans.ends), spans.types)
+
+
+def align(spans: Spans, passage: Passage, misfit_type: int | None = None) -> Aligned:
+    """With a `misfit_type`, the spans that do not fit the tokens get that one."""
+    firsts, lasts, _ = widened(spans, passage)
+    token_starts, token_ends = passage.extents
+    is_misfit = (token_starts.take(firsts, mode="clip") != spans.starts) | (token_ends[lasts - 1] != spans.ends)
     types = spans.types if misfit_type is None else np.where(is_misfit, np.int32(misfit_type), spans.types)
     has_tokens = firsts < lasts
     kept = distinct_spans([Spans(firsts, lasts, types).take(has_tokens)])
@@ -96,9 +97,8 @@ def with_spans(passage: Passage, sides: list[Spans], types: dict[str, int], laye
     names = layer_label_names(list(map(to_bytes, types)), STANDARD)
     labels = np.hstack([layer_labels(spans, passage.tokens, layers) for spans in sides])
     labelled = with_label_columns(passage, labels, strings_of(names))
-    goes_on = np.append(((labels > 0) & (labels % 2 == 0)).any(axis=1), False)  # even numbers are I
-    starts = labelled.cells.sentence_starts
-    labelled.whole_rows = labelled.cells = labelled.cells._replace(sentence_starts=starts[~goes_on[starts]])
+    for spans in sides:
+        labelled.join_sentences(within=spans)
     return labelled
 
 

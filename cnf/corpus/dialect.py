@@ -23,6 +23,7 @@ class Dialect(NamedTuple):
     usual_separator: str | None = None  # that of the model's training data
     least_columns: int = 0
     may_lack_labels: bool = False
+    takes_any_input: bool = False  # so that the first lines alone decide its kind
 
     @property
     def is_quoted(self) -> bool:

@@ -9,6 +9,7 @@ from cnf.corpus.formats.base import Format
 from cnf.corpus.table import Cells, Table
 from cnf.corpus.text import Block
 from cnf.errors import DataError
+from cnf.labels.spans import Spans
 from cnf.native.arrays import Ints2, Longs, as_array
 from cnf.text.cutting import Tokens
 from cnf.text.tokeniser import Tokeniser, as_kernel_text, cut_at, starts_of_texts, tokens_at
@@ -79,3 +80,11 @@ class Passage(Table):
 
     def error(self, cause: str, row: int) -> DataError:
         return self.document_of(row).place.error(cause)
+
+    def join_sentences(self, within: Spans) -> None:
+        """So that none ends inside any of these spans."""
+        entered, left = (np.bincount(edges, minlength=self.tokens + 1) for edges in (within.starts + 1, within.ends))
+        starts = self.cells.sentence_starts
+        self.whole_rows = self.cells = self.cells._replace(
+            sentence_starts=starts[np.cumsum(entered - left)[starts] == 0]
+        )

@@ -84,3 +84,9 @@ def seems_segmented(first: Block) -> bool:
     text = "".join(words)
     are_short = len(words) >= _FEWEST_SEGMENTED_WORDS * len(rows) and len(text) < _LONGEST_SEGMENTED_WORD * len(words)
     return are_short and _count_unspaced(text) > len(text) / 2
+
+
+def is_ragged(first: Block) -> bool:
+    """Whether the lines have no tabs, and differ in their numbers of words."""
+    rows = _sample(first)
+    return not any("\t" in row for row in rows) and len({len(row.split()) for row in rows}) > 1

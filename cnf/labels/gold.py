@@ -29,6 +29,12 @@ class GoldLabels(NamedTuple):
     def sentences(self) -> int:
         return len(self.sentence_starts) - 1
 
+    def first(self, tokens: int) -> "GoldLabels":
+        """They must end a sentence."""
+        return self._replace(
+            ids=self.ids[:, :tokens], sentence_starts=self.sentence_starts[self.sentence_starts <= tokens]
+        )
+
     def is_open(self, label: bytes) -> bool:
         """Whether it leaves a choice, as a partial label."""
         return alternatives(label, self.has_choices) != [label]

@@ -118,12 +118,13 @@ class _Packer:
         if table.opens_document[-1]:
             self.close()
 
-    def encode_full_windows(self, threads: int, advance: Callable[[int], None]) -> None:
+    def encode_full_windows(self, threads: int, advance: Callable[[int], None] | None) -> None:
         batches = _batches(self._full, _BATCH_PIECES[self._encoder.device])
         work = functools.partial(_encode_batch, self._encoder)
         with self._encoder.on_callers_threads():
             for tokens in ordered_map(work, batches, threads if self._encoder.device == "cpu" else 1):
-                advance(tokens)
+                if advance:
+                    advance(tokens)
         self._full = []
 
 
@@ -132,7 +133,7 @@ def with_vectors(
     encoder: "Transformer",
     column: int,
     threads: int,
-    advance: Callable[[int], None] = lambda tokens: None,
+    advance: Callable[[int], None] | None,
 ) -> Iterator[Table]:
     """A table waits for the next only if its last document may go on there. `advance` hears of the tokens done."""
     packer = _Packer(encoder, column)

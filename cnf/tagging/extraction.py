@@ -39,7 +39,7 @@ def _stretch_bounds(passage: Passage) -> list[int]:
     return sorted({*cuts.tolist(), passage.sentences})
 
 
-def _token_spans(tagger: Tagger, passage: Passage, factor: float) -> ScoredSpans:
+def token_spans(tagger: Tagger, passage: Passage, factor: float = 1.0) -> ScoredSpans:
     parts = [(*NO_SPANS, np.empty(0, np.float32))]
     for first, last in itertools.pairwise(_stretch_bounds(passage)):
         stretch = passage.stretch(first, last)
@@ -50,7 +50,7 @@ def _token_spans(tagger: Tagger, passage: Passage, factor: float) -> ScoredSpans
 
 
 def find_in(passage: Passage, tagger: Tagger, factor: float) -> Found:
-    spans, probabilities = _token_spans(tagger, passage, factor)
+    spans, probabilities = token_spans(tagger, passage, factor)
     bounds = np.searchsorted(spans.starts, passage.first_tokens)
     owners = np.repeat(np.arange(len(passage.documents)), np.diff(bounds))
     starts = (passage.extents.starts[spans.starts] - passage.text_starts[owners]).tolist()

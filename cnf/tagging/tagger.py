@@ -105,8 +105,14 @@ class Tagger:
             may_lack_labels=True,
         )
 
-    def ready(self, tables: Iterable[AnyTable], context: str | None, threads: int) -> Iterable[AnyTable]:
-        """The tables of one input, with their vectors if the model has an encoder."""
+    def ready(
+        self,
+        tables: Iterable[AnyTable],
+        context: str | None,
+        threads: int,
+        advance: Callable[[int], None] | None = None,
+    ) -> Iterable[AnyTable]:
+        """The tables of one input, with their vectors if the model has an encoder. `advance` hears of tokens done."""
         facts = self.model.resources.encoder
         if not facts.name:
             return tables
@@ -118,7 +124,7 @@ class Tagger:
             context = "sentence"
         encoder = encoder_of(facts, self._encoder_folder)
         readable = map(self._readable, in_documents(tables, context))
-        return cast(Iterable[AnyTable], with_vectors(readable, encoder, self.template.word_column, threads))
+        return cast(Iterable[AnyTable], with_vectors(readable, encoder, self.template.word_column, threads, advance))
 
     def tables(
         self, path: str, dialect: Dialect, context: str | None, threads: int, streaming: Streaming | None = None

@@ -46,6 +46,7 @@ class Dataset(NamedTuple):
     charset: str
     remembered_options: dict[str, Any]  # those that the format of the data asks a model to keep
     document_starts: Longs  # the first token of each
+    taught_tokens: int = 0  # the last ones, which a teacher labelled
     earlier: Experience | None = None  # with --init
 
 

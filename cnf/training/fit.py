@@ -2,22 +2,28 @@
 
 import itertools
 from collections.abc import Iterable, Set
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cnf.corpus.folds import split_off
 from cnf.corpus.table import Table
+from cnf.corpus.text import peeked
 from cnf.errors import DataError, count, warn
 from cnf.hashing.index import ABSENT
+from cnf.labels.notation import STANDARD
 from cnf.model.data import Calibration, ModelData
 from cnf.options.declarations import Options
 from cnf.system.progress import Progress
 from cnf.training.data_checks import require_choice_of_labels, require_shared_label
-from cnf.training.dataset import read_dataset
+from cnf.training.dataset import read_dataset, read_gold
 from cnf.training.intake import encoded, read_dev_data, read_training_data
 from cnf.training.recipe import Recipe, Source
-from cnf.training.run import Run
+from cnf.training.run import Run, notation_for
 from cnf.training.self_check import FEWEST_SPANS, NewTrainer, train_plainly, train_with_validation
+
+if TYPE_CHECKING:
+    from cnf.training.teaching import Teaching
 
 
 class Interrupted(KeyboardInterrupt):
@@ -138,7 +144,25 @@ def fit(run: Run, fixed: Set[str]) -> ModelData:
     return model
 
 
-def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: Progress, threads: int) -> ModelData:
+def _taught(
+    teaching: "Teaching", recipe: Recipe, gold_tables: list[Table], progress: Progress, threads: int
+) -> list[Table]:
+    from cnf.training.teaching import taught_tables
+
+    options = recipe.design.options
+    gold = read_gold(gold_tables, options, STANDARD)
+    gold = gold._replace(notation=notation_for(gold, options, recipe.old))
+    return list(encoded(recipe, taught_tables(teaching, recipe, gold, progress, threads), progress, threads))
+
+
+def learn(
+    recipe: Recipe,
+    train: Source,
+    dev: Source | float | None,
+    progress: Progress,
+    threads: int,
+    teaching: "Teaching | None" = None,
+) -> ModelData:
     """`dev` is data, or the share of the training sentences to hold out."""
     tables: Iterable[Table]
     recipe, tables = read_training_data(recipe, train)
@@ -149,9 +173,18 @@ def learn(recipe: Recipe, train: Source, dev: Source | float | None, progress: P
     tables = encoded(recipe, tables, progress, threads)
     if isinstance(dev, float):
         tables, held_out = split_off(list(tables), design.options.layers, dev)
-    tables = iter(tables)
-    first = next(tables)
-    data = read_dataset(design.new_extractor(), itertools.chain([first], tables), design.options, threads, old)
+    taught: list[Table] = []
+    if teaching:
+        tables = list(tables)
+        taught = _taught(teaching, recipe, tables, progress, threads)
+
+    first, tables = peeked(iter(tables))
+    assert first  # or reading would have failed
+    data = read_dataset(design.new_extractor(), itertools.chain(tables, taught), design.options, threads, old)
+    if taught:
+        data = data._replace(
+            taught_tokens=sum(table.tokens for table in taught), remembered_options=first.format.remembered_options
+        )
     if not old:
         require_choice_of_labels(first, data.gold, design)
     if held_out:

@@ -90,4 +90,4 @@ def encoded(recipe: Recipe, tables: Iterable[Table], progress: Progress, threads
         column = recipe.design.template.word_column
         tables = list(with_vectors(tables, recipe.encoder, column, threads, progress.counter(tokens)))
         progress.line(f"encoded {count(tokens, 'token')}")
-    return tables
+    return (tables.pop(0) for _ in range(len(tables)))  # so that each one's vectors can be freed once they are used

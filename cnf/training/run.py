@@ -4,14 +4,17 @@ import copy
 import functools
 from collections.abc import Sequence
 
+import numpy as np
+
 from cnf.corpus.table import Table
 from cnf.errors import DataError
 from cnf.heads.design import Design
 from cnf.labels.gold import GoldLabels
-from cnf.labels.notation import notation_of
+from cnf.labels.notation import Notation, notation_of
 from cnf.labels.states import States
 from cnf.labels.strays import definite_counts, mend_strays
 from cnf.model.data import Calibration, ModelData
+from cnf.native.arrays import Longs
 from cnf.network.batch import Batch
 from cnf.optim.learner import Learner
 from cnf.optim.online import Schedule, in_pieces
@@ -25,15 +28,20 @@ from cnf.training.initial_weights import new_learner
 from cnf.training.memory_check import require_memory
 from cnf.training.schedule import schedule_for
 
+GOLD_WEIGHT = 3
 _PATIENCE = 3  # dev scores without a new best
 
 
-def _interpreted(gold: GoldLabels, options: Options, old: ModelData | None) -> tuple[GoldLabels, list[DataError]]:
-    """The labels with their notation, and what to warn of. A model that is continued keeps its own."""
+def notation_for(gold: GoldLabels, options: Options, old: ModelData | None) -> Notation:
+    """A model that is continued keeps its own."""
     if old:
-        notation = old.states.notation
-    else:
-        notation = notation_of(definite_counts(gold, options.partial), has_runs=options.scheme == "io")
+        return old.states.notation
+    return notation_of(definite_counts(gold, options.partial), has_runs=options.scheme == "io")
+
+
+def _interpreted(gold: GoldLabels, options: Options, old: ModelData | None) -> tuple[GoldLabels, list[DataError]]:
+    """The labels with their notation, and what to warn of."""
+    notation = notation_for(gold, options, old)
     keeps_names = options.scheme_choice == "none" and not options.mentions
     return mend_strays(gold._replace(notation=notation), options.partial, keeps_names)
 
@@ -101,6 +109,15 @@ class Run:
     def pieces(self) -> Batch:
         """The data, with overlong sentences cut."""
         return in_pieces(self.data.batch, self.learner, self.task.may_cut_before)
+
+    @functools.cached_property
+    def is_taught(self) -> np.ndarray:
+        """For each of `pieces`, whether a teacher labelled it."""
+        return self.pieces.sentence_starts[:-1] >= self.data.gold.tokens - self.data.taught_tokens
+
+    def visits(self) -> Longs:
+        """How often a pass takes each of `pieces`. Beside a teacher's labels, the gold ones count for more."""
+        return np.where(self.is_taught | (self.data.taught_tokens == 0), 1, GOLD_WEIGHT)
 
     def schedule(self) -> Schedule:
         return schedule_for(self.design, self.data, self.learner)

@@ -36,6 +36,9 @@ _MANY_SPANS = 50_000
 _MANY_TOKENS = 1_000_000
 _SHARE = 0.05  # to hold out of much data,
 _MOST_TOKENS = 10_000  # unless fewer sentences have this many tokens, and enough spans
+# Where a teacher has labelled several times as much, this share of the gold sentences can be spared.
+_MOSTLY_TAUGHT = 4
+_SHARE_BESIDE_TEACHER = 0.5
 _FOLDS = 5  # of little data
 _RUNS = 20  # of neighbouring sentences, in all that is held out at once
 _FEWEST_DOCUMENTS = 40  # to keep them whole
@@ -74,10 +77,15 @@ def _sentence_keys(batch: Batch) -> np.ndarray:
 
 
 def _unit_keys(run: Run) -> np.ndarray:
-    """Equal for the sentences that must be held out together. The pieces of an overlong one need not be."""
+    """Equal for the gold sentences that must be held out together. The pieces of an overlong one need not be."""
     firsts = run.pieces.sentence_starts[:-1]
     opens = np.isin(firsts, run.data.document_starts) | ~np.isin(firsts, run.data.batch.sentence_starts)
-    return document_keys(_sentence_keys(run.pieces), opens, fewest=_FEWEST_DOCUMENTS)
+    is_gold = ~run.is_taught
+    return document_keys(_sentence_keys(run.pieces)[is_gold], opens[is_gold], fewest=_FEWEST_DOCUMENTS)
+
+
+def _order(visits: Longs) -> Longs:
+    return np.repeat(np.arange(len(visits)), visits)
 
 
 def _early_passes(planned: int, share: float) -> int:
@@ -88,7 +96,7 @@ def _early_passes(planned: int, share: float) -> int:
 
 def _make_early_passes(run: Run, trainer: PassTrainer, is_held: np.ndarray, share_of_passes: float) -> _Finding:
     held_out = HeldOut(run, is_held)
-    order = np.flatnonzero(~is_held)
+    order = _order(np.where(is_held, 0, run.visits()))
     wanted = _early_passes(trainer.passes_left, share_of_passes)
     trainer.make_pass(order)
     trainer.settle()
@@ -108,7 +116,7 @@ def _make_other_passes(trainer: PassTrainer, order: Longs) -> None:
 
 def train_plainly(run: Run, new_trainer: NewTrainer) -> None:
     with contextlib.closing(new_trainer(run)) as trainer:
-        _make_other_passes(trainer, np.arange(len(run.pieces.sentence_starts) - 1))
+        _make_other_passes(trainer, _order(run.visits()))
 
 
 def _mean_calibration(findings: list[_Finding]) -> Calibration | None:
@@ -175,7 +183,7 @@ class _Examined:
         trainer = self._trainer
         assert trainer
         repeats = min(1 + round(trainer.passes_made / max(1, trainer.passes_left)), _MOST_REPEATS)
-        _make_other_passes(trainer, np.repeat(np.arange(len(self._is_held)), np.where(self._is_held, repeats, 1)))
+        _make_other_passes(trainer, _order(self._run.visits() * np.where(self._is_held, repeats, 1)))
 
     def close(self) -> None:
         if self._trainer:
@@ -187,6 +195,11 @@ def _folds_to_try(keys: np.ndarray, spans: int) -> list[np.ndarray]:
     """As many as hold enough spans."""
     wanted = math.ceil(_ENOUGH_SPANS / (spans / _FOLDS))
     return mark_folds(keys, _FOLDS, _RUNS)[:wanted]
+
+
+def _among_all(run: Run, is_held: np.ndarray) -> np.ndarray:
+    """From a mark for each gold sentence. A teacher's come after those, and are never held out."""
+    return np.pad(is_held, (0, len(run.is_taught) - len(is_held)))
 
 
 def _train_beside_held_out(run: Run, new_trainer: NewTrainer, is_held: np.ndarray, may_cut_rate: bool) -> _Finding:
@@ -212,7 +225,7 @@ def _train_before_folds(run: Run, new_trainer: NewTrainer, folds: list[np.ndarra
 
 def train_with_validation(run: Run, new_trainer: NewTrainer, may_cut_rate: bool) -> Calibration | None:
     """Returns None if the data is too little to calibrate on."""
-    gold = run.data.gold
+    gold = run.data.gold.first(run.data.gold.tokens - run.data.taught_tokens)
     spans = count_gold_spans(gold)
     keys = _unit_keys(run)
     if spans < FEWEST_SPANS or len(set(keys.tolist())) < 2 * _FOLDS or run.options.maxiter == 0:
@@ -220,8 +233,11 @@ def train_with_validation(run: Run, new_trainer: NewTrainer, may_cut_rate: bool)
         run.progress.note("there is too little to calibrate on, so the model's probabilities are only rough")
         return None
     is_much = spans >= _MANY_SPANS or gold.tokens >= _MANY_TOKENS
-    if is_much and run.options.maxiter != 1:
-        share = min(_SHARE, max(_MOST_TOKENS / gold.tokens, _ENOUGH_SPANS / spans))
-        is_held = mark_share(keys, share, _RUNS)
+    is_mostly_taught = run.data.taught_tokens > _MOSTLY_TAUGHT * gold.tokens
+    if (is_much or is_mostly_taught) and run.options.maxiter != 1:
+        most = _SHARE if is_much else _SHARE_BESIDE_TEACHER
+        share = min(most, max(_MOST_TOKENS / gold.tokens, _ENOUGH_SPANS / spans))
+        is_held = _among_all(run, mark_share(keys, share, _RUNS))
         return _train_beside_held_out(run, new_trainer, is_held, may_cut_rate).calibration
-    return _train_before_folds(run, new_trainer, _folds_to_try(keys, spans), may_cut_rate).calibration
+    folds = [_among_all(run, is_held) for is_held in _folds_to_try(keys, spans)]
+    return _train_before_folds(run, new_trainer, folds, may_cut_rate).calibration
