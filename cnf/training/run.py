@@ -14,7 +14,6 @@ from cnf.labels.notation import Notation, notation_of
 from cnf.labels.states import States
 from cnf.labels.strays import definite_counts, mend_strays
 from cnf.model.data import Calibration, ModelData
-from cnf.native.arrays import Longs
 from cnf.network.batch import Batch
 from cnf.optim.learner import Learner
 from cnf.optim.online import Schedule, in_pieces
@@ -28,7 +27,6 @@ from cnf.training.initial_weights import new_learner
 from cnf.training.memory_check import require_memory
 from cnf.training.schedule import schedule_for
 
-GOLD_WEIGHT = 3
 _PATIENCE = 3  # dev scores without a new best
 
 
@@ -114,10 +112,6 @@ class Run:
     def is_taught(self) -> np.ndarray:
         """For each of `pieces`, whether a teacher labelled it."""
         return self.pieces.sentence_starts[:-1] >= self.data.gold.tokens - self.data.taught_tokens
-
-    def visits(self) -> Longs:
-        """How often a pass takes each of `pieces`. Beside a teacher's labels, the gold ones count for more."""
-        return np.where(self.is_taught | (self.data.taught_tokens == 0), 1, GOLD_WEIGHT)
 
     def schedule(self) -> Schedule:
         return schedule_for(self.design, self.data, self.learner)

@@ -84,10 +84,6 @@ def _unit_keys(run: Run) -> np.ndarray:
     return document_keys(_sentence_keys(run.pieces)[is_gold], opens[is_gold], fewest=_FEWEST_DOCUMENTS)
 
 
-def _order(visits: Longs) -> Longs:
-    return np.repeat(np.arange(len(visits)), visits)
-
-
 def _early_passes(planned: int, share: float) -> int:
     """How many are made without the held-out sentences: about that share, but never the last of several."""
     wanted = min(max(int(planned * share), _FEWEST_EARLY_PASSES), _MOST_EARLY_PASSES)
@@ -96,7 +92,7 @@ def _early_passes(planned: int, share: float) -> int:
 
 def _make_early_passes(run: Run, trainer: PassTrainer, is_held: np.ndarray, share_of_passes: float) -> _Finding:
     held_out = HeldOut(run, is_held)
-    order = _order(np.where(is_held, 0, run.visits()))
+    order = np.flatnonzero(~is_held)
     wanted = _early_passes(trainer.passes_left, share_of_passes)
     trainer.make_pass(order)
     trainer.settle()
@@ -116,7 +112,7 @@ def _make_other_passes(trainer: PassTrainer, order: Longs) -> None:
 
 def train_plainly(run: Run, new_trainer: NewTrainer) -> None:
     with contextlib.closing(new_trainer(run)) as trainer:
-        _make_other_passes(trainer, _order(run.visits()))
+        _make_other_passes(trainer, np.arange(len(run.pieces.sentence_starts) - 1))
 
 
 def _mean_calibration(findings: list[_Finding]) -> Calibration | None:
@@ -183,7 +179,7 @@ class _Examined:
         trainer = self._trainer
         assert trainer
         repeats = min(1 + round(trainer.passes_made / max(1, trainer.passes_left)), _MOST_REPEATS)
-        _make_other_passes(trainer, _order(self._run.visits() * np.where(self._is_held, repeats, 1)))
+        _make_other_passes(trainer, np.repeat(np.arange(len(self._is_held)), np.where(self._is_held, repeats, 1)))
 
     def close(self) -> None:
         if self._trainer:
