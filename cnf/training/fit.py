@@ -25,6 +25,10 @@ from cnf.training.self_check import FEWEST_SPANS, NewTrainer, train_plainly, tra
 if TYPE_CHECKING:
     from cnf.training.teaching import Teaching
 
+# From this many tokens of a teacher's labels, rare features double a student's size and add nothing to its accuracy.
+_MUCH_TAUGHT = 100_000
+_FREQ_WHEN_TAUGHT = 3
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during training. `model` has the weights as they were then."""
@@ -177,14 +181,15 @@ def learn(
     if teaching:
         tables = list(tables)
         taught = _taught(teaching, recipe, tables, progress, threads)
+    taught_tokens = sum(table.tokens for table in taught)
+    if taught_tokens >= _MUCH_TAUGHT and "freq" not in recipe.fixed:
+        design = design._replace(options=design.options._replace(freq=_FREQ_WHEN_TAUGHT))
 
     first, tables = peeked(iter(tables))
     assert first  # or reading would have failed
     data = read_dataset(design.new_extractor(), itertools.chain(tables, taught), design.options, threads, old)
     if taught:
-        data = data._replace(
-            taught_tokens=sum(table.tokens for table in taught), remembered_options=first.format.remembered_options
-        )
+        data = data._replace(taught_tokens=taught_tokens, remembered_options=first.format.remembered_options)
     if not old:
         require_choice_of_labels(first, data.gold, design)
     if held_out:
