@@ -96,6 +96,8 @@ def _with_encoder(design: Design, name: str | None, old: ModelData | None) -> tu
         if layers not in (None, facts.layers):
             raise OptionError(f"--encoder-layers is {facts.layers} in the --init model, and cannot change")
         encoder = encoder_of(facts, name)
+        if not facts.revision:  # its folder may have moved, but a name on the hub stays true
+            facts = encoder.facts
     elif name is None:
         return design, None
     elif old:

@@ -43,7 +43,7 @@ def test_the_vectors_alone_can_label(options, tiny):
 
 def test_the_model_names_its_encoder_and_refuses_another(tiny, tmp_path):
     shutil.copytree(tiny, "own")
-    cnf.train("ner", WORDS[:20], LABELS[:20], encoder="own", encoder_layers=2).save("m")
+    cnf.train("ner", WORDS[:20], LABELS[:20], encoder="own", encoder_layers=2, context="sentence").save("m")
     facts = json.loads(output("cnf", "inspect", "--json", "m"))["encoder"]
     assert (facts["name"], facts["layers"]) == (str(tmp_path / "own"), 2)
     expected = cnf.load("m").tag(TEST_WORDS)
@@ -52,7 +52,9 @@ def test_the_model_names_its_encoder_and_refuses_another(tiny, tmp_path):
     assert cnf.load("m", encoder="moved").tag(TEST_WORDS) == expected
     other = build_encoder(tmp_path / "other", seed=1)
     assert "has other weights" in failure("cnftagger", "--encoder", other, "-m", "m", TEST)
-    assert cnf.train("ner", WORDS[20:30], LABELS[20:30], init="m", encoder="moved").tag(TEST_WORDS, encoder="moved")
+    continued = cnf.train("ner", WORDS[20:30], LABELS[20:30], init="m", encoder="moved")
+    assert continued.options["context"] == "sentence"
+    assert len(continued.tag(TEST_WORDS)) == len(expected)
     with pytest.raises(cnf.ModelError, match="has 4 layers"):
         cnf.train("ner", WORDS, LABELS, encoder="moved", encoder_layers=5)
 
