@@ -23,6 +23,7 @@ vectors_option = click.option("--vectors", metavar="FILE", help="Word vectors: w
 encoder_option = click.option(
     "--encoder", metavar="NAME|FOLDER", help="A pretrained encoder, on the Hugging Face hub or in a folder."
 )
+encoder_place_option = click.option("--encoder", metavar="FOLDER", help="Where the model's encoder is now.")
 
 
 def _checked(context: click.Context, parameter: click.Parameter, value: Any) -> Any:

@@ -6,7 +6,7 @@ import click
 
 from cnf.api.inspection import describe, explain
 from cnf.api.model import load
-from cnf.cli.common import borrowed_options, encoder_option, output_to
+from cnf.cli.common import borrowed_options, encoder_place_option, output_to
 from cnf.evaluation.report import aligned
 from cnf.options.declarations import READING
 from cnf.system.encoding import to_bytes
@@ -57,7 +57,7 @@ def _sentence_text(tokens: list[dict[str, Any]], top: int) -> str:
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; with FILE, a line for each sentence.")
 @borrowed_options("tokens", "context", *READING)
-@encoder_option
+@encoder_place_option
 def command(model_path: str, file: str | None, top: int, as_json: bool, sentences: str | None, **options: Any) -> None:
     """Show what MODEL has learned or, for the sentences in FILE, what each feature adds to each decision."""
     model = load(model_path)

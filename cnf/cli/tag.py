@@ -4,7 +4,7 @@ import click
 
 from cnf.api.model import load
 from cnf.api.tagging import load_with_template, tag_files
-from cnf.cli.common import borrowed_options, encoder_option, output_to, threads_option
+from cnf.cli.common import borrowed_options, encoder_place_option, output_to, threads_option
 from cnf.errors import CnfError
 from cnf.options.declarations import READING, parse_value
 from cnf.options.values import COST
@@ -35,7 +35,7 @@ def _checked_factor(context: click.Context, parameter: click.Parameter, value: s
 )
 @click.option("--forced", is_flag=True, help="Obey the last column: a label, A|B, or ? for any.")
 @borrowed_options("threshold", "overlap", "tokens", "context", *READING)
-@encoder_option
+@encoder_place_option
 @threads_option
 def command(
     paths: tuple[str, ...],

@@ -27,6 +27,8 @@ _USUAL_POSITIONS = 512
 _FEWEST_ROWS = 16  # the BLAS multiplies fewer rows in another order, which would change a window's last bits
 # These follow a word with no space, and the encoder has learned them so.
 _CLINGING = re.compile(r"[.,;:!?%)\]]+|n['’]t|['’][A-Za-z]{1,2}")
+_SHAPING_SETTINGS = ("model_type", "num_attention_heads", "hidden_act", "layer_norm_eps")
+_PROBE = " Zoë's 12 CAFÉS, 共同!"
 _SETTINGS_LOCK = threading.Lock()
 
 
@@ -48,11 +50,11 @@ def _snapshot(name: str, revision: str | None, is_local: bool) -> Path:
 
 def _folder_of(name: str, revision: str | None) -> Path:
     """A folder as it is, or else the hub's cache, filled if need be."""
-    if Path(name).is_dir():
+    if name and Path(name).is_dir():
         return Path(name).resolve()
     advice = "give --encoder a name on the Hugging Face hub, or the folder that has it"
-    if not re.fullmatch(r"\w[\w.-]*(?:/\w[\w.-]*)?", name):
-        raise ModelError(f"there is no such encoder's folder; {advice}", name)
+    if not re.fullmatch(r"\w[\w.-]*(?:/\w[\w.-]*)?", name) or Path(name).is_file():
+        raise ModelError(f"'{name}' is no encoder's folder; {advice}")
     with contextlib.suppress(OSError, ValueError):
         if _has_weights(folder := _snapshot(name, revision, is_local=True)):
             return folder
@@ -113,8 +115,10 @@ def _load(folder: Path, name: str, layers: int | None) -> tuple[Any, Any]:
 
 
 def _fingerprint(tokenizer: Any, network: Any) -> str:
-    """It does not depend on how the files were saved."""
-    digest = hashlib.sha256(json.dumps(sorted(tokenizer.get_vocab().items())).encode())
+    """Of the weights, the vocabulary and the settings that act on text. It does not depend on how files were saved."""
+    settings = [getattr(network.config, name, None) for name in _SHAPING_SETTINGS]
+    probe = tokenizer(_PROBE)["input_ids"]
+    digest = hashlib.sha256(json.dumps([sorted(tokenizer.get_vocab().items()), probe, settings], default=str).encode())
     for key, weights in sorted(network.named_parameters()):
         if not key.startswith("pooler."):
             digest.update(weights.detach().contiguous().numpy())

@@ -74,7 +74,7 @@ class Tagger:
         if not self.model.resources.encoder.name:
             raise OptionError(f"--encoder says where a model's encoder is, but {self.name} has none")
         changed = copy.copy(self)
-        changed._encoder_folder = folder
+        changed._encoder_folder = str(Path(folder).resolve()) if Path(folder).is_dir() else folder
         return changed
 
     @property

@@ -52,6 +52,11 @@ def test_the_model_names_its_encoder_and_refuses_another(tiny, tmp_path):
     assert cnf.load("m", encoder="moved").tag(TEST_WORDS) == expected
     other = build_encoder(tmp_path / "other", seed=1)
     assert "has other weights" in failure("cnftagger", "--encoder", other, "-m", "m", TEST)
+    shutil.copytree("moved", "cased")
+    settings = Path("cased/tokenizer_config.json")
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"do_lower_case": False}))
+    with pytest.raises(cnf.ModelError, match="has other weights"):
+        cnf.load("m", encoder="cased").tag(TEST_WORDS)
     continued = cnf.train("ner", WORDS[20:30], LABELS[20:30], init="m", encoder="moved")
     assert continued.options["context"] == "sentence"
     assert len(continued.tag(TEST_WORDS)) == len(expected)
