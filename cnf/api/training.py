@@ -11,7 +11,7 @@ from cnf.api.data import Data, holds_records, listed_sentences
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import Sentence, as_sentences, tables_of, with_labels
 from cnf.corpus.table import Table
-from cnf.errors import OptionError, notify
+from cnf.errors import ModelError, OptionError, notify
 from cnf.features.template import Template
 from cnf.features.template_file import parse_template, read_template
 from cnf.model.data import ModelData
@@ -85,8 +85,10 @@ def _recipe(
     return make_recipe(template, options, _path(vectors), old, _path(encoder))
 
 
-def _teaching(teacher: "PathLike | Model | None", unlabelled: Data | None) -> "Teaching | None":
-    if teacher is None and unlabelled is None:
+def _teaching(
+    teacher: "PathLike | Model | None", unlabelled: Data | None, encoder: str | None = None
+) -> "Teaching | None":
+    if teacher is None and unlabelled is None and encoder is None:
         return None
     if teacher is None or unlabelled is None:
         raise OptionError("--teacher and --unlabelled go together: the model labels the file")
@@ -94,9 +96,14 @@ def _teaching(teacher: "PathLike | Model | None", unlabelled: Data | None) -> "T
     from cnf.training.teaching import Teaching
 
     model = load(teacher) if isinstance(teacher, str | os.PathLike) else teacher
+    tagger = model.tagger if encoder is None else model.tagger.with_encoder_at(encoder)
+    try:
+        tagger.ready([], context=None, threads=1)  # loads its encoder, so that a fault there shows at once
+    except ModelError as error:
+        raise ModelError(str(error).replace("--encoder", "--teacher-encoder")) from None
     if not isinstance(unlabelled, str | os.PathLike):
         unlabelled = [{"text": item} if isinstance(item, str) else item for item in unlabelled]  # type: ignore[assignment]
-    return Teaching(model.tagger, _source(unlabelled))
+    return Teaching(tagger, _source(unlabelled))
 
 
 def train(
@@ -153,6 +160,7 @@ def train_to_file(
     init: str | None,
     teacher: str | None,
     unlabelled: str | None,
+    teacher_encoder: str | None,
     threads: int,
     **options: Any,
 ) -> None:
@@ -164,7 +172,7 @@ def train_to_file(
     check_destination(path)
     if text_path:
         check_destination(text_path)
-    teaching = _teaching(teacher, unlabelled)
+    teaching = _teaching(teacher, unlabelled, teacher_encoder)
     recipe = _recipe(template, options, vectors, encoder, init)
     if text_path:
         from cnf.crfpp.exporting import require_expressible

@@ -34,6 +34,7 @@ def _convert(paths: tuple[str, ...]) -> None:
 @click.option("--init", metavar="MODEL", help="Start from this model's weights.")
 @click.option("--teacher", metavar="MODEL", help="Also learn from what this model finds in the --unlabelled file.")
 @click.option("--unlabelled", metavar="FILE", help="Text for the teacher, in any format.")
+@click.option("--teacher-encoder", metavar="FOLDER", help="Where the teacher's encoder is now.")
 @click.option("-t", "--textmodel", is_flag=True, help="Also write MODEL.txt, in CRF++'s text format.")
 @click.option("-C", "--convert", "only_converts", is_flag=True, help="Only turn TEXT MODEL into CRF++'s binary format.")
 @click.option("-H", "--shrinking-size", type=int, metavar="N", help="Accepted, as in CRF++, and unused.")

@@ -11,7 +11,7 @@ from cnf.corpus.formats.base import Format
 from cnf.corpus.formats.columns import Columns
 from cnf.corpus.formats.conllu import Conllu, has_conllu_suffix, is_conllu, opens_as_conllu
 from cnf.corpus.formats.scored import read_scored
-from cnf.corpus.sniffing import is_ragged, seems_columns, seems_prose, seems_segmented
+from cnf.corpus.sniffing import has_sentences_of_tokens, is_ragged, seems_columns, seems_prose, seems_segmented
 from cnf.corpus.table import Table
 from cnf.corpus.text import Block, Streaming, in_paragraphs, peeked, read_lines, with_plain_lines
 from cnf.errors import DataError
@@ -31,15 +31,24 @@ def _is_json(path: str, first: Block) -> bool:
     return starts_with_record(first)
 
 
+def _is_any_text(path: str, first: Block, dialect: Dialect) -> bool:
+    """Where the first lines show neither kind, it is the one that the model is used to."""
+    if has_conllu_suffix(path) or opens_as_conllu(first) or seems_columns(first, dialect):
+        return False
+    if seems_prose(first, dialect._replace(columns=None)) or is_ragged(first, dialect):
+        return True
+    return dialect.usual_input is not None and not has_sentences_of_tokens(first)
+
+
 def _input_of(path: str, first: Block, dialect: Dialect) -> str:
     """What --input would be, where it is not given."""
     if _is_json(path, first):
         return "jsonl"
     is_said_to_be_columns = dialect.separator or dialect.columns or is_conllu(path, first, dialect)
+    if dialect.takes_any_input:
+        return "text" if _is_any_text(path, first, dialect) else "columns"
     if is_said_to_be_columns or not dialect.may_lack_labels:
         return "columns"
-    if dialect.takes_any_input:
-        return "text" if seems_prose(first, dialect) or is_ragged(first) else "columns"
     if dialect.usual_input is None:
         if seems_prose(first, dialect):
             cause = "this looks like raw text, but the model expects a token a line"

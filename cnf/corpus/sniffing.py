@@ -86,7 +86,13 @@ def seems_segmented(first: Block) -> bool:
     return are_short and _count_unspaced(text) > len(text) / 2
 
 
-def is_ragged(first: Block) -> bool:
-    """Whether the lines have no tabs, and differ in their numbers of words."""
+def has_sentences_of_tokens(first: Block) -> bool:
+    """Whether an empty line follows some run of rows, as it seldom does in a list of texts."""
+    return bool(re.search(rb"\S[ \t]*\n.*\S[ \t]*\n[ \t]*\n", first.text[:SAMPLE_BYTES]))
+
+
+def is_ragged(first: Block, dialect: Dialect) -> bool:
+    """Whether the lines have no separator but spaces, and differ in their numbers of words."""
     rows = _sample(first)
-    return not any("\t" in row for row in rows) and len({len(row.split()) for row in rows}) > 1
+    separator = (dialect.usual_separator or "").strip() or "\t"
+    return not all(separator in row for row in rows) and len({len(row.split()) for row in rows}) > 1

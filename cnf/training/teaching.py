@@ -9,13 +9,14 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from cnf.corpus.context import in_documents
+from cnf.corpus.dialect import Dialect
 from cnf.corpus.table import Table, with_label_columns
-from cnf.errors import DataError, count
+from cnf.errors import DataError, count, warn
 from cnf.hashing.keys import strings_of
 from cnf.heads.detector.decoder import choose_mentions
 from cnf.labels.gold import GoldLabels
 from cnf.labels.layers import layer_label_names, layer_labels
-from cnf.labels.notation import ROLES, Notation
+from cnf.labels.notation import CLASSES, ROLES, Notation
 from cnf.labels.numbering import number_names
 from cnf.labels.schemes import IOB2, SCHEMES, Scheme, find_scheme, join_label, places_in_spans, write_prefixes
 from cnf.labels.spans import ScoredSpans, Spans
@@ -56,13 +57,15 @@ def _style_of(gold: GoldLabels, is_partial: bool) -> _Style:
     return _Style(notation, scheme, types)
 
 
-def _require_shared_type(teacher: Tagger, style: _Style) -> None:
+def _check_types(teacher: Tagger, style: _Style) -> None:
     types = set(map(to_bytes, teacher.decoder.type_names)) - {b""} or {b""}
     if types.isdisjoint(style.types):
         theirs, ours = (to_str(min(side, default=b"")) for side in (types, style.types))
-        raise DataError(
-            f"shares no label with the training data: it has {theirs!r}, and the data {ours!r}", teacher.name
-        )
+        cause = f"shares no label with the training data: it has {theirs!r}, and the data {ours!r}"
+        raise DataError(cause, teacher.name)
+    if (foreign := types - style.types) and style.notation.kind != CLASSES:
+        names = ", ".join(sorted(map(to_str, foreign)))
+        warn(DataError(f"the training data has no spans of {names}, so the teacher's are left out", teacher.name))
 
 
 def _labelled(table: Table, found: ScoredSpans, type_names: list[bytes], style: _Style, layers: int) -> Table:
@@ -98,21 +101,25 @@ def _on_students_tokens(table: Table, teacher: Tagger, recipe: Recipe) -> tuple[
     return ours, found
 
 
+def _tables_with_tokens(source: Source, dialect: Dialect) -> list[Table]:
+    return [table for table in source.tables(dialect) if table.tokens]
+
+
 def _read_unlabelled(teaching: Teaching, recipe: Recipe) -> tuple[list[Table], str | None]:
-    """The tables, and the context in which to read them. The training data's --input says nothing of this file."""
+    """The tables as the teacher would read them, or else with no --columns; and the context to read them in."""
     teacher = teaching.teacher
     options = recipe.design.options
-    dialect = recipe.dialect._replace(
-        input="text" if recipe.input == "segmented" else None,
-        conventions=teacher.model.conventions,
+    dialect = teacher.dialect(Dialect(encoding=options.encoding))._replace(
         least_columns=max(teacher.template.columns, recipe.design.template.columns),
-        may_lack_labels=True,
+        usual_input=teacher.options.input or recipe.input,
         takes_any_input=True,
-        labels=frozenset(teacher.label_bytes),
-        usual_separator=options.separator or teacher.options.separator,
-        separator=None,
     )
-    tables = [table for table in teaching.unlabelled.tables(dialect) if table.tokens]
+    try:
+        tables = _tables_with_tokens(teaching.unlabelled, dialect)
+    except DataError:
+        if dialect.columns is None:
+            raise
+        tables = _tables_with_tokens(teaching.unlabelled, dialect._replace(columns=None, sentences=None))
     if not tables:
         raise DataError("has no text to label", teaching.unlabelled.name)
     recipe.design.template.require_readable(tables[0])
@@ -126,10 +133,12 @@ def taught_tables(
     teacher = teaching.teacher
     options = recipe.design.options
     style = _style_of(gold, options.partial)
-    _require_shared_type(teacher, style)
+    _check_types(teacher, style)
     tables, context = _read_unlabelled(teaching, recipe)
     type_numbers: dict[bytes, int] = {}
     type_of = number_names(map(to_bytes, teacher.decoder.type_names), type_numbers)
+    # A class that the gold sentences lack is still wanted, since every token needs one.
+    is_wanted = np.array([kind in style.types or style.notation.kind == CLASSES for kind in type_numbers])
 
     def label(table: Table) -> Table:
         if table.format.has_documents:
@@ -138,6 +147,7 @@ def taught_tables(
             ours, found = table, teacher.spans(table)
         table.vectors = None
         found = found._replace(spans=found.spans._replace(types=type_of.take(found.spans.types)))
+        found = found.take(is_wanted[found.spans.types])
         return _labelled(ours, found, list(type_numbers), style, options.layers)
 
     tokens = sum(table.tokens for table in tables)

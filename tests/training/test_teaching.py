@@ -62,6 +62,30 @@ def test_unlabelled_data_in_any_format(name, content):
     ]
 
 
+@pytest.mark.parametrize(
+    ("content", "tokens"),
+    [
+        ("olive oil\nfresh thyme\n", 4),
+        ("Add some salt now.\n", 5),
+        ("Add\nsalt\n\n", 2),
+        ("O Add\nO the\nB-FOOD salt\n\n", 3),
+    ],
+)
+def test_unlabelled_data_is_read_as_the_teacher_would(content, tokens):
+    gold = write("gold", "O Add\nB-FOOD salt\n\n")
+    if content.startswith("olive"):
+        run("cnflearn", "ner", DATA / "recipes.jsonl", "teacher")
+    else:
+        run("cnflearn", "--columns", "1,0", "ner", gold, "teacher")
+    log = run(
+        "cnflearn", "--columns", "1,0", "--teacher", "teacher", "--unlabelled", write("u", content), "ner", gold, "m"
+    ).stderr
+    assert b"the teacher labelled %d tokens" % tokens in log
+    assert (b"no spans of TOOL" in log) == content.startswith("olive")
+    assert cnf.load("m").tag([["Add", "salt"]]) == [["O", "B-FOOD"]]
+    assert not any("TOOL" in label for label in cnf.load("m").labels)
+
+
 def test_parts_of_speech_are_taught():
     tags = [[tag for _, tag in words] for words in WORDS]
     model = cnf.train("pos", BARE[:3], tags[:3], teacher=cnf.train("pos", BARE, tags), unlabelled=BARE[3:])
