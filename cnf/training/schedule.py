@@ -23,7 +23,7 @@ def _default_passes(design: Design, data: Batch) -> int:
     tokens = int(data.sentence_starts[-1])
     passes = round(min(50, max(4, 2000 / math.sqrt(tokens))))
     if design.resources.encoder.name:
-        return max(_FEWEST_ENCODER_PASSES, passes)
+        return max(_FEWEST_ENCODER_PASSES, passes // 2)
     return max(12, 2 * passes) if design.head.needs_many_passes(design.options) else passes
 
 

@@ -12,7 +12,8 @@ Values = Mapping[str, Any]
 
 _ONLINE_ONLY = ("rate", "margin", "dropout", "hidden", "activation", "hidden_dropout", "direct", "scheme", "mentions")
 _NOT_FOR_MIRA = ("l1", "l2", "partial")
-_ENCODER_DEFAULTS = {"hidden": 64, "dropout": 0.35}
+# A detector with an encoder is surer of its mentions, so it does better to ask more of them.
+_ENCODER_DEFAULTS = {"hidden": 64, "dropout": 0.35, "threshold": 0.55}
 _LEAST_PENALTY = 1e-9  # that -c can express
 
 
