@@ -168,7 +168,7 @@ class _Sentences(Table):
         row_starts = np.arange(0, len(ends) + 1, columns, dtype=np.int32)
         is_new = np.diff(self._starts, prepend=-1) > 0  # empty sentences have no rows
         cells = Cells(as_array(text), fields, row_starts, self._starts[is_new].astype(np.int32))
-        super().__init__(Block(text, "the sentences", 1), cells, Columns(Dialect()), lambda: self)
+        super().__init__(Block(text, "the sentences", 1), cells, Columns(Dialect()))
         self.format.can_pick_columns = False
         self.columns = columns
 

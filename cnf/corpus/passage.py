@@ -65,7 +65,7 @@ class Passage(Table):
         text = joined.replace("\n", " ").encode()
         rows = np.arange(len(self.extents.starts) + 1, dtype=np.int32)
         cells = Cells(as_array(text), _byte_fields(text, self.extents), rows, sentence_starts)
-        super().__init__(Block(text, documents[0].place.file or "the records", 1), cells, format, lambda: self)
+        super().__init__(Block(text, documents[0].place.file or "the records", 1), cells, format)
         self.columns = 1
 
     def _may_cut(self) -> np.ndarray:

@@ -114,7 +114,9 @@ def split_cells(text: bytes, separator: int, width: int = 0) -> Cells:
 
 
 class Table:
-    def __init__(self, block: Block, cells: Cells, format: "Format", remake: Callable[[], "Table"]) -> None:
+    def __init__(
+        self, block: Block, cells: Cells, format: "Format", remake: Callable[[], "Table"] | None = None
+    ) -> None:
         self.block = block
         self.cells = cells
         self.format = format
@@ -140,6 +142,10 @@ class Table:
         """Whether each sentence, and the next table's first, is known to start one. corpus/context.py sets it."""
         return np.ones(self.sentences + 1, bool)
 
+    def for_later_errors(self) -> Callable[[], "Table"]:
+        """A table never keeps this itself: the cycle would hold its arrays until the next collection."""
+        return self.remake or (lambda: self)
+
     def stretch(self, first: int, last: int) -> "Table":
         """The sentences first..last. Errors still name the place in the whole."""
         starts = self.cells.sentence_starts[first : last + 1]
@@ -148,7 +154,7 @@ class Table:
         part.whole_rows = part.cells = self.cells._replace(row_starts=row_starts, sentence_starts=starts - starts[0])
         part.opens_document = self.opens_document[first : last + 1]
         part.vectors = None if self.vectors is None else self.vectors[starts[0] : starts[-1]]
-        part.remake = lambda: part
+        part.remake = None
         part.rows_before += int(starts[0])
         return part
 
@@ -199,6 +205,7 @@ def with_label_columns(table: AnyTable, labels: Ints2, names: Strings) -> AnyTab
     name_fields = np.stack([name_starts[:-1], name_starts[1:] - 1], axis=1)
     fields = np.concatenate([cells.fields[own], name_fields[labels]], axis=1).astype(np.int32)
     labelled = copy.copy(table)
+    labelled.remake = table.for_later_errors()
     labelled.columns = fields.shape[1]
     labelled.whole_rows = labelled.cells = cells._replace(
         text=np.concatenate([cells.text, names.text]),

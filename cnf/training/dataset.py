@@ -66,7 +66,7 @@ class _LabelCollector:
                     cause = "a label holds a line feed" if label else "a label is empty"
                     raise table.error(cause, int(np.argmax(ids == number)))
         self._ids.append(np.array([number_names(labels, self._numbers).take(ids) for ids, labels in layers]))
-        self._remakers.append(table.remake)
+        self._remakers.append(table.for_later_errors())
         self._has_choices = table.format.has_choices
         if len(self._numbers) > MOST_LABELS:
             raise self._error(f"the last column has over {MOST_LABELS:,} different values; are they the labels?", 0)
