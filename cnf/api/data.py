@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from cnf.api import PathLike
-from cnf.corpus.annotations.records import is_pair
+from cnf.corpus.annotations.document import is_pair
 from cnf.corpus.dialect import Dialect, dialect_of
 from cnf.corpus.lists import Sentence, as_sentences, frame_rows
 from cnf.errors import OptionError

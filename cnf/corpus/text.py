@@ -13,7 +13,11 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from cnf.errors import DataError
+from cnf.hashing.keys import LINE_FEED
+from cnf.native.arrays import as_array
 from cnf.system.encoding import to_str
 
 Item = TypeVar("Item")
@@ -35,6 +39,11 @@ _SIGNATURES = {
 }
 
 
+def _count_lines(text: bytes, end: int | None = None) -> int:
+    """Several times as quick as `bytes.count`."""
+    return int(np.count_nonzero(as_array(text)[:end] == LINE_FEED))
+
+
 class Block(NamedTuple):
     """Whole sentences, ending in a line feed, and where they came from."""
 
@@ -43,7 +52,7 @@ class Block(NamedTuple):
     first_line: int
 
     def error(self, cause: str, offset: int) -> DataError:
-        return DataError(cause, self.file, self.first_line + self.text.count(b"\n", 0, offset))
+        return DataError(cause, self.file, self.first_line + _count_lines(self.text, offset))
 
     def decoded(self) -> str:
         try:
@@ -208,7 +217,7 @@ def read_lines(path: str, encoding: str | None = None, streaming: Streaming | No
         if end:
             block = _checked(b"".join([pending, chunk[:end]]), path, line)
             pending.clear()
-            line += block.text.count(b"\n")
+            line += _count_lines(block.text)
             yield block
         pending += chunk[end:]
         if len(pending) > LONGEST_SENTENCE_BYTES:
@@ -229,7 +238,7 @@ def in_paragraphs(blocks: Iterable[Block]) -> Iterator[Block]:
             waiting = []
             size = 0
         if rest := block.text[end:]:
-            waiting.append(Block(rest, block.file, block.first_line + block.text.count(b"\n", 0, end)))
+            waiting.append(Block(rest, block.file, block.first_line + _count_lines(block.text, end)))
             size += len(rest)
         if size > LONGEST_SENTENCE_BYTES:
             raise waiting[0].error("a sentence is over 1 GB; end each with an empty line", 0)

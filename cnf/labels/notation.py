@@ -3,6 +3,7 @@
 Other code works on standard labels, such as O and B-PER. A `Notation` translates to those and back.
 """
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -29,6 +30,7 @@ _BRACKETED = re.compile(rb"[][](?:-(?P<type>.*))?")  # conlleval's spans of one 
 _PUNCTUATION = re.compile(rb"[^A-Za-z0-9\x80-\xff]*")
 # O or o is a letter like any other among more lone letters than these.
 _MOST_LETTERS_BESIDE = {b"O": 3, b"o": 0}
+_REMEMBERED_LABELS = 4096
 _RARE = 0.01  # of the tokens
 
 
@@ -56,6 +58,7 @@ class Notation(NamedTuple):
         """Whether the label has no role although the others have. Beside an outside label it is read as a run."""
         return self.kind == ROLES and not (self.is_outside(label) or self._role_in(label))
 
+    @functools.lru_cache(_REMEMBERED_LABELS)  # noqa: B019 (a notation is a small value)
     def standard(self, label: bytes) -> bytes:
         if self.is_outside(label):
             return b"O"

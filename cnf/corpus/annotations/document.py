@@ -57,3 +57,12 @@ def in_groups(documents: Iterable[Document]) -> Iterator[list[Document]]:
             characters = 0
     if group:
         yield group
+
+
+def is_pair(value: Any) -> bool:
+    """spaCy's tuple of a text and its annotations, or of a text and its triples."""
+    if not (isinstance(value, list | tuple) and len(value) == 2 and isinstance(value[0], str)):
+        return False
+    return isinstance(value[1], dict) or (
+        isinstance(value[1], list) and all(isinstance(span, list | tuple) for span in value[1])
+    )

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from cnf.corpus.annotations.document import Place
-from cnf.corpus.annotations.records import is_pair
+from cnf.corpus.annotations.document import Place, is_pair
 from cnf.corpus.text import Block, joined_blocks
 from cnf.errors import DataError
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from cnf.corpus.annotations import label_studio
-from cnf.corpus.annotations.document import ANNOTATED, Document, Mentions, Place
+from cnf.corpus.annotations.document import ANNOTATED, Document, Mentions, Place, is_pair
 from cnf.corpus.annotations.offsets import OffsetReader
 from cnf.corpus.annotations.span_items import LEFT_OUT_ANSWERS, Record, first_of, given_spans, is_list_of, without
 from cnf.corpus.annotations.token_records import by_characters, has_tokens, of_tokens, tag_key, token_extents
@@ -13,13 +13,6 @@ GOLD = "gold"  # where the tagger puts the spans that came with its input
 _SPAN_KEYS = ("spans", "entities", "ents")
 _SHARED_KEYS = ("label", "labels", "annotations")  # which may also hold a text's class
 _SHAPES = '{"text": ..., "spans": [{"start": 0, "end": 4, "label": "X"}]}, or "tokens" with "tags"'
-
-
-def is_pair(value: Any) -> bool:
-    """spaCy's tuple of a text and its annotations, or of a text and its triples."""
-    if not (isinstance(value, list | tuple) and len(value) == 2 and isinstance(value[0], str)):
-        return False
-    return isinstance(value[1], dict) or (isinstance(value[1], list) and is_list_of(list | tuple, value[1]))
 
 
 def _as_record(value: Any, place: Place) -> Record:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from cnf.corpus.alignment import align, depths, joined_spans, mentions_of, with_spans
-from cnf.corpus.annotations.document import ANNOTATED, NO_MENTIONS, Document, Mentions, Place, in_groups
-from cnf.corpus.annotations.records import GOLD, RecordReader, is_pair
+from cnf.corpus.annotations.document import ANNOTATED, NO_MENTIONS, Document, Mentions, Place, in_groups, is_pair
+from cnf.corpus.annotations.records import GOLD, RecordReader
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.formats.documents import Documents
 from cnf.corpus.passage import Passage
