@@ -91,7 +91,11 @@ def test_exports(name):
     assert (first["text"], extents(first["gold"]), extents(first["spans"])) == (TEXT, SPANS, SPANS)
     assert b"with 3 phrases; found: 3 phrases; correct: 3" in output("conlleval", stdin=tagged)
     run("cnflearn", "ner", write("tagged.jsonl", tagged), "again")
-    assert Path("again").read_bytes() == Path("m").read_bytes() or name == "brat"  # whose third text now has guesses
+    if name in ("brat", "studio.json"):  # whose text without annotations now has guesses, and is learned too
+        guesses = [(record["text"], {"entities": extents(record["spans"])}) for record in records_of(tagged)]
+        assert len(guesses) == 3
+        cnf.train("ner", guesses).save("expected")
+    assert Path("again").read_bytes() == Path("expected").read_bytes()
     assert records_of(output("cnftagger", "-m", "m", "tagged.jsonl"))[0] == first
     run("cnflearn", "--dev", data, "--init", "m", "ner", data, "continued")
 
