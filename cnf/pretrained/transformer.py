@@ -158,7 +158,8 @@ class Transformer:
         positions = min(getattr(config, "max_position_embeddings", _USUAL_POSITIONS) - 2, _USUAL_POSITIONS)
         self.longest_window = positions - len(self.opening) - len(self.closing)
         self._unknown = self._tokenizer.unk_token_id or 0
-        self._blanks = {self._tokenizer.get_vocab().get(piece) for piece in ("▁", "Ġ")}
+        vocabulary = self._tokenizer.get_vocab()
+        self._blanks = {vocabulary.get(piece) for piece in ("▁", "Ġ")}
 
     def pieces(self, words: list[str]) -> list[list[int]]:
         """At least one for each word."""
