@@ -31,8 +31,11 @@ class Documents(Format):
     def passages(self, documents: Iterable[Document]) -> Iterator[Passage]:
         return (Passage(group, self.tokeniser, self) for group in in_groups(documents))
 
+    def _new_reader(self) -> RecordReader:
+        return RecordReader(self.dialect.offsets, needs_spans=not self.dialect.may_lack_labels)
+
     def listed_documents(self, records: Iterable[Any]) -> Iterator[Document]:
-        reader = RecordReader(self.dialect.offsets, needs_spans=not self.dialect.may_lack_labels)
+        reader = self._new_reader()
         return (reader.document(record, Place(None, number)) for number, record in enumerate(records))
 
     def read_listed(self, records: Iterable[Any]) -> Iterator[Passage]:
@@ -43,7 +46,7 @@ class Documents(Format):
 
     def documents(self, blocks: Iterator[Block]) -> Iterator[Iterable[Document]]:
         """Those of each block, so that none waits for the next."""
-        reader = RecordReader(self.dialect.offsets, needs_spans=not self.dialect.may_lack_labels)
+        reader = self._new_reader()
         return (itertools.starmap(reader.document, records) for records in read_records(blocks))
 
     def read(self, blocks: Iterable[Block]) -> Iterator[Passage]:
