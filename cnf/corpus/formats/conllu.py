@@ -14,7 +14,7 @@ from cnf.corpus.table import TAB, Cells, Table, split_cells
 from cnf.corpus.text import Block
 from cnf.corpus.writer import replace_column
 from cnf.errors import OptionError, count
-from cnf.hashing.keys import Strings, hash_lines, strings_of
+from cnf.hashing.keys import Strings, strings_of
 from cnf.native.arrays import Ints, Ints2, offsets
 from cnf.system.encoding import to_bytes
 
@@ -87,7 +87,7 @@ def _with_value(items: bytes, key: bytes, value: bytes) -> bytes:
 def _with_values_last(table: Table, key: bytes) -> Table:
     """The last column, a field of keys, becomes one key's values. They follow the block in the cells' text."""
     column = read_column(table, -1)
-    values = hash_lines(b"".join(_value_of(key, items) + b"\n" for items in column.word_list()))
+    values = strings_of(_value_of(key, items) for items in column.word_list())
     starts = len(table.block.text) + values.starts
     last_fields = table.cells.row_starts[1:] - 1
     table.cells.fields[last_fields] = np.stack([starts[:-1], starts[1:] - 1], axis=1)[column.ids]
