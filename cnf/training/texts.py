@@ -46,9 +46,9 @@ def _harmless_joints(joints: str, text: str, spans: Spans) -> str:
     return "".join(mark for mark in joints if edges[mark] <= _TOLERATED * len(spans.starts))
 
 
-def _suits_sentences(passage: Passage, spans: Spans) -> bool:
+def _suits_sentences(passage: Passage, spans: Spans, token_spans: Spans) -> bool:
     """Not if the texts are records that are mostly fields, whose order matters, or if spans go across stops."""
-    covered = depths(align(spans, passage).spans, passage.tokens) > 0
+    covered = depths(token_spans, passage.tokens) > 0
     stops = passage.extents.starts[passage.cells.sentence_starts[:-1]]
     goes_across = np.searchsorted(stops, spans.starts, "right") != np.searchsorted(stops, spans.ends)
     return bool(covered.mean() <= 0.5 and goes_across.sum() <= _TOLERATED * len(spans.starts))
@@ -63,7 +63,8 @@ def conventions_of_texts(documents: list[Document], format: Documents, rule: str
     tokeniser = Tokeniser(conventions)
     passage = Passage(documents, tokeniser, format)
     spans = joined_spans(mentions_of(documents), passage.text_starts, {})
-    misfits = len(align(spans, passage).misfits.starts)
+    aligned = align(spans, passage)
+    misfits = len(aligned.misfits.starts)
     joints = _harmless_joints(conventions.between_letters, tokeniser.as_in_training(text), spans)
     if (
         rule is None
@@ -73,7 +74,7 @@ def conventions_of_texts(documents: list[Document], format: Documents, rule: str
         conventions = conventions._replace(rule=CHARACTERS)  # as in Korean, where a name ends before its particle
     return conventions._replace(
         between_letters=joints,
-        cuts_sentences=_suits_sentences(passage, spans),
+        cuts_sentences=_suits_sentences(passage, spans, aligned.spans),
     )
 
 
