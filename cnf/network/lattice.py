@@ -7,7 +7,9 @@ A mask rules out a label or a transition by adding a hugely negative score. The 
 
 from typing import NamedTuple
 
-from cnf.native.arrays import Floats2, Floats3, Ints, round_up, zeros
+import numpy as np
+
+from cnf.native.arrays import Floats2, Floats3, Ints, Ints2, round_up, zeros
 from cnf.native.kernel import inline
 from cnf.native.primitives import double
 from cnf.network.linear import UNROLL
@@ -17,6 +19,7 @@ class Lattice(NamedTuple):
     labels: int
     scores: Floats2  # [token, label]
     pairs: Floats3  # [token, previous label, label]; a single matrix serves every token
+    states: Ints2  # [token, label] what each label stands for in a beam; empty if it is the state of its own number
 
 
 def pair_shape(labels: int) -> tuple[int, int]:
@@ -30,7 +33,9 @@ def matrix_count(tokens: int, shared_transitions: bool) -> int:
 
 def new_lattice(labels: int, tokens: int, shared_transitions: bool) -> Lattice:
     matrices = matrix_count(tokens, shared_transitions)
-    return Lattice(labels, zeros(tokens, round_up(labels)), zeros(matrices, *pair_shape(labels)))
+    return Lattice(
+        labels, zeros(tokens, round_up(labels)), zeros(matrices, *pair_shape(labels)), np.empty((0, 0), np.int32)
+    )
 
 
 @inline
@@ -41,6 +46,19 @@ def is_shared(lattice: Lattice) -> bool:
 @inline
 def pair_at(lattice: Lattice, token: int) -> int:
     return 0 if is_shared(lattice) else token
+
+
+@inline
+def state_at(lattice: Lattice, token: int, label: int) -> int:
+    return lattice.states[token, label] if len(lattice.states) else label
+
+
+@inline
+def to_states(lattice: Lattice, path: Ints) -> None:
+    """For a path that starts at the lattice's first token."""
+    if len(lattice.states):
+        for t in range(len(path)):
+            path[t] = lattice.states[t, path[t]]
 
 
 @inline
