@@ -36,6 +36,7 @@ class TaggingOptions(TypedDict, total=False):
     encoder: PathLike | None
     threshold: float | None
     overlap: str | None
+    beam: int | None
     cost_factor: float | None
     threads: int | None
 
@@ -77,7 +78,7 @@ def new_job(tagger: Tagger, options: TaggingOptions) -> Job:
         if name not in TaggingOptions.__annotations__:
             known = ", ".join(["forced", *TaggingOptions.__annotations__])
             raise OptionError(f"there is no tagging option {name}; there are {known}")
-    if changes := parse_options({name: options.get(name) for name in ("threshold", "overlap", "tokens")}):
+    if changes := parse_options({name: options.get(name) for name in ("threshold", "overlap", "beam", "tokens")}):
         tagger = tagger.with_options(changes)
     if options.get("encoder") is not None:
         tagger = tagger.with_encoder_at(os.fspath(options["encoder"] or ""))

@@ -34,7 +34,7 @@ def _checked_factor(context: click.Context, parameter: click.Parameter, value: s
     help="By default, columns for columns, and JSON lines for text.",
 )
 @click.option("--forced", is_flag=True, help="Obey the last column: a label, A|B, or ? for any.")
-@borrowed_options("threshold", "overlap", "tokens", "context", *READING)
+@borrowed_options("threshold", "overlap", "beam", "tokens", "context", *READING)
 @encoder_place_option
 @threads_option
 def command(

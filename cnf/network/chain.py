@@ -82,14 +82,14 @@ def score_pairs(weights: Floats2, bigrams: Features, first: int, last: int, mask
 
 
 @inline
-def finish_scores(ends: Floats2, mask: Mask, first: int, last: int, lattice: Lattice) -> None:
+def finish_scores(ends: Floats2, mask: Mask, first: int, last: int, scores: Floats2) -> None:
     """Add the start and end terms and the mask to the label scores of one sentence."""
     for t in range(first, last):
-        add_row(mask.labels, 0, lattice.scores, t)
+        add_row(mask.labels, 0, scores, t)
     for side in (START, END):
         t = first if side == START else last - 1
-        add_row(ends, side, lattice.scores, t)
-        add_row(mask.ends, side, lattice.scores, t)
+        add_row(ends, side, scores, t)
+        add_row(mask.ends, side, scores, t)
 
 
 @inline

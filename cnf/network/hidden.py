@@ -74,15 +74,20 @@ def start_backward(layer: Layer, deltas: LayerDeltas) -> None:
 
 
 @inline
-def layer_backward(layer: Layer, label_deltas: Floats2, units: Floats2, sums: Floats2, deltas: LayerDeltas) -> None:
-    """Add to the gradient of `output`, and turn `sums` into their own deltas. `units` is used up."""
+def layer_backward(
+    layer: Layer, label_deltas: Floats2, steps: Floats2, units: Floats2, sums: Floats2, deltas: LayerDeltas
+) -> None:
+    """Add to the gradient of `output`, and turn `sums` into their own deltas. `units` is used up.
+
+    The weights that belong to one label follow `steps`, which are the label deltas unless labels share parts.
+    """
     count = len(label_deltas)
     if len(layer.output):
-        add_product(units[:count].T, label_deltas, deltas.output)
+        add_product(units[:count].T, steps[:count], deltas.output)
         clear_rows(units, 0, count)
         add_product(label_deltas, deltas.transposed, units[:count])
     for t in range(count):
         for lane in range(0, layer.direct, LANES):
-            store(sums, (t, lane), load(label_deltas, (t, lane)))
+            store(sums, (t, lane), load(steps, (t, lane)))
         for lane in range(layer.direct, sums.shape[1], LANES):
             store(sums, (t, lane), load(units, (t, lane - layer.direct)) * load(sums, (t, lane)))

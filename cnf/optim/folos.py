@@ -110,14 +110,20 @@ def settle_all(parameter: Parameter, penalty: Penalty, member: Member) -> None:
 
 
 @inline
+def _step_size(parameter: Parameter, row: int, norm: float, value: float, rate: float) -> float:
+    """For the gradient value·delta, where `norm` is ‖delta‖². The row's accumulator takes that in."""
+    squares = parameter.accumulators[row, SQUARES] + value * value * norm
+    parameter.accumulators[row, SQUARES] = squares
+    return single(rate) * value / math.sqrt(squares)
+
+
+@inline
 def descend_row(
     parameter: Parameter, row: int, deltas: Floats2, slot: int, norm: float, value: float, rate: float
 ) -> None:
     """Step against the gradient value·deltas[slot], where `norm` is ‖deltas[slot]‖²."""
     weights = parameter.weights
-    squares = parameter.accumulators[row, SQUARES] + value * value * norm
-    parameter.accumulators[row, SQUARES] = squares
-    size = single(rate) * value / math.sqrt(squares)
+    size = _step_size(parameter, row, norm, value, rate)
     for lane in range(0, weights.shape[1], LANES):
         store(weights, (row, lane), load(weights, (row, lane)) - size * load(deltas, (slot, lane)))
 
@@ -160,6 +166,23 @@ def descend(
         entry = queue.entries[at]
         slot = queue.slots[at]
         descend_row(parameter, features.rows[entry], deltas, slot, queue.norms[slot], value_of(features, entry), rate)
+
+
+@inline
+def descend_cells(
+    parameter: Parameter, features: Features, slots: int, cells: Features, rate: float, member: Member
+) -> None:
+    """The same for deltas that are mostly zero. `cells` has the lanes and the values of the rest."""
+    for slot in range(slots):
+        norm = single(0)
+        for cell in range(cells.starts[slot], cells.starts[slot + 1]):
+            norm += cells.values[cell] * cells.values[cell]
+        for entry in range(features.starts[slot], features.starts[slot + 1]):
+            row = features.rows[entry]
+            if owns(member, row):
+                size = _step_size(parameter, row, norm, value_of(features, entry), rate)
+                for cell in range(cells.starts[slot], cells.starts[slot + 1]):
+                    parameter.weights[row, cells.rows[cell]] -= size * cells.values[cell]
 
 
 @inline

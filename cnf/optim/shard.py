@@ -28,7 +28,8 @@ _CELLS = 8  # of each: a whole cache line, which no other thread's shard shares
 
 class Deltas(NamedTuple):
     slots: Floats2
-    pairs: Floats2
+    pairs: Floats2  # of the transitions; empty with a beam,
+    cells: Features  # which lists for each matrix the few cells that it saw, and their deltas
     dense: Floats2
     layer: LayerDeltas
     head: Floats2
@@ -56,18 +57,19 @@ def _new_features(slots: int, entries: int) -> Features:
     return Features(np.zeros(slots + 1, np.int64), np.zeros(entries, np.int32), zeros(entries))
 
 
-def _new_deltas(learner: Learner, labels: int, slots: int, matrices: int) -> Deltas:
+def _new_deltas(learner: Learner, labels: int, slots: int, matrices: int, cells: int) -> Deltas:
     network = learner.network
     return Deltas(
         slots=zeros(slots, network.dense.shape[1]),
-        pairs=zeros(matrices, learner.bigrams.parameter.weights.shape[1]),
+        pairs=zeros(0 if cells else matrices, learner.bigrams.parameter.weights.shape[1]),
+        cells=_new_features(matrices, cells),
         dense=zeros(*network.dense.shape),
         layer=new_layer_deltas(network.layer, labels, round_up(len(network.layer.output))),
         head=zeros(*learner.head.weights.shape),
     )
 
 
-def new_shard(data: Batch, learner: Learner, labels: int, sentences: int) -> Shard:
+def new_shard(data: Batch, learner: Learner, labels: int, sentences: int, beam: int = 0) -> Shard:
     """Room for any `sentences` sentences of the data."""
     starts = data.sentence_starts
     channels = learner.network.contexts.channels
@@ -85,7 +87,7 @@ def new_shard(data: Batch, learner: Learner, labels: int, sentences: int) -> Sha
         bigrams=_new_features(matrices, bigram_entries),
         gates=new_gates(learner.thetas),
         encoder=new_encoder_work(learner.network, tokens),
-        deltas=_new_deltas(learner, labels, slots, matrices),
+        deltas=_new_deltas(learner, labels, slots, matrices, cells=tokens * beam**2),
         totals=zeros(_CELLS, dtype=np.float64),
         queue=new_queue(max(unigram_entries, bigram_entries), slots),
     )
@@ -162,4 +164,5 @@ def encoder_backward(learner: Learner, shard: Shard, negligible: float) -> None:
         clear_rows(deltas.dense, 0, len(deltas.dense))
         add_product(encoder.inputs[:tokens].T, encoder.sums[:tokens], deltas.dense)
     find_gate_deltas(learner.unigrams, shard.gates, shard.unigrams, shard.sizes[SLOTS], deltas.slots, negligible)
-    find_gate_deltas(learner.bigrams, shard.gates, shard.bigrams, shard.sizes[MATRICES], deltas.pairs, negligible)
+    if len(deltas.pairs):
+        find_gate_deltas(learner.bigrams, shard.gates, shard.bigrams, shard.sizes[MATRICES], deltas.pairs, negligible)

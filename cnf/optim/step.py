@@ -16,7 +16,7 @@ from cnf.native.kernel import inline
 from cnf.native.team import Member, is_abandoned, meet
 from cnf.network.batch import Batch
 from cnf.network.gates import theta_gradient
-from cnf.optim.folos import Penalty, Queue, descend, descend_whole, settle_whole
+from cnf.optim.folos import Penalty, Queue, descend, descend_cells, descend_whole, settle_whole
 from cnf.optim.learner import Learner
 from cnf.optim.rows import settle_rows
 from cnf.optim.shard import MATRICES, SLOTS, TOKENS, Shard, add_sentence, clear_shard
@@ -86,7 +86,10 @@ def _descend_features(learner: Learner, shard: Shard, settings: StepSettings, me
     rate, negligible = settings.rate, settings.negligible
     unigrams, bigrams = learner.unigrams.parameter, learner.bigrams.parameter
     descend(unigrams, shard.unigrams, shard.sizes[SLOTS], shard.deltas.slots, rate, negligible, member, queue)
-    descend(bigrams, shard.bigrams, shard.sizes[MATRICES], shard.deltas.pairs, rate, negligible, member, queue)
+    if len(shard.deltas.pairs):
+        descend(bigrams, shard.bigrams, shard.sizes[MATRICES], shard.deltas.pairs, rate, negligible, member, queue)
+    else:
+        descend_cells(bigrams, shard.bigrams, shard.sizes[MATRICES], shard.deltas.cells, rate, member)
 
 
 @inline

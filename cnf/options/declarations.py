@@ -68,6 +68,9 @@ class Options(NamedTuple):
             "Keep to the file's scheme; bioes inside; io, runs of one label; or none.",
         ),
     ] = "file"
+    beam: Annotated[
+        int | None, Flag(whole(0, 2000), "N", "Keep N states at each token, or 0 for all; by default 16 past 100.")
+    ] = None
     mentions: Annotated[bool, Flag(switch, "", "Classify spans instead of tokens; finds nested mentions.")] = False
     layers: Annotated[int, Flag(whole(1, 100), "N", "The last N columns are layers of labels.")] = 1
     max_span: Annotated[

@@ -13,13 +13,12 @@ import numpy as np
 from cnf.corpus.column import read_words
 from cnf.corpus.table import Table
 from cnf.features.macros import Context
-from cnf.heads.chain.best_path import decode
 from cnf.heads.weights import Weights, encode_sentence
 from cnf.model.file import feature_names
 from cnf.native.arrays import Floats, Floats2, Ints, offsets, to_floats, zeros
 from cnf.native.kernel import kernel
 from cnf.network.batch import Batch, Features, shares_transitions
-from cnf.network.chain import END, NO_CHOICES, START
+from cnf.network.chain import END, START
 from cnf.network.hidden import Layer, activate
 from cnf.network.lattice import transition_matrices
 from cnf.network.network import EncoderWork, new_encoder_work
@@ -153,7 +152,7 @@ class Explainer:
         weights = self._tagger.weights
         batch = self._tagger.batch(table)
         words = read_words(table)
-        path = decode(weights, batch, NO_CHOICES)
+        path = self._chain.best_states(batch)
         labels = self._model.states.label_of[path]
         marginals = self._chain.rank(batch).marginals
         probes = list(self._probes(batch))

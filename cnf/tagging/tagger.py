@@ -61,8 +61,7 @@ class Tagger:
         """The same model with other options of decoding, such as the detector's threshold."""
         for option in sorted(changes):
             if option in self.head.unused_options:
-                cause = f"belongs to the mention detector, and {self.name} is a {self.head.name}"
-                raise OptionError(f"{long_name(option)} {cause}")
+                raise OptionError(f"{long_name(option)} does not apply to {self.name}, which is a {self.head.name}")
         changed = copy.copy(self)
         changed.options = self.options._replace(**changes)
         changed.decoder = self.head.new_decoder(

@@ -10,7 +10,18 @@ from cnf.options.declarations import Options, long_name, parse_options, require_
 
 Values = Mapping[str, Any]
 
-_ONLINE_ONLY = ("rate", "margin", "dropout", "hidden", "activation", "hidden_dropout", "direct", "scheme", "mentions")
+_ONLINE_ONLY = (
+    "rate",
+    "margin",
+    "dropout",
+    "hidden",
+    "activation",
+    "hidden_dropout",
+    "direct",
+    "scheme",
+    "beam",
+    "mentions",
+)
 _NOT_FOR_MIRA = ("l1", "l2", "partial")
 # A detector with an encoder is surer of its mentions, so it does better to ask more of them.
 _ENCODER_DEFAULTS = {"hidden": 64, "dropout": 0.35, "threshold": 0.55}

@@ -29,7 +29,7 @@ def best_score(model, sentence):
     """From the lattice that the decoder itself fills."""
 
     batch, path = model.tagger.batch(next(tables_of([sentence]))), np.zeros(len(sentence), np.int32)
-    work = work_for(model.tagger.weights, batch)
+    work = work_for(model.tagger.weights, batch, places=0)
     decode_batch(model.tagger.weights, batch, NO_CHOICES, work, path)
     return work.lattice.scores[range(len(path)), path].sum() + work.lattice.pairs[0, path[:-1], path[1:]].sum()
 

@@ -14,7 +14,7 @@ from cnf.labels.judge import Judge
 from cnf.labels.spans import ScoredSpans, Spans
 from cnf.labels.states import States
 from cnf.model.data import Calibration
-from cnf.native.arrays import Floats, Ints2
+from cnf.native.arrays import Floats, Ints, Ints2
 from cnf.network.batch import Batch
 from cnf.network.chain import NO_CHOICES, Choices
 from cnf.system.encoding import to_str
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 class ChainDecoder(Decoder):
     """Beyond what any decoder does, it obeys known labels, and ranks whole label sequences."""
 
-    def __init__(self, weights: Weights, states: States, calibration: Calibration) -> None:
+    def __init__(self, weights: Weights, states: States, calibration: Calibration, beam: int) -> None:
+        """`beam` is how many states each token keeps; 0 for all."""
+        self.beam = beam if beam < len(states.names) else 0
         self.factor = calibration.factor
         self.weights = weights
         self.states = states
@@ -34,8 +36,15 @@ class ChainDecoder(Decoder):
         self.state_labels = [states.labels[label] for label in states.label_of]
         self.type_names = [to_str(kind) for _, kind in states.meanings()]
 
+    def _places(self, choices: Choices) -> int:
+        """A beam could drop the only way to a known label."""
+        return 0 if len(choices.picks) else self.beam
+
+    def best_states(self, batch: Batch, choices: Choices = NO_CHOICES) -> Ints:
+        return decode(self.weights, batch, choices, self._places(choices))
+
     def label(self, batch: Batch, choices: Choices = NO_CHOICES) -> Ints2:
-        return self.states.label_of.take(decode(self.weights, batch, choices))[:, None]
+        return self.states.label_of.take(self.best_states(batch, choices))[:, None]
 
     @functools.cached_property
     def span_rules(self) -> "SpanRules":
@@ -46,7 +55,7 @@ class ChainDecoder(Decoder):
     def _best_spans(self, batch: Batch, choices: Choices, factor: float) -> ScoredSpans:
         from cnf.heads.chain.probabilities import best_spans
 
-        return best_spans(self.weights, self.states, batch, choices, factor, self.span_rules)
+        return best_spans(self.weights, self.states, batch, choices, self._places(choices), factor, self.span_rules)
 
     def spans(self, batch: Batch, choices: Choices = NO_CHOICES, factor: float = 1.0) -> ScoredSpans:
         """`factor` multiplies every score, as the calibration does."""
@@ -55,7 +64,7 @@ class ChainDecoder(Decoder):
     def bare_spans(self, batch: Batch) -> Spans:
         from cnf.heads.chain.probabilities import spans_of_path
 
-        return spans_of_path(decode(self.weights, batch, NO_CHOICES), batch.sentence_starts, self.span_rules)
+        return spans_of_path(self.best_states(batch), batch.sentence_starts, self.span_rules)
 
     def calibrate(self, batch: Batch, judge: Judge) -> Calibration | None:
         """The best path does not depend on the factor."""
@@ -77,12 +86,13 @@ class ChainDecoder(Decoder):
         from cnf.heads.chain.probabilities import NO_RULES, analyse
 
         factor *= self.factor
-        ranking = analyse(self.weights, self.states, batch, choices, paths, factor, marginals, NO_RULES).ranking
+        places = self._places(choices)
+        ranking = analyse(self.weights, self.states, batch, choices, places, paths, factor, marginals, NO_RULES).ranking
         return ranking._replace(labels=self.states.label_of.take(ranking.labels))
 
     def first_impossible(self, batch: Batch, choices: Choices) -> int | None:
         """Where known labels leave no path, the best one breaks a rule of theirs or of the scheme's: at this token."""
-        path = decode(self.weights, batch, choices)
+        path = self.best_states(batch, choices)
         allowed = self.states.allowed > 0
         edge = len(allowed) - 1
         firsts = batch.sentence_starts[:-1]

@@ -31,50 +31,77 @@ class ChainWork(NamedTuple):
     gold: Ints
     units: Floats2
     lattice: Lattice
-    marginals: Marginals  # its `pairs` are the shard's deltas of the transitions
+    marginals: Marginals  # its `pairs` are the deltas of the transitions
     spare: Floats2
 
 
-def new_chain_work(learner: Learner, shard: Shard, states: int) -> ChainWork:
-    tokens = len(shard.origins)
-    lattice = new_lattice(states, tokens, shared_transitions=len(shard.deltas.pairs) == 1)
-    marginals = new_marginals(lattice)._replace(pairs=shard.deltas.pairs.reshape(lattice.pairs.shape))
+def work_around(lattice: Lattice, learner: Learner, pair_deltas: Floats2) -> ChainWork:
+    tokens = len(lattice.scores)
     return ChainWork(
         gold=np.zeros(tokens, np.int32),
         units=zeros(tokens, round_up(len(learner.output.weights))),
         lattice=lattice,
-        marginals=marginals,
+        marginals=new_marginals(lattice)._replace(pairs=pair_deltas.reshape(lattice.pairs.shape)),
         spare=zeros(*lattice.scores.shape),
     )
+
+
+def new_chain_work(learner: Learner, shard: Shard, states: int) -> ChainWork:
+    lattice = new_lattice(states, len(shard.origins), shared_transitions=len(shard.deltas.pairs) == 1)
+    return work_around(lattice, learner, shard.deltas.pairs)
+
+
+@inline
+def score_tokens(learner: Learner, shard: Shard, seed: int, units: Floats2, scores: Floats2) -> None:
+    encode_shard(learner, shard)
+    unit_seed = ~seed ^ shard.origins[0]  # differs from the seed of the inputs' dropout, and between shards
+    score_with_dropout(learner, shard.encoder.sums, shard.sizes[TOKENS], unit_seed, units, scores)
+    for sentence in range(shard.sizes[SENTENCES]):
+        finish_scores(learner.head.weights, learner.mask, shard.starts[sentence], shard.starts[sentence + 1], scores)
+
+
+@inline
+def copy_gold(gold: Choices, shard: Shard, out: Ints) -> None:
+    for t in range(shard.sizes[TOKENS]):
+        out[t] = gold.picks[shard.origins[t]]
 
 
 @inline
 def score_shard(gold: Choices, learner: Learner, shard: Shard, work: ChainWork, seed: int) -> None:
     """Fill the lattice and the gold labels, and clear the deltas of the transitions."""
-    tokens = shard.sizes[TOKENS]
-    encode_shard(learner, shard)
-    unit_seed = ~seed ^ shard.origins[0]  # differs from the seed of the inputs' dropout, and between shards
-    score_with_dropout(learner, shard.encoder.sums, tokens, unit_seed, work.units, work.lattice.scores)
-    score_pairs(learner.bigrams.parameter.weights, shard.bigrams, 0, tokens, learner.mask, work.lattice)
-    for sentence in range(shard.sizes[SENTENCES]):
-        first, last = shard.starts[sentence], shard.starts[sentence + 1]
-        finish_scores(learner.head.weights, learner.mask, first, last, work.lattice)
-    for t in range(tokens):
-        work.gold[t] = gold.picks[shard.origins[t]]
+    score_tokens(learner, shard, seed, work.units, work.lattice.scores)
+    score_pairs(learner.bigrams.parameter.weights, shard.bigrams, 0, shard.sizes[TOKENS], learner.mask, work.lattice)
+    copy_gold(gold, shard, work.gold)
     clear_rows(flatten(work.marginals.pairs), 0, shard.sizes[MATRICES])
 
 
 @inline
-def chain_backward(learner: Learner, shard: Shard, work: ChainWork, negligible: float) -> None:
-    """From the deltas of the lattice's scores, which stand in `work.marginals`."""
-    label_deltas = work.marginals.labels
+def lattice_deltas(gold: Choices, shard: Shard, work: ChainWork, matrices: int, margin: float) -> None:
+    """Leave the deltas of the lattice's scores in `work.marginals`, and add to the shard's totals."""
+    exponentiate_pairs(work.lattice, matrices, work.marginals)
+    for sentence in range(shard.sizes[SENTENCES]):
+        first, last = shard.starts[sentence], shard.starts[sentence + 1]
+        loss, wrong = sentence_deltas(
+            work.lattice, first, last, work.gold, gold.masks, margin, work.marginals, work.spare
+        )
+        shard.totals[LOSS] += loss
+        shard.totals[WRONG] += wrong
+        if wrong:
+            shard.totals[WRONG_SENTENCES] += 1
+
+
+@inline
+def chain_backward(
+    learner: Learner, shard: Shard, units: Floats2, label_deltas: Floats2, steps: Floats2, negligible: float
+) -> None:
+    """From the deltas of the states' scores. `layer_backward` says what `steps` are."""
     sums = shard.encoder.sums
     tokens = shard.sizes[TOKENS]
     for sentence in range(shard.sizes[SENTENCES]):
         first, last = shard.starts[sentence], shard.starts[sentence + 1]
-        add_row(label_deltas, first, shard.deltas.head, START)
-        add_row(label_deltas, last - 1, shard.deltas.head, END)
-    layer_backward(learner.network.layer, label_deltas[:tokens], work.units, sums, shard.deltas.layer)
+        add_row(steps, first, shard.deltas.head, START)
+        add_row(steps, last - 1, shard.deltas.head, END)
+    layer_backward(learner.network.layer, label_deltas[:tokens], steps, units, sums, shard.deltas.layer)
     for t in range(tokens):
         copy_row(sums, t, shard.deltas.slots, t * learner.network.contexts.channels)
     encoder_backward(learner, shard, negligible)
@@ -85,14 +112,5 @@ def chain_deltas(
     gold: Choices, learner: Learner, shard: Shard, work: ChainWork, seed: int, margin: float, negligible: float
 ) -> None:
     score_shard(gold, learner, shard, work, seed)
-    exponentiate_pairs(work.lattice, shard.sizes[MATRICES], work.marginals)
-    for sentence in range(shard.sizes[SENTENCES]):
-        first, last = shard.starts[sentence], shard.starts[sentence + 1]
-        loss, wrong = sentence_deltas(
-            work.lattice, first, last, work.gold, gold.masks, margin, work.marginals, work.spare
-        )
-        shard.totals[LOSS] += loss
-        shard.totals[WRONG] += wrong
-        if wrong:
-            shard.totals[WRONG_SENTENCES] += 1
-    chain_backward(learner, shard, work, negligible)
+    lattice_deltas(gold, shard, work, shard.sizes[MATRICES], margin)
+    chain_backward(learner, shard, work.units, work.marginals.labels, work.marginals.labels, negligible)

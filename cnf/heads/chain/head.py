@@ -72,4 +72,4 @@ class ChainHead(Head):
     def new_decoder(self, weights: Weights, states: States, options: Options, calibration: Calibration) -> Decoder:
         from cnf.heads.chain.decoder import ChainDecoder
 
-        return ChainDecoder(weights, states, calibration)
+        return ChainDecoder(weights, states, calibration, options.beam or 0)

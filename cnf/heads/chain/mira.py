@@ -66,7 +66,7 @@ def _update(learner: Learner, shard: Shard, work: ChainWork, mira: Mira, violati
     clear_rows(work.marginals.labels, 0, size)
     count_path(work.lattice, 0, size, mira.path, 1.0, work.marginals)
     count_path(work.lattice, 0, size, work.gold, -1.0, work.marginals)
-    chain_backward(learner, shard, work, 0.0)
+    chain_backward(learner, shard, work.units, work.marginals.labels, work.marginals.labels, 0.0)
     scale_gradient(shard, mira.deviations)
     norm = _gradient_norm(shard, mira.scratch)
     scale_gradient(shard, mira.deviations)

@@ -15,7 +15,7 @@ from cnf.native.kernel import inline, kernel
 from cnf.native.primitives import flatten, load, maximum, row_of, sign, store
 from cnf.network.batch import Batch
 from cnf.network.chain import FORBIDDEN, Choices
-from cnf.network.lattice import Lattice, is_shared, path_score
+from cnf.network.lattice import Lattice, is_shared, path_score, state_at, to_states
 from cnf.network.marginals import Marginals, exponentiate_pairs, forward_backward, new_marginals
 from cnf.network.nbest import Deviations, new_deviations, next_best_paths
 from cnf.network.span_probability import SpanRules, find_span_probabilities
@@ -62,8 +62,8 @@ def _find_marginals(work: AnalysisWork, size: int, has_new_pairs: bool, by_label
         exponentiate_pairs(lattice, 1 if is_shared(lattice) else size, work.marginals)
     log_z = forward_backward(lattice, 0, size, 1.0, work.marginals)
     for t in range(len(by_label)):
-        for state in range(lattice.labels):
-            by_label[t, work.label_of[state]] += work.marginals.labels[t, state]
+        for label in range(lattice.labels):
+            by_label[t, work.label_of[state_at(lattice, t, label)]] += work.marginals.labels[t, label]
     return log_z
 
 
@@ -96,6 +96,7 @@ def analyse_sentences(weights: Weights, batch: Batch, choices: Choices, work: An
         best = path_score(lattice, 0, size, path) - log_z
         for rank in range(ranking.counts[sentence]):
             ranking.probabilities[sentence, rank] = min(1.0, math.exp(best - work.deviations.costs[rank]))
+            to_states(lattice, row_of(ranking.labels, rank)[first:last])
 
 
 @kernel
@@ -154,6 +155,7 @@ def analyse(
     states: States,
     batch: Batch,
     choices: Choices,
+    places: int,
     paths: int,
     factor: float,
     marginals: bool,
@@ -162,7 +164,9 @@ def analyse(
     """The ranking holds states, not yet labels."""
     sentences = len(batch.sentence_starts) - 1
     tokens = batch.sentence_starts[-1]
-    work, out = new_analysis(states, work_for(weights, batch), sentences, tokens, paths, factor, marginals, rules)
+    work, out = new_analysis(
+        states, work_for(weights, batch, places), sentences, tokens, paths, factor, marginals, rules
+    )
     analyse_batch(weights, batch, choices, work, out)
     return out
 
@@ -178,9 +182,9 @@ def spans_of_path(path: Ints, sentence_starts: Longs, rules: SpanRules) -> Spans
 
 
 def best_spans(
-    weights: Weights, states: States, batch: Batch, choices: Choices, factor: float, rules: SpanRules
+    weights: Weights, states: States, batch: Batch, choices: Choices, places: int, factor: float, rules: SpanRules
 ) -> ScoredSpans:
-    ranking, lengths, probabilities = analyse(weights, states, batch, choices, 1, factor, False, rules)
+    ranking, lengths, probabilities = analyse(weights, states, batch, choices, places, 1, factor, False, rules)
     starts = np.flatnonzero(lengths)
     spans = Spans(starts, starts + lengths[starts], rules.types.take(ranking.labels[0, starts]))
     return ScoredSpans(spans, probabilities[starts])

@@ -54,7 +54,7 @@ class SentenceRoom(threading.local, ABC):
         self._least_columns = extractor.template.columns
         features_work, features = new_sentence_work(extractor)
         batch = example._replace(sentence_starts=np.zeros(2, np.int64), unigrams=features)
-        work = new_decoding_work(chain.weights, MOST_TOKENS, shared_transitions=True)
+        work = new_decoding_work(chain.weights, MOST_TOKENS, shared_transitions=True, places=chain.beam)
         self._stem_text = features_work.stems.data
         self._run = self.bind(chain, (chain.weights, index, features_work, batch, NO_CHOICES), work)
 

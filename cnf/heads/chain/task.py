@@ -18,6 +18,9 @@ from cnf.optim.step import Shards
 from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes
 
+_MOST_STATES_WITHOUT_BEAM = 100
+_USUAL_BEAM = 16
+
 
 def _read_partial(gold: GoldLabels, options: Options, inherited: States | None) -> tuple[Labelling, np.ndarray]:
     """The labelling's gold picks a row of allowed[choice, state]. The first rows allow one state each."""
@@ -50,6 +53,21 @@ class ChainTask(Task):
         self.gold = Choices(labelling.gold, label_masks(allowed))
         self.decisions = max(1, int(np.count_nonzero(labelling.gold < len(self.states.names))))
         self._report_violations(gold, labelling, inherited)
+        self._choose_beam()
+
+    def _choose_beam(self) -> None:
+        """The option is left at None where every state is kept."""
+        states = len(self.states.names)
+        beam = self.options.beam
+        if (self.gold.picks >= states).any():  # a beam has a place for one gold path only
+            if beam:
+                self.doubts.append(OptionError("--beam has no effect with partial labels"))
+            beam = None
+        elif beam is None and self.options.is_online and states > _MOST_STATES_WITHOUT_BEAM:
+            beam = _USUAL_BEAM
+        self.options = self.options._replace(beam=beam if beam and beam < states else None)
+        if self.options.beam:
+            self.notes.append(f"each token keeps its {beam} likeliest of the {states} states; --beam 0 keeps all")
 
     def _report_violations(self, gold: GoldLabels, labelling: Labelling, inherited: States | None) -> None:
         states, _, nearest, violations = labelling
@@ -75,7 +93,13 @@ class ChainTask(Task):
         return may_start.take(self.gold.picks) & may_end.take(np.roll(self.gold.picks, 1))
 
     def bind_steps(self, data: Batch, learner: Learner, shards: Shards) -> Callable[..., None]:
-        from cnf.heads.chain.online import ChainWorks, take_chain_steps  # CRF++'s trainers need not compile it
+        """Only the kernel in use is imported, and so compiled."""
+        if places := self.options.beam:
+            from cnf.heads.chain.beam_online import BeamWorks, new_beam_work, take_beam_steps
+
+            beam_works = BeamWorks(*(new_beam_work(learner, shard, self.states, places) for shard in shards))
+            return take_beam_steps.bind(data, self.gold, learner, shards, beam_works)
+        from cnf.heads.chain.online import ChainWorks, take_chain_steps
 
         works = ChainWorks(*(new_chain_work(learner, shard, len(self.states.names)) for shard in shards))
         return take_chain_steps.bind(data, self.gold, learner, shards, works)

@@ -28,7 +28,7 @@ class DetectorHead(Head):
     least_states = 2  # no mention, and one type
 
     defaults: ClassVar[dict[str, Any]] = {"hidden": 64, "dropout": 0.3, "margin": 2.0}
-    unused_options = ("partial",)
+    unused_options = ("partial", "beam")
     why_unused = "does not go with --mentions"
     chosen_on_dev = ("threshold",)
     search_grid: ClassVar[dict[str, list[Any]]] = {

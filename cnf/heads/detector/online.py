@@ -124,7 +124,9 @@ def _span_deltas(
             count, i = sum_spans(shard.encoder.sums, work.characters, learner.head.weights, i, last, spans)
             score_with_dropout(learner, spans.sums, count, seed, spans.units, spans.scores)
             count = _keep_unsure(gold, learner, shard, spans, count, settings.margin)
-            layer_backward(learner.network.layer, spans.scores[:count], spans.units, spans.sums, deltas.layer)
+            layer_backward(
+                learner.network.layer, spans.scores[:count], spans.scores, spans.units, spans.sums, deltas.layer
+            )
             for span in range(count):
                 span_backward(spans, span, shard.encoder.sums, work.characters, channels, deltas.slots, deltas.head)
     encoder_backward(learner, shard, settings.negligible)
