@@ -124,6 +124,9 @@ class Table:
         self.columns = 0  # of every ordinary row in its file, once the format knows
         self.rows_before = 0  # in the table that this one is a stretch of
         self.vectors: Halves2 | None = None  # for each token, from a pretrained encoder
+        # The sentences on either side, in reading order, for the features that read a whole document
+        self.before: list[Table] = []
+        self.after: list[Table] = []
         # To be written back
         self.whole_rows = cells  # with the columns that --columns leaves out
         self.comments: list[tuple[int, bytes]] = []  # each with the sentence that it stands before
@@ -147,7 +150,14 @@ class Table:
         return self.remake or (lambda: self)
 
     def stretch(self, first: int, last: int) -> "Table":
-        """The sentences first..last. Errors still name the place in the whole."""
+        """The sentences first..last, with the others as their neighbours. Errors still name the place in the whole."""
+        part = self.excerpt(first, last)
+        part.before = [*self.before, self.excerpt(0, first)]
+        part.after = [self.excerpt(last, self.sentences), *self.after]
+        return part
+
+    def excerpt(self, first: int, last: int) -> "Table":
+        """The same with no neighbours."""
         starts = self.cells.sentence_starts[first : last + 1]
         row_starts = self.cells.row_starts[starts[0] : starts[-1] + 1]
         part = copy.copy(self)
@@ -155,6 +165,8 @@ class Table:
         part.opens_document = self.opens_document[first : last + 1]
         part.vectors = None if self.vectors is None else self.vectors[starts[0] : starts[-1]]
         part.remake = None
+        part.before = []
+        part.after = []
         part.rows_before += int(starts[0])
         return part
 
