@@ -1,6 +1,7 @@
 """Turn a table into a batch, given what numbers the features."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from cnf.corpus.table import Table
 from cnf.features.dense import Dense, DenseReader, dense_inputs, scaled_dense
 from cnf.features.expander import Expander, Pattern, pattern_of, seen_words
 from cnf.features.expansion import Expansion, number_features, prefixed, select_lines
-from cnf.features.macros import Characters, Context
+from cnf.features.macros import Around, Characters, Context, DocumentMacro
+from cnf.features.other_mentions import Findings, find_mentions, findings_of
 from cnf.features.packing import merged, packed
 from cnf.features.phrases import PhraseList
 from cnf.features.resources import Resources
@@ -18,7 +20,7 @@ from cnf.features.spelling import BACKWARDS, FORWARDS, Spelling, character_featu
 from cnf.features.template import Line, Template
 from cnf.features.views import View, view_name
 from cnf.hashing.index import ABSENT, Index
-from cnf.native.arrays import Doubles2, Floats2, Ints, Ints2
+from cnf.native.arrays import Doubles2, Floats2, Ints, Ints2, offsets
 from cnf.network.batch import Batch, Features
 from cnf.system.encoding import to_bytes
 
@@ -33,6 +35,14 @@ class Spelled(NamedTuple):
     seen: Ints  # the word that each token sees
 
 
+class FromDocument(NamedTuple):
+    """What a line of %around or %cased finds."""
+
+    pattern: Pattern
+    tokens: Ints  # that it finds anything for
+    findings: Findings
+
+
 class Prepared(NamedTuple):
     """All of a table's features that can be found before any is numbered."""
 
@@ -40,6 +50,7 @@ class Prepared(NamedTuple):
     expansion: Expansion
     spelled: list[Spelled]  # for each %chars line
     dense: Dense
+    from_document: list[FromDocument]
 
 
 def known_features(index: Index) -> Numbering:
@@ -67,6 +78,24 @@ def _patterns(template: Template, is_wanted: Callable[[Line], bool]) -> list[Pat
     return [pattern_of(owner, line) for owner, line in enumerate(template.lines) if is_wanted(line)]
 
 
+def _with_findings(features: Features, prepared: Prepared, numbering: Numbering) -> Features:
+    """They join the first channel, in one go."""
+    tokens = functools.reduce(np.union1d, [found.tokens for found in prepared.from_document])
+    picks = np.full(prepared.table.tokens, ABSENT, np.int32)
+    picks[tokens] = np.arange(len(tokens))
+    starts = offsets([found.findings.picks.shape[1] for found in prepared.from_document])
+    rows = np.full((len(tokens), starts[-1]), ABSENT, np.int32)
+    values = np.zeros(rows.shape, np.float32)
+    for (pattern, own_tokens, findings), columns in zip(
+        prepared.from_document, map(slice, starts, starts[1:]), strict=True
+    ):
+        numbers = numbering(prefixed(to_bytes(pattern.literals[0]), findings.words, pattern.owner))[0]
+        rows[picks[own_tokens], columns] = np.append(numbers, ABSENT).take(findings.picks)
+        values[picks[own_tokens], columns] = findings.values
+    found = Features(np.arange(len(tokens) + 1) * starts[-1], rows.reshape(-1), values.reshape(-1))
+    return merged(features, found, picks, channel=0)
+
+
 class Extractor:
     def __init__(self, template: Template, resources: Resources, for_spans: bool) -> None:
         """Spans have no transitions, and keep the codes of characters in channels of their own."""
@@ -82,18 +111,20 @@ class Extractor:
         self._unigram_lines = range(len(unigrams))
         self._bigram_lines = range(len(unigrams), len(unigrams) + len(bigrams))
         self._character_lines = _patterns(template, lambda line: line.has(Characters))
+        self._document_lines = _patterns(template, lambda line: line.has(DocumentMacro))
         self._phrases = read_phrase_lists(template, resources)
         self.dense_inputs = dense_inputs(template, resources)
         self._dense_reader = DenseReader(template, resources)
 
     @property
     def needs_only_expansion(self) -> bool:
-        """Whether a token's unigram features all come from the expansion of its sentence's words."""
+        """Whether the unigram features of a sentence that stands alone all come from the expansion of its words."""
         return not (self._character_lines or self._phrases or self.dense_inputs)
 
     def prepare(self, table: Table, real_scales: Doubles2 | None = None) -> Prepared:
         """Without `real_scales`, the dense inputs stay as they came."""
-        sources = Sources(table, self._phrases)
+        has_documents = bool(self._document_lines) and not table.opens_document.all()
+        sources = Sources(table, self._phrases, reads_neighbours=has_documents)
         spelled = [
             Spelled(spelling_of(sources.text(macro.column, macro.view)), seen_words(sources, macro))
             for macro in self.template.macros(Characters)
@@ -101,7 +132,17 @@ class Extractor:
         dense = self._dense_reader.read(sources)
         if real_scales is not None and real_scales.size:
             dense = scaled_dense(dense, real_scales)
-        return Prepared(table, self.expander.expand(sources), spelled, dense)
+        from_document = list(self._read_documents(sources)) if has_documents else []
+        return Prepared(table, self.expander.expand(sources), spelled, dense, from_document)
+
+    def _read_documents(self, sources: Sources) -> Iterator[FromDocument]:
+        """%around may read any column around the mentions of the word."""
+        mentions_in = functools.cache(functools.partial(find_mentions, sources))
+        for pattern, macro in zip(self._document_lines, self.template.macros(DocumentMacro), strict=True):
+            mentions = mentions_in(self.template.word_column if isinstance(macro, Around) else macro.column)
+            if len(mentions.tokens):
+                tokens = mentions.tokens - sources.own_rows.start
+                yield FromDocument(pattern, tokens, findings_of(macro, sources, mentions))
 
     def _unigram_features(self, prepared: Prepared, numbering: Numbering) -> Features:
         features = packed(numbering(select_lines(prepared.expansion, self._unigram_lines)), self.channel_sizes)
@@ -113,6 +154,8 @@ class Extractor:
                 codes = character_features(spelling, rows, direction, pattern.macros[0].alpha)
                 features = merged(features, codes, seen, own_channel if self._for_spans else 0)
                 own_channel += 1
+        if prepared.from_document:
+            features = _with_findings(features, prepared, numbering)
         return features
 
     def _bigram_features(self, prepared: Prepared, numbering: Numbering) -> Features:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 from cnf.features import wapiti
-from cnf.features.views import View, parse_view
+from cnf.features.views import View, parse_view, phrase_file
 
 FARTHEST_ROW = 1000
 
@@ -173,7 +173,38 @@ class Characters(FofeCode):
         return cls(_row(found), int(found["column"]), _view(found), alpha=_alpha(found))
 
 
-_KINDS: list[type[Macro]] = [Word, Reals, WordVector, LeftContext, RightContext, Characters]
+class DocumentMacro(Macro):
+    """It reads the other mentions of a capitalised word in its document."""
+
+    @classmethod
+    def parse(cls, found: re.Match[str]) -> Self:
+        return cls(0, int(found["column"]))
+
+
+class Around(DocumentMacro, FofeCode):
+    """The codes of the words on both sides of those mentions, pooled."""
+
+    name = "around"
+    form = "%around[col,α]"
+    grammar = Context.grammar
+
+    @classmethod
+    def parse(cls, found: re.Match[str]) -> Self:
+        view = _view(found)
+        if phrase_file(view):
+            raise ValueError("%around takes no phrase list")
+        return cls(0, int(found["column"]), view, alpha=_alpha(found))
+
+
+class Cased(DocumentMacro):
+    """How those mentions are written: in lower case, with a capital, or all in capitals."""
+
+    name = "cased"
+    form = "%cased[col]"
+    grammar = _COLUMN
+
+
+_KINDS: list[type[Macro]] = [Word, Reals, WordVector, LeftContext, RightContext, Characters, Around, Cased]
 DENSE_KINDS = [kind for kind in _KINDS if kind.is_dense]
 _KIND_NAMED = {kind.name: kind for kind in _KINDS}
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from cnf.corpus.picks import require_more_than_an_index
 from cnf.corpus.table import Table
 from cnf.errors import TemplateError, count
-from cnf.features.macros import Macro, Word, WordVector
+from cnf.features.macros import DocumentMacro, Macro, Word, WordVector
 from cnf.features.views import View, phrase_file
 
 Kind = TypeVar("Kind", bound=Macro)
@@ -70,6 +70,10 @@ class Template(NamedTuple):
     def word_column(self) -> int:
         """The first that it reads."""
         return min(self.columns_read, default=0)
+
+    @property
+    def reads_documents(self) -> bool:
+        return bool(self.lines_with(DocumentMacro))
 
     def gates(self) -> dict[str, float]:
         """The starting Σθ of each gate. Lines with one id share a gate; dense inputs and plain text have none."""

@@ -44,6 +44,8 @@ def _join_starts(parts: list[Longs]) -> Longs:
 
 def join_features(parts: list[Features]) -> Features:
     starts, rows, values = zip(*parts, strict=True)
+    if any(map(len, values)):
+        values = tuple(part.values if len(part.values) else np.ones(len(part.rows), np.float32) for part in parts)
     return Features(_join_starts(list(starts)), np.concatenate(rows), np.concatenate(values))
 
 
