@@ -76,5 +76,6 @@ def from_crfpp(model: CrfppModel) -> ModelData:
         is_imported=True,
         calibration=Calibration(),
         tokens=0,
+        reads_documents=False,
         conventions=Conventions(),
     )

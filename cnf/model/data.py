@@ -46,6 +46,7 @@ class ModelData(NamedTuple):
     calibration: Calibration
     tokens: int  # in all training so far; 0 if that is not known
     conventions: Conventions  # for cutting raw text
+    reads_documents: bool  # whether it has learned any feature of %around or %cased
 
 
 def with_factor_folded_in(model: ModelData) -> ModelData:

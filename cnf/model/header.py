@@ -41,6 +41,7 @@ FIELDS = {
     "is_imported": bool,
     "calibration": {"factor": float, "shift": float},
     "tokens": int,
+    "reads_documents": bool,
     "tokeniser": {
         **dict.fromkeys(["rule", "between_letters", "between_digits", "before_words", "foreign", "native"], str),
         "whole": [str],
@@ -128,6 +129,7 @@ def to_header(model: ModelData) -> Header:
         "is_imported": model.is_imported,
         "calibration": {"factor": model.calibration.factor, "shift": model.calibration.shift},
         "tokens": model.tokens,
+        "reads_documents": model.reads_documents,
         "tokeniser": conventions_to_header(model.conventions),
     }
 
@@ -164,5 +166,6 @@ def from_header(header: Header) -> ModelData:
         is_imported=header["is_imported"],
         calibration=Calibration(header["calibration"]["factor"], header["calibration"]["shift"]),
         tokens=header["tokens"],
+        reads_documents=header["reads_documents"],
         conventions=Conventions(**header["tokeniser"] | {"whole": tuple(header["tokeniser"]["whole"])}),
     )

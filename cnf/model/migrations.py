@@ -60,6 +60,7 @@ def _from_1(header: Header) -> Header:
     return header | {
         "calibration": {"factor": 1.0, "shift": 0.0},
         "tokens": 0,
+        "reads_documents": False,
         "notation": _notation(header),
         "tokeniser": conventions_to_header(Conventions()),
         "encoder": EncoderFacts()._asdict(),

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cnf.native.arrays import Floats, Floats2, Ints, Longs
+from cnf.native.arrays import Bytes, Floats, Floats2, Ints, Longs
 from cnf.native.kernel import inline
 from cnf.native.team import Member, owns
 from cnf.network.batch import Features, value_of
@@ -17,6 +17,7 @@ class Rows(NamedTuple):
     gate_of: Ints  # each row's gate
     noise: Floats  # feature dropout
     limits: Longs  # a sentence keeps only the rows below one of these
+    is_from_document: Bytes  # for each row; empty if no sentence is ever to lose such rows
 
 
 @inline
@@ -47,6 +48,19 @@ def copy_slots(rows: Rows, source: Features, first: int, last: int, target: Feat
             target.values[kept] = scale * value_of(source, entry)
             kept += (scale != 0) & (row < limit)
         target.starts[slot + at - first + 1] = kept
+
+
+@inline
+def drop_document_rows(rows: Rows, features: Features, first: int, last: int) -> None:
+    """From the slots first..last, which are the last that are filled."""
+    kept = start = features.starts[first]
+    for slot in range(first, last):
+        for entry in range(start, features.starts[slot + 1]):
+            features.rows[kept] = features.rows[entry]
+            features.values[kept] = features.values[entry]
+            kept += 1 - rows.is_from_document[features.rows[entry]]
+        start = features.starts[slot + 1]
+        features.starts[slot + 1] = kept
 
 
 @inline

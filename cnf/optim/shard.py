@@ -16,13 +16,14 @@ from cnf.network.hidden import LayerDeltas, activate, mask_row, new_layer_deltas
 from cnf.network.lattice import matrix_count
 from cnf.network.linear import add_product, clear_rows, copy_row
 from cnf.network.network import EncoderWork, encode, fill_inputs, new_encoder_work
-from cnf.optim.dropout import noise_offset
+from cnf.optim.dropout import OFFSETS, noise_offset
 from cnf.optim.folos import Queue, new_queue
 from cnf.optim.learner import Learner
-from cnf.optim.rows import apply_gates, copy_slots, find_gate_deltas
+from cnf.optim.rows import apply_gates, copy_slots, drop_document_rows, find_gate_deltas
 
 SENTENCES, TOKENS, SLOTS, MATRICES = range(4)  # the cells of Shard.sizes
 LOSS, WRONG, WRONG_SENTENCES = range(3)  # the cells of Shard.totals
+ALONE_SHARE = 0.5  # of the sentences in a pass are read without their documents, as the tagger may have to
 _CELLS = 8  # of each: a whole cache line, which no other thread's shard shares
 
 
@@ -111,6 +112,9 @@ def add_sentence(data: Batch, sentence: int, learner: Learner, seed: int, shard:
     copy_slots(
         learner.unigrams, data.unigrams, first * channels, last * channels, shard.unigrams, at * channels, offset
     )
+    stands_alone = offset < OFFSETS * ALONE_SHARE
+    if stands_alone and len(learner.unigrams.is_from_document):
+        drop_document_rows(learner.unigrams, shard.unigrams, at * channels, (at + last - first) * channels)
     if not shares_transitions(data):
         copy_slots(learner.bigrams, data.bigrams, first, last, shard.bigrams, at, offset)
         shard.sizes[MATRICES] += last - first

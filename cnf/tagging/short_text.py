@@ -17,7 +17,8 @@ _MOST_CHARACTERS = 2000
 class ShortTextExtractor(threading.local):
     """Each thread gets arrays of its own."""
 
-    def __init__(self, tokeniser: Tokeniser, finder: SpanFinder) -> None:
+    def __init__(self, tokeniser: Tokeniser, finder: SpanFinder, reads_documents: bool) -> None:
+        self._reads_documents = reads_documents
         self._tokeniser = tokeniser
         self._finder = finder
         room = _MOST_CHARACTERS + 1
@@ -43,8 +44,11 @@ class ShortTextExtractor(threading.local):
         if len(text) > _MOST_CHARACTERS:
             return None
         seen = self._tokeniser.as_in_training(text + "\n")
+        sentences = self._sentences(seen)
+        if self._reads_documents and len(sentences) > 1:
+            return None
         records = []
-        for tokens in self._sentences(seen):
+        for tokens in sentences:
             starts = self._starts[tokens.start : tokens.stop]
             ends = self._ends[tokens.start : tokens.stop]
             spans = self._finder.spans([seen[start:end] for start, end in zip(starts, ends, strict=True)])
@@ -62,4 +66,4 @@ def short_text_extractor(tagger: Tagger) -> ShortTextExtractor | None:
     if tagger.template.columns > 1 or tokeniser.pattern or tokeniser.conventions.cuts_at_blanks:
         return None
     finder = tagger.for_single_sentences(SpanFinder)
-    return ShortTextExtractor(tokeniser, finder) if finder else None
+    return ShortTextExtractor(tokeniser, finder, tagger.model.reads_documents) if finder else None

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 
+from cnf.corpus.context import in_documents
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import tables_of
+from cnf.corpus.neighbours import with_neighbours
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import AnyTable, Table
 from cnf.corpus.text import Streaming
@@ -111,19 +113,25 @@ class Tagger:
         threads: int,
         advance: Callable[[int], None] | None = None,
     ) -> Iterable[AnyTable]:
-        """The tables of one input, with their vectors if the model has an encoder. `advance` hears of tokens done."""
-        facts = self.model.resources.encoder
-        if not facts.name:
-            return tables
-        from cnf.corpus.context import in_documents
-        from cnf.pretrained.loading import encoder_of
-        from cnf.pretrained.windows import with_vectors
+        """The tables of one input, with their neighbours and their vectors where the model reads those.
 
+        `advance` hears of the tokens that an encoder has done.
+        """
+        facts = self.model.resources.encoder
+        if not (facts.name or self.model.reads_documents):
+            return tables
         if context is None and self.options.context == "sentence":
             context = "sentence"
-        encoder = encoder_of(facts, self._encoder_folder)
-        readable = map(self._readable, in_documents(tables, context))
-        return cast(Iterable[AnyTable], with_vectors(readable, encoder, self.template.word_column, threads, advance))
+        ready: Iterable[Table] = map(self._readable, in_documents(tables, context))
+        if self.model.reads_documents:
+            ready = with_neighbours(ready)
+        if facts.name:
+            from cnf.pretrained.loading import encoder_of
+            from cnf.pretrained.windows import with_vectors
+
+            encoder = encoder_of(facts, self._encoder_folder)
+            ready = with_vectors(ready, encoder, self.template.word_column, threads, advance)
+        return cast(Iterable[AnyTable], ready)
 
     def tables(
         self, path: str, dialect: Dialect, context: str | None, threads: int, streaming: Streaming | None = None

@@ -12,6 +12,7 @@ from cnf.errors import DataError
 from cnf.features.collector import Collector, Inventory
 from cnf.features.dense import Dense, fit_dense_scales, scaled_dense
 from cnf.features.extractor import Extractor, Prepared
+from cnf.features.macros import DocumentMacro
 from cnf.features.template import Template
 from cnf.labels.gold import GoldLabels
 from cnf.labels.notation import Notation
@@ -33,6 +34,7 @@ class FeatureGroup(NamedTuple):
     text: str
     line_number: int | None
     gate: str | None
+    reads_document: bool = False
 
 
 class Dataset(NamedTuple):
@@ -46,6 +48,7 @@ class Dataset(NamedTuple):
     charset: str
     remembered_options: dict[str, Any]  # those that the format of the data asks a model to keep
     document_starts: Longs  # the first token of each
+    reads_documents: bool = False  # whether any feature comes from other sentences
     taught_tokens: int = 0  # the last ones, which a teacher labelled
     earlier: Experience | None = None  # with --init
 
@@ -110,7 +113,15 @@ def _firings_per_entry(batch: Batch, is_shared: bool) -> int:
 
 def _groups_of(template: Template) -> list[FeatureGroup]:
     gates = template.gates()
-    return [FeatureGroup(line.text, line.number, line.name if line.name in gates else None) for line in template.lines]
+    return [
+        FeatureGroup(line.text, line.number, line.name if line.name in gates else None, line.has(DocumentMacro))
+        for line in template.lines
+    ]
+
+
+def rows_from_documents(inventory: Inventory, groups: list[FeatureGroup]) -> np.ndarray:
+    """For each row, whether its feature comes from other sentences. Group -1 has the inherited rows."""
+    return np.array([*(group.reads_document for group in groups), False]).take(inventory.lines)
 
 
 def read_dataset(
@@ -141,6 +152,7 @@ def read_dataset(
     dense = Dense(batch.words, batch.vectors, batch.reals)
     scales = old.real_scales if old else fit_dense_scales(dense)
     dense = scaled_dense(dense, scales, in_place=True)
+    groups = _groups_of(extractor.template)
     return Dataset(
         batch=batch._replace(
             unigrams=unigram_features, bigrams=bigram_features, reals=dense.reals, vectors=dense.vectors
@@ -148,10 +160,11 @@ def read_dataset(
         gold=labels.finish(batch.sentence_starts),
         unigrams=unigrams,
         bigrams=bigrams._replace(counts=bigrams.counts * firings),
-        groups=_groups_of(extractor.template),
+        groups=groups,
         thetas=extractor.template.gates(),
         real_scales=scales,
         charset=charset,
         remembered_options=remembered_options,
         document_starts=batch.sentence_starts[:-1][np.concatenate(opens_document)],
+        reads_documents=bool(rows_from_documents(unigrams, groups).any()),
     )

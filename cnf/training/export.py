@@ -129,6 +129,7 @@ def to_model(
         is_imported=False,
         calibration=calibration,
         tokens=tokens,
+        reads_documents=data.reads_documents,
         conventions=design.conventions,
     )
     kept = unigrams.strongest(_room_for_unigrams(rest, options.max_size))

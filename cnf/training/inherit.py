@@ -83,7 +83,10 @@ def with_old_features(data: Dataset, old: ModelData) -> Dataset:
         _counts_by_row(old.unigrams, unigrams, ratio), _counts_by_row(old.bigrams, bigrams, ratio), tokens
     )
     charset = widest_charset(data.charset, old.charset)
-    return data._replace(unigrams=unigrams, bigrams=bigrams, charset=charset, earlier=earlier)
+    reads_documents = data.reads_documents or old.reads_documents
+    return data._replace(
+        unigrams=unigrams, bigrams=bigrams, charset=charset, earlier=earlier, reads_documents=reads_documents
+    )
 
 
 def _gates_of(rows: Ints, table: Rows, learner: Learner) -> Floats2:

@@ -15,7 +15,7 @@ from cnf.optim.folos import new_parameter
 from cnf.optim.learner import Learner
 from cnf.optim.rows import Rows
 from cnf.options.declarations import Options
-from cnf.training.dataset import Dataset
+from cnf.training.dataset import Dataset, rows_from_documents
 
 # Random weights lie within ± these.
 OUTPUT_SPREAD = 0.2
@@ -49,7 +49,9 @@ def _new_rows(inventory: Inventory, width: int, gate_of_group: Ints, noise: Floa
     if hides_rare:
         limits = [int(np.count_nonzero(inventory.counts > most)) for most in HIDDEN_COUNTS]
     parameter = new_parameter(len(inventory.keys), width)
-    return Rows(parameter, gate_of_group.take(inventory.lines), noise, np.array(limits, np.int64))
+    return Rows(
+        parameter, gate_of_group.take(inventory.lines), noise, np.array(limits, np.int64), np.empty(0, np.uint8)
+    )
 
 
 def _randomise(weights: np.ndarray, spread: float, seed: int, stream: int) -> None:
@@ -92,8 +94,11 @@ def new_learner(design: Design, data: Dataset, states: States, inherited_thetas:
     unit_dropout = options.hidden_dropout if options.hidden else 0.0
     is_fresh = not data.earlier  # a continued model has its units, and the new data cannot say what is rare
     hides_rare = is_fresh and options.dropout > 0 and options.hidden > 0
+    unigrams = _new_rows(data.unigrams, sizes.width, gate_of_group, feature_noise, hides_rare)
+    if data.reads_documents and options.is_online:
+        unigrams = unigrams._replace(is_from_document=rows_from_documents(data.unigrams, data.groups).view(np.uint8))
     learner = Learner(
-        unigrams=_new_rows(data.unigrams, sizes.width, gate_of_group, feature_noise, hides_rare),
+        unigrams=unigrams,
         bigrams=_new_rows(data.bigrams, sizes.pairs, gate_of_group, noise=np.empty(0, np.float32), hides_rare=False),
         dense=dense,
         output=output,

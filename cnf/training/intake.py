@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import cast
 
 from cnf.corpus.column import read_column
-from cnf.corpus.context import in_documents
 from cnf.corpus.table import Table
 from cnf.corpus.text import peeked
 from cnf.errors import count
@@ -65,7 +64,7 @@ def read_training_data(recipe: Recipe, source: Source) -> tuple[Recipe, Iterator
     elif recipe.old is None and design.template.columns <= 1:  # no other model can read raw text
         conventions, tables = _habits_of(tables, design.options.tokens)
         recipe = recipe._replace(design=design._replace(conventions=conventions))
-    return recipe, in_documents(recipe.checked(tables, source), design.options.context)
+    return recipe, recipe.in_context(recipe.checked(tables, source))
 
 
 def read_dev_data(recipe: Recipe, source: Source) -> list[Table]:
@@ -76,7 +75,7 @@ def read_dev_data(recipe: Recipe, source: Source) -> list[Table]:
 
         passages = cast(Documents, first.format).passages(texts.annotated_documents(tables))
         tables = iter(texts.labelled(passages, recipe.design, is_exact=True))
-    return list(in_documents(recipe.checked(tables, source), recipe.design.options.context))
+    return list(recipe.in_context(recipe.checked(tables, source)))
 
 
 def encoded(recipe: Recipe, tables: Iterable[Table], progress: Progress, threads: int) -> Iterable[Table]:

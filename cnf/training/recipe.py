@@ -4,7 +4,9 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cnf.corpus.context import in_documents
 from cnf.corpus.dialect import Dialect, dialect_of
+from cnf.corpus.neighbours import with_neighbours
 from cnf.corpus.reader import read_tables
 from cnf.corpus.table import Table
 from cnf.corpus.text import name_of
@@ -52,6 +54,10 @@ class Recipe(NamedTuple):
             usual_separator=self.old.options.get("separator") if self.old else None,
             least_columns=self.design.template.columns + options.layers,
         )
+
+    def in_context(self, tables: Iterable[Table]) -> Iterator[Table]:
+        marked = in_documents(tables, self.design.options.context)
+        return with_neighbours(marked) if self.design.template.reads_documents else marked
 
     def checked(self, tables: Iterable[Table], source: Source) -> Iterator[Table]:
         return checked_for_training(tables, self.design, source.name, self.fixed)

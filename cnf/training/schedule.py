@@ -15,6 +15,7 @@ _HIGH_DENSE_SHARE = 1.6
 _ROW_SHARE_WITH_ENCODER = 1 / 6
 _HIGHEST_ENCODER_RATE = 0.6
 _FEWEST_ENCODER_PASSES = 10
+_PASSES_WITH_DOCUMENTS = 1.5  # times as many, since it learns to do with them and without
 _MOST_INHERITED_PASSES = 12  # with --init, a small file needs no more, since the model has little left to learn
 
 
@@ -30,6 +31,8 @@ def _default_passes(design: Design, data: Batch) -> int:
 def schedule_for(design: Design, data: Dataset, learner: Learner) -> Schedule:
     options = design.options
     passes = _default_passes(design, data.batch) if options.maxiter is None else options.maxiter
+    if len(learner.unigrams.is_from_document) and options.maxiter is None:
+        passes = round(passes * _PASSES_WITH_DOCUMENTS)
     if data.earlier and options.maxiter is None:
         passes = min(passes, _MOST_INHERITED_PASSES)
     rate = options.rate or design.head.default_rate(data.batch, learner)

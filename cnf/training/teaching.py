@@ -8,7 +8,6 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from cnf.corpus.context import in_documents
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.table import Table, with_label_columns
 from cnf.errors import DataError, count, warn
@@ -154,4 +153,4 @@ def taught_tables(
     ready = teacher.ready(tables, context, threads, progress.counter(tokens))
     taught = list(ordered_map(label, ready, threads))
     progress.line(f"the teacher labelled {count(tokens, 'token')}")
-    return list(in_documents(taught, options.context))
+    return list(recipe.in_context(taught))
