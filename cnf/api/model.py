@@ -166,13 +166,6 @@ class Model:
         return f"<cnf.Model: {len(self.labels)} labels, {len(self.tagger.model.unigrams.keys):,} features>"
 
 
-def compact_model(data: ModelData) -> Model:
-    """Fresh from training, the rows still lie in the trainer's much larger table."""
-    rows = zeros(*data.unigrams.weights.shape, dtype=data.unigrams.weights.dtype.type)
-    rows[:] = data.unigrams.weights
-    return Model(data._replace(unigrams=data.unigrams._replace(weights=rows)))
-
-
 def load(path: PathLike, encoder: PathLike | None = None) -> Model:
     """Open a model of cnf or of CRF++. `encoder` is a folder with its encoder, if that is not where it was."""
     model = Model(load_model(os.fspath(path)), os.fspath(path))

@@ -128,14 +128,14 @@ def train(
     whose tokens end in their label, unless `labels` has those. `dev` is data too, or a share to hold out.
     `unlabelled` is data or a list of texts, which the `teacher` labels.
     """
-    from cnf.api.model import compact_model
+    from cnf.api.model import Model
 
     threads = parse_threads(threads)
     teaching = _teaching(teacher, unlabelled)
     recipe = _recipe(_template(template), options, vectors, encoder, init)
     with Progress(quiet=not verbose) as progress:
         source = _source(data, labels, has_own_columns=options.get("columns") is not None)
-        return compact_model(learn(recipe, source, _held_out(dev, dev_labels), progress, threads, teaching))
+        return Model(learn(recipe, source, _held_out(dev, dev_labels), progress, threads, teaching))
 
 
 def _save_aside(model: ModelData, path: str) -> None:

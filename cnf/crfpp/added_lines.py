@@ -26,11 +26,12 @@ SCHEME_LINE = b"B%sscheme" % OURS
 def _take_out(table: FeatureTable, features: bytes, name: str) -> tuple[FeatureTable, Floats2]:
     """The table without these features, and their rows, which are zero for any that it lacks."""
     keys = keys_of_lines(features)
-    rows = np.array([table.weights[table.keys == key].sum(axis=0) for key in keys])
+    weights = table.rows()
+    rows = np.array([weights[table.keys == key].sum(axis=0) for key in keys])
     is_kept = ~np.isin(table.keys, keys)
     lines = feature_texts(table, name).split(b"\n")
     texts = b"".join(line + b"\n" for line in itertools.compress(lines, is_kept))
-    return table._replace(keys=table.keys[is_kept], weights=table.weights[is_kept], texts=as_array(texts)), rows
+    return FeatureTable(table.keys[is_kept], weights[is_kept], as_array(texts), table.counts), rows
 
 
 def as_before_export(model: ModelData, name: str) -> ModelData:

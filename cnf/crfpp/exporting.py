@@ -101,8 +101,8 @@ def to_crfpp(model: ModelData, name: str) -> CrfppModel:
     labels = len(model.states.names)
     mask = new_mask(model.states.allowed)
     lines = [_template_line(line) for line in design.template.lines]
-    unigrams = _Features(_texts(model, model.unigrams, b"U", name), to_floats(model.unigrams.weights[:, :labels]))
-    bigrams = _Features(_texts(model, model.bigrams, b"B", name), transition_matrices(model.bigrams.weights, labels))
+    unigrams = _Features(_texts(model, model.unigrams, b"U", name), to_floats(model.unigrams.rows()[:, :labels]))
+    bigrams = _Features(_texts(model, model.bigrams, b"B", name), transition_matrices(model.bigrams.rows(), labels))
 
     edges = (model.head + mask.ends)[:, :labels]
     has_features = unigrams.texts or bigrams.texts  # CRF++ needs at least one

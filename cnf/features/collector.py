@@ -30,9 +30,6 @@ class Inventory(NamedTuple):
         find_line_starts(self.all_texts, starts)
         return starts
 
-    def text_sizes(self) -> Longs:
-        return np.diff(self._text_starts()).take(self.text_numbers)
-
     def texts(self, rows: Ints) -> Bytes:
         """The texts of these rows, each followed by a line feed."""
         starts = self._text_starts() if len(rows) else np.zeros(1, np.int64)

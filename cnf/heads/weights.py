@@ -21,15 +21,19 @@ class Weights(NamedTuple):
     head: Floats2
     mask: Mask
 
+    @property
+    def unigrams(self) -> np.ndarray:
+        return self.floats if len(self.floats) else self.halves
+
 
 def new_weights(model: ModelData, network: Network) -> Weights:
-    rows = model.unigrams.weights
+    rows = model.unigrams.rows()
     if rows.dtype == np.uint16:
         halves, floats = rows, np.empty((0, rows.shape[1]), np.float32)
     else:
         halves, floats = np.empty((0, rows.shape[1]), np.uint16), rows
     mask = new_mask(model.states.allowed)
-    return Weights(len(model.states.names), halves, floats, network, model.bigrams.weights, model.head, mask)
+    return Weights(len(model.states.names), halves, floats, network, model.bigrams.rows(), model.head, mask)
 
 
 @inline

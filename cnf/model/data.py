@@ -6,6 +6,7 @@ import numpy as np
 
 from cnf.features.resources import Resources
 from cnf.labels.states import States
+from cnf.model.rounding import RoundedRows, as_halves
 from cnf.native.arrays import Bytes, Doubles2, Floats2, Halves, Longs, to_floats
 from cnf.text.conventions import Conventions
 
@@ -14,9 +15,14 @@ class FeatureTable(NamedTuple):
     """One row for each feature. Gates are already multiplied into the weights."""
 
     keys: Longs
-    weights: np.ndarray  # float32, or half precision for the unigrams of an online model
+    weights: np.ndarray | RoundedRows  # float32; rounded for an online model's unigrams, or in format 1 half precision
     texts: Bytes  # each followed by a line feed; tagging never reads them
     counts: Halves  # how often each fired in all training so far, for --init; empty if that is not known
+    are_texts_deflated: bool = False
+
+    def rows(self) -> np.ndarray:
+        """The weights as kernels take them, in single or half precision."""
+        return as_halves(self.weights) if isinstance(self.weights, RoundedRows) else self.weights
 
 
 class Calibration(NamedTuple):
@@ -55,8 +61,8 @@ def with_factor_folded_in(model: ModelData) -> ModelData:
     if factor == 1:
         return model
     return model._replace(
-        unigrams=model.unigrams._replace(weights=factor * to_floats(model.unigrams.weights)),
-        bigrams=model.bigrams._replace(weights=factor * model.bigrams.weights),
+        unigrams=model.unigrams._replace(weights=factor * to_floats(model.unigrams.rows())),
+        bigrams=model.bigrams._replace(weights=factor * model.bigrams.rows()),
         dense=factor * model.dense,
         head=factor * model.head,
         calibration=Calibration(),

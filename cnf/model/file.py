@@ -1,5 +1,6 @@
 """A model as the bytes of our own format, and back."""
 
+import zlib
 from collections.abc import Iterator
 
 from cnf.errors import ModelError
@@ -40,7 +41,10 @@ def from_bytes(content: bytes | memoryview, name: str) -> ModelData:
 
 def feature_texts(table: FeatureTable, name: str) -> bytes:
     """Each followed by a line feed. Loading does not check them, since tagging never reads them."""
-    texts = table.texts.tobytes()
+    try:
+        texts = zlib.decompress(table.texts.data) if table.are_texts_deflated else table.texts.tobytes()
+    except zlib.error:
+        raise damaged("its feature strings are broken", name) from None
     if texts.count(b"\n") != len(table.keys) or texts[-1:] not in (b"", b"\n"):
         raise damaged("its feature strings are broken", name)
     return texts

@@ -15,14 +15,16 @@ from cnf.labels.notation import Notation
 from cnf.labels.states import States
 from cnf.model.container import Header
 from cnf.model.data import Calibration, FeatureTable, ModelData
+from cnf.model.rounding import RoundedRows
 from cnf.pretrained.facts import EncoderFacts
 from cnf.system.encoding import to_bytes, to_str
 from cnf.text.conventions import Conventions
 
 _ARRAY = np.ndarray
 _ANY_NAME = "*"
-_FEATURES = {"keys": _ARRAY, "weights": _ARRAY, "texts": _ARRAY, "counts": _ARRAY}
-# The type of each field. [str] is a list of strings.
+_ROUNDED = {"width": int, "lanes": _ARRAY, "kinds": _ARRAY, "codes": _ARRAY}
+_FEATURES = {"keys": _ARRAY, "weights": (_ARRAY, _ROUNDED), "texts": _ARRAY, "counts": _ARRAY, "deflated": bool}
+# The type of each field. [str] is a list of strings, and a tuple has alternatives.
 FIELDS = {
     "template": str,
     "options": {_ANY_NAME: str | int | float | None},
@@ -61,6 +63,8 @@ def unknown_fields(value: Any, fields: Any = FIELDS) -> Iterator[str]:
 
 
 def _fits(value: Any, kind: Any) -> bool:
+    if isinstance(kind, tuple):
+        return any(_fits(value, alternative) for alternative in kind)
     if isinstance(kind, list):
         return isinstance(value, list) and all(_fits(item, kind[0]) for item in value)
     if not isinstance(kind, dict):
@@ -73,11 +77,19 @@ def _fits(value: Any, kind: Any) -> bool:
 
 
 def _features_to_header(table: FeatureTable) -> Header:
-    return {"keys": table.keys, "weights": table.weights, "texts": table.texts, "counts": table.counts}
+    weights = table.weights
+    return {
+        "keys": table.keys,
+        "weights": weights._asdict() if isinstance(weights, RoundedRows) else weights,
+        "texts": table.texts,
+        "counts": table.counts,
+        "deflated": table.are_texts_deflated,
+    }
 
 
 def _features_from_header(fields: Header) -> FeatureTable:
-    return FeatureTable(fields["keys"], fields["weights"], fields["texts"], fields["counts"])
+    weights = RoundedRows(**fields["weights"]) if isinstance(fields["weights"], dict) else fields["weights"]
+    return FeatureTable(fields["keys"], weights, fields["texts"], fields["counts"], fields["deflated"])
 
 
 def notation_to_header(notation: Notation) -> Header:

@@ -56,6 +56,7 @@ def _from_1(header: Header) -> Header:
         raise ValueError("a weight is not a finite number")
     for table in tables:
         table["counts"] = np.empty(0, np.uint16)
+        table["deflated"] = False
     header["resources"]["phrases"] = _indexed_phrases(header)
     return header | {
         "calibration": {"factor": 1.0, "shift": 0.0},

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from cnf.features.dense import dense_inputs
 from cnf.features.resources import Resources
 from cnf.features.template import Template
-from cnf.native.arrays import LANES, round_up
+from cnf.native.arrays import LANES, Ints, round_up
 from cnf.options.declarations import Options
 
 
@@ -36,6 +38,14 @@ class Sizes(NamedTuple):
     def width(self) -> int:
         """Of a unigram's row, in lanes."""
         return self.parts * self.part_lanes
+
+    def used_lanes(self, states: np.ndarray, width: int) -> Ints:
+        """Where these states' direct scores and all the units lie, in each part of a row of `width` lanes."""
+        in_part = self.direct_lanes + np.arange(self.units)
+        if self.has_direct:
+            in_part = np.append(states, in_part)
+        part_starts = np.arange(0, width, self.part_lanes)
+        return (part_starts[:, None] + in_part).reshape(-1).astype(np.int32)
 
 
 def shared_sizes(template: Template, resources: Resources, options: Options, states: int) -> Sizes:

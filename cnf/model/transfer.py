@@ -3,16 +3,7 @@
 import numpy as np
 
 from cnf.model.shape import Sizes
-from cnf.native.arrays import Floats2, Ints, round_up, to_floats
-
-
-def _used_lanes(sizes: Sizes, states: np.ndarray, width: int) -> np.ndarray:
-    """Where these states' direct scores and all the units lie, in each part of a row of `width` lanes."""
-    in_part = sizes.direct_lanes + np.arange(round_up(sizes.units))
-    if sizes.has_direct:
-        in_part = np.append(states, in_part)
-    part_starts = np.arange(0, width, sizes.part_lanes)
-    return (part_starts[:, None] + in_part).reshape(-1)
+from cnf.native.arrays import Floats2, Ints, to_floats
 
 
 class Transfer:
@@ -27,8 +18,8 @@ class Transfer:
         self, source: np.ndarray, target: Floats2, rows: Ints | None = None, gates: Floats2 | int = 1
     ) -> None:
         """For rows that add to a sum. Row k goes to rows[k], or else keeps its number, and is divided by its gate."""
-        old_lanes = _used_lanes(self._old_sizes, self._old, source.shape[1])
-        new_lanes = _used_lanes(self._new_sizes, self._new, target.shape[1])
+        old_lanes = self._old_sizes.used_lanes(self._old, source.shape[1])
+        new_lanes = self._new_sizes.used_lanes(self._new, target.shape[1])
         rows = np.arange(len(source)) if rows is None else rows
         target[np.ix_(rows, new_lanes)] = to_floats(source[:, old_lanes]) / gates
 

@@ -13,6 +13,7 @@ from cnf.features.views import view_name
 from cnf.labels.notation import KINDS
 from cnf.model.data import ModelData
 from cnf.model.file import damaged, too_new
+from cnf.model.rounding import FINE, RoundedRows, row_bytes
 from cnf.model.shape import Sizes
 from cnf.native.arrays import LANES, round_up
 from cnf.options.declarations import FLAGS, Options, long_name, parse_option
@@ -55,19 +56,29 @@ def require(fits: object, cause: str) -> None:
         raise ValueError(cause)
 
 
+Expected = list[tuple[Any, str, tuple[Any, ...]]]  # an array, its type and its shape
+
+
+def _expected_rows(weights: np.ndarray | RoundedRows, rows: int, width: int) -> Expected:
+    if not isinstance(weights, RoundedRows):
+        return [(weights, "<f4" if weights.dtype == np.float32 else "<u2", (rows, width))]
+    lanes = len(weights.lanes)
+    require(weights.width == width and lanes and _is_within(weights.lanes, width), MISFIT)
+    code_bytes = row_bytes(lanes, weights.kinds >= FINE).sum()
+    return [(weights.lanes, "<i4", (lanes,)), (weights.kinds, "|u1", (rows,)), (weights.codes, "|u1", (code_bytes,))]
+
+
 def check_shapes(model: ModelData, template: Template, sizes: Sizes) -> None:
-    """Unigram rows are in half precision or in single."""
     states = sizes.states
     vectors = model.resources.vectors
     unigrams = len(model.unigrams.keys)
     bigrams = len(model.bigrams.keys)
     real_columns = sum(dense.width for dense in dense_inputs(template, model.resources) if dense.is_scaled)
-    is_exact = model.unigrams.weights.dtype == np.float32
-    expected: list[tuple[np.ndarray, str, tuple[Any, ...]]] = [
+    expected: Expected = [
         (model.states.label_of, "<i4", (states,)),
         (model.states.allowed, "|u1", (states + 1, states + 1)),
         (model.unigrams.keys, "<i8", (unigrams,)),
-        (model.unigrams.weights, "<f4" if is_exact else "<u2", (unigrams, sizes.width)),
+        *_expected_rows(model.unigrams.weights, unigrams, sizes.width),
         (model.bigrams.keys, "<i8", (bigrams,)),
         (model.bigrams.weights, "<f4", (bigrams, sizes.pairs)),
         (model.unigrams.counts, "<u2", (unigrams if model.tokens else 0,)),
@@ -82,7 +93,7 @@ def check_shapes(model: ModelData, template: Template, sizes: Sizes) -> None:
     ]
     expected += [(entries, "<i8", (len(entries),)) for entries in model.resources.phrases.values()]
     for array, dtype, shape in expected:
-        require(array.dtype.str == dtype and array.shape == shape, MISFIT)
+        require(isinstance(array, np.ndarray) and array.dtype.str == dtype and array.shape == shape, MISFIT)
     require(sizes.width and len(model.head), MISFIT)
 
 

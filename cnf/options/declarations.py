@@ -83,6 +83,9 @@ class Options(NamedTuple):
     encoder_layers: Annotated[
         int | None, Flag(whole(1, 1000), "N", "Run only N layers of the encoder; by default, two thirds.")
     ] = None
+    prune: Annotated[
+        float | None, Flag(SHARE, "P", "Drop the weakest features, which together have this share of the worth.")
+    ] = None
     max_size: Annotated[float | None, Flag(POSITIVE, "MB", "Drop the weakest features to fit this size.")] = None
     input: Annotated[
         str | None,

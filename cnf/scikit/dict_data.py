@@ -123,5 +123,5 @@ def fit_in_range(data: Dataset, options: Options, progress: Progress) -> ModelDa
     features.values[:] *= scales.take(features.rows)
     model = _fit(data, options, progress)
     rows = find_keys(new_index(len(scales), data.unigrams.keys), model.unigrams.keys)
-    weights = to_floats(model.unigrams.weights) * scales[rows, None]
+    weights = to_floats(model.unigrams.rows()) * scales[rows, None]
     return model._replace(unigrams=model.unigrams._replace(weights=weights))

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from cnf.api.model import as_dicts, compact_model
+from cnf.api.model import Model, as_dicts
 from cnf.corpus.lists import Sentence, as_sentences, as_text, cut, is_missing, require_same_lengths
 from cnf.errors import DataError, OptionError, notify
 from cnf.features.dicts import read_entries
@@ -131,7 +131,7 @@ class CRF(BaseEstimator):
         texts = {label: as_text(label) for label in set(given)}
         data = dict_dataset(sentences, list(map(texts.__getitem__, given)), options.freq)
         with Progress(quiet=not self.verbose) as progress:
-            self.model_ = compact_model(fit_in_range(data, options, progress))
+            self.model_ = Model(fit_in_range(data, options, progress))
         originals = {text: label for label, text in texts.items()}
         self.classes_ = [originals.get(text, text) for text in self.model_.labels]
         if self.verbose and X_dev is not None:
@@ -190,7 +190,7 @@ class CRF(BaseEstimator):
     def transition_features_(self) -> dict[tuple[str, str], float]:
         model = self.model_.tagger.model
         names = model.states.names
-        weights = transition_matrices(model.bigrams.weights, len(names)).sum(axis=0)
+        weights = transition_matrices(model.bigrams.rows(), len(names)).sum(axis=0)
         return {(a, b): float(weights[i, j]) for i, a in enumerate(names) for j, b in enumerate(names)}
 
     @property
@@ -201,7 +201,7 @@ class CRF(BaseEstimator):
             return {}
         features = self.attributes_
         names = model.states.names
-        weights = to_floats(model.unigrams.weights[:, : len(names)])
+        weights = to_floats(model.unigrams.rows()[:, : len(names)])
         rows, states = np.nonzero(weights)
         cells = zip(rows.tolist(), states.tolist(), weights[rows, states].tolist(), strict=True)
         return {(features[row], names[state]): weight for row, state, weight in cells}

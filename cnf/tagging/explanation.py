@@ -96,7 +96,7 @@ class Explainer:
         self._network = tagger.weights.network
         self._unigram_names = feature_names(self._model.unigrams, "the model")
         self._bigram_names = feature_names(self._model.bigrams, "the model")
-        self._transitions = transition_matrices(self._model.bigrams.weights, len(self._model.states.names))
+        self._transitions = transition_matrices(tagger.weights.bigrams, len(self._model.states.names))
 
     def _probes(self, batch: Batch) -> Iterator[_Probe]:
         weights = self._tagger.weights
@@ -116,7 +116,7 @@ class Explainer:
     def _inputs(self, batch: Batch, sentence: _Sentence, t: int) -> Iterator[tuple[str, Floats]]:
         """What each of its own features, each context line and each dense line adds to the token's sum."""
         for row, value in _entries(batch.unigrams, t * self._network.contexts.channels):
-            yield self._unigram_names[row], value * to_floats(self._model.unigrams.weights[row])
+            yield self._unigram_names[row], value * to_floats(self._tagger.weights.unigrams[row])
         for probe, sums in sentence.probed:
             added = sums[t - sentence.first]
             if probe.is_always_listed or added.any():

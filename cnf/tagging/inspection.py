@@ -35,7 +35,7 @@ def _top_rows(weights: np.ndarray, top: int) -> np.ndarray:
 def _strongest(tagger: Tagger, top: int) -> dict[str, list[dict[str, Any]]]:
     unigrams = tagger.model.unigrams
     texts = feature_names(unigrams, "the model")
-    chunks = np.array_split(unigrams.weights, len(texts) // _ROWS_AT_ONCE + 1)
+    chunks = np.array_split(tagger.weights.unigrams, len(texts) // _ROWS_AT_ONCE + 1)
     effects = np.hstack([_effects(tagger, chunk).T for chunk in chunks])
     return {
         state: [{"feature": texts[row], "weight": float(weights[row])} for row in _top_rows(weights, top)]
@@ -51,7 +51,7 @@ def _transitions(tagger: Tagger) -> dict[str, dict[str, float | None]]:
     constant = [line.text for line in tagger.template.lines if line.is_bigram and not line.macros]
     rows = [row_named[text] for text in constant if text in row_named]
     scores = np.zeros((states + 1, states + 1))
-    scores[:-1, :-1] = transition_matrices(model.bigrams.weights[rows], states).sum(axis=0)
+    scores[:-1, :-1] = transition_matrices(tagger.weights.bigrams[rows], states).sum(axis=0)
     scores[-1, :-1] = model.head[START, :states]
     scores[:-1, -1] = model.head[END, :states]
     is_possible = model.states.allowed > 0

@@ -52,6 +52,10 @@ class Dataset(NamedTuple):
     taught_tokens: int = 0  # the last ones, which a teacher labelled
     earlier: Experience | None = None  # with --init
 
+    @property
+    def is_mostly_old(self) -> bool:
+        return self.earlier is not None and self.earlier.tokens >= self.gold.tokens
+
 
 class _LabelCollector:
     """Numbers the labels of one table after another, and can find any token's place again."""

@@ -60,11 +60,6 @@ def _has_ample_dev(run: Run) -> bool:
     return count_spans(run.dev, run.options, run.states.notation) >= FEWEST_SPANS
 
 
-def _is_mostly_old(run: Run) -> bool:
-    """With --init, the old calibration holds while the old data outweighs the new."""
-    return run.data.earlier is not None and run.data.earlier.tokens >= run.data.gold.tokens
-
-
 def _train(run: Run, fixed: Set[str], has_ample_dev: bool) -> Calibration | None:
     """Returns a calibration if it has measured one."""
     if run.data.earlier and run.dev:  # the old weights compete
@@ -75,7 +70,7 @@ def _train(run: Run, fixed: Set[str], has_ample_dev: bool) -> Calibration | None
 
         run_lbfgs(run)
         return None
-    if has_ample_dev or _is_mostly_old(run):
+    if has_ample_dev or run.data.is_mostly_old:  # the old calibration then holds
         train_plainly(run, new_trainer)
         return None
     may_cut_rate = run.options.is_online and "rate" not in fixed and not run.dev

@@ -14,8 +14,9 @@ from cnf.heads.design import Design
 from cnf.labels.gold import GoldLabels
 from cnf.labels.states import States
 from cnf.model.data import FeatureTable, ModelData
+from cnf.model.file import feature_texts
 from cnf.model.transfer import Transfer
-from cnf.native.arrays import Doubles, Floats2, Ints
+from cnf.native.arrays import Doubles, Floats2, Ints, as_array
 from cnf.network.gates import openings
 from cnf.optim.learner import Learner
 from cnf.optim.rows import Rows
@@ -60,7 +61,7 @@ def _with_unseen(inventory: Inventory, old: FeatureTable) -> Inventory:
         lines=np.full(len(unseen), -1, np.int32),
         counts=np.zeros(len(unseen), np.int64),
         text_numbers=(texts_before + unseen).astype(np.int32),
-        all_texts=old.texts,
+        all_texts=as_array(feature_texts(old, "the --init model")),
     )
     return Inventory(*(np.concatenate(pair) for pair in zip(inventory, added, strict=True)))
 
@@ -99,12 +100,12 @@ def copy_weights(old: ModelData, design: Design, data: Dataset, states: States, 
 
     rows = _rows_of(old.unigrams, data.unigrams)
     gates = _gates_of(rows, learner.unigrams, learner)
-    transfer.copy_sums(old.unigrams.weights, learner.unigrams.parameter.weights, rows, gates)
+    transfer.copy_sums(old.unigrams.rows(), learner.unigrams.parameter.weights, rows, gates)
 
     rows = _rows_of(old.bigrams, data.bigrams)
     if len(rows):
         gates = _gates_of(rows, learner.bigrams, learner)
-        transfer.copy_transitions(old.bigrams.weights, learner.bigrams.parameter.weights, rows, gates)
+        transfer.copy_transitions(old.bigrams.rows(), learner.bigrams.parameter.weights, rows, gates)
 
     transfer.copy_sums(old.dense, learner.dense.weights)
     transfer.copy_scores(old.output, learner.output.weights)

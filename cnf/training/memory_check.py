@@ -45,10 +45,12 @@ class _Trainer(NamedTuple):
     work_bytes: int
 
 
-def _lattice_bytes(sizes: Sizes, batch: Batch, tokens: int, lattices: int) -> int:
+def _lattice_bytes(sizes: Sizes, batch: Batch, tokens: int, lattices: int, beam: int | None = None) -> int:
     """The working space for that many tokens in all, cut into so many lattices."""
     sums_and_deltas = (1 + channel_count(batch)) * sizes.width
     per_token = round_up(sizes.inputs) + sums_and_deltas + round_up(sizes.units) + _LATTICE_ROWS * sizes.state_lanes
+    if beam:
+        return _FLOAT * tokens * (per_token + _LATTICE_MATRICES * round_up(beam) ** 2)
     matrices = lattices if shares_transitions(batch) else tokens
     return _FLOAT * (tokens * per_token + matrices * _LATTICE_MATRICES * sizes.pairs)
 
@@ -72,16 +74,16 @@ def _lbfgs(sizes: Sizes, data: Dataset, threads: int) -> _Trainer:
     return _Trainer(_LBFGS_TABLES, min(threads, MOST_PARTS), lattices + slot_deltas + gradients)
 
 
-def _shard_bytes(sizes: Sizes, batch: Batch, shards: int, sentences: int) -> int:
+def _shard_bytes(sizes: Sizes, batch: Batch, shards: int, sentences: int, beam: int | None = None) -> int:
     """For shards of so many sentences each, and for decoding one held-out sentence."""
     in_shard = _longest_total(batch.sentence_starts, sentences, LONGEST_SENTENCE)
     held_out = _longest_total(batch.sentence_starts, 1, LONGEST_SENTENCE)
-    return _lattice_bytes(sizes, batch, shards * in_shard + held_out, shards + 1)
+    return _lattice_bytes(sizes, batch, shards * in_shard + held_out, shards + 1, beam)
 
 
 def _trainer(design: Design, sizes: Sizes, data: Dataset, threads: int) -> _Trainer:
     if design.options.is_online:
-        work_bytes = _shard_bytes(sizes, data.batch, SHARDS, sentences_per_step(data.batch))
+        work_bytes = _shard_bytes(sizes, data.batch, SHARDS, sentences_per_step(data.batch), design.options.beam)
         return _Trainer(tables=1, threads=min(threads, SHARDS) - 1, work_bytes=work_bytes)
     if design.options.algorithm == "MIRA":
         return _Trainer(_MIRA_TABLES, threads=0, work_bytes=_shard_bytes(sizes, data.batch, shards=1, sentences=1))
@@ -98,11 +100,11 @@ def _entry_bytes(batch: Batch) -> int:
     return _ENTRY_BYTES * (len(batch.unigrams.rows) + len(batch.bigrams.rows)) + held_out_vectors
 
 
-def _dev_bytes(sizes: Sizes, data: Dataset, dev: Sequence[Table], taggers: int) -> float:
+def _dev_bytes(sizes: Sizes, data: Dataset, dev: Sequence[Table], taggers: int, beam: int | None) -> float:
     """A lattice for each tagger, and all the dev set's features at once, which calibration copies."""
     longest = max(_longest_total(table.cells.sentence_starts, 1) for table in dev)
     share = sum(table.tokens for table in dev) / data.gold.tokens
-    return _lattice_bytes(sizes, data.batch, taggers * longest, taggers) + 2 * share * _entry_bytes(data.batch)
+    return _lattice_bytes(sizes, data.batch, taggers * longest, taggers, beam) + 2 * share * _entry_bytes(data.batch)
 
 
 class Needs(NamedTuple):
@@ -129,14 +131,14 @@ def estimate(
     others = _RESERVE + texts + trainer.work_bytes + _entry_bytes(data.batch)
     if dev:
         by_group += 2 * model + _INDEXED_FEATURE_BYTES * (unigrams + bigrams)  # the best model, and the one on trial
-        others += texts + _dev_bytes(sizes, data, dev, taggers)
+        others += texts + _dev_bytes(sizes, data, dev, taggers, options.beam)
     elif trainer.tables == _LBFGS_TABLES:
         by_group += 2 * table  # while it works out its scales
     else:
         by_group += table  # the run's own learner, beside a fold's or a restarted one; later the model, no larger
     total = float(by_group.sum()) + others
     if old:
-        largest = max(old.unigrams.weights.size, old.bigrams.weights.size)
+        largest = max(len(old.unigrams.keys) * sizes.width, len(old.bigrams.keys) * sizes.pairs)
         total = max(total, float(table.sum()) + _TRANSFER_BYTES * largest + others)
 
     dev_threads = taggers if threads > 1 else 0

@@ -131,9 +131,9 @@ class Run:
         twin.restart(rate)
         return twin
 
-    def model(self, is_last: bool = False) -> ModelData:
+    def model(self) -> ModelData:
         calibration = self._old.calibration if self._old else Calibration()
-        return to_model(self.design, self.data, self.states, self.learner, calibration, is_last)
+        return to_model(self.design, self.data, self.states, self.learner, calibration)
 
     def try_dev(self) -> str:
         """Score the weights as they are, keep them if they are the best, and return words for the log."""
@@ -156,4 +156,4 @@ class Run:
     def result(self) -> ModelData:
         if not self.options.is_online:  # the last iterations have not been scored
             self.try_dev()
-        return self._best_model or self.model(is_last=True)
+        return self._best_model or self.model()

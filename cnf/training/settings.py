@@ -21,6 +21,7 @@ _ONLINE_ONLY = (
     "scheme",
     "beam",
     "mentions",
+    "prune",
 )
 _NOT_FOR_MIRA = ("l1", "l2", "partial")
 # A detector with an encoder is surer of its mentions, so it does better to ask more of them.
