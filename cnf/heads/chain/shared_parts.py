@@ -2,7 +2,7 @@
 
 Think of a label's weights as its own plus those of each of its parts. A gradient step on all of these moves label j by
 
-    step_j = delta_j + SHARE·Σ_{parts p of j} Σ_{labels k with p} delta_k
+    step_j = delta_j + Σ_{parts p of j} (Σ_{labels k with p} delta_k) / √(the number of labels with p)
 
 Only the sum is kept, so a saved model knows nothing of parts.
 """
@@ -19,14 +19,13 @@ from cnf.native.kernel import inline
 from cnf.network.batch import Features
 from cnf.network.linear import add_scaled
 
-SHARE = 1.0
 _JOINTS = re.compile(rb"[|+;,:]")
 _NEGLIGIBLE = 0.003  # of a part's delta
 
 
 class Parts(NamedTuple):
     of_states: Features  # a slot for each state
-    members: Floats2  # [part, state] SHARE where the state has the part
+    members: Floats2  # [part, state] 1 / √(its states) where the state has the part, and else 0
     deltas: Floats  # [part] working space, which is zero between tokens
 
 
@@ -38,7 +37,8 @@ def new_parts(states: States) -> Parts:
     numbers = [[shared[part] for part in parts if part in shared] for parts in own_parts]
     members = zeros(len(shared), round_up(len(numbers)))
     for state, own in enumerate(numbers):
-        members[own, state] = SHARE
+        members[own, state] = 1
+    members /= np.sqrt(members.sum(axis=1, keepdims=True))
     rows = np.array([number for own in numbers for number in own], np.int32)
     of_states = Features(offsets(list(map(len, numbers))), rows, np.empty(0, np.float32))
     return Parts(of_states, members, zeros(len(shared)))
