@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cnf.native.arrays import LANES, Floats, Floats2, zeros
 from cnf.native.kernel import inline
-from cnf.native.primitives import broadcast, exp, load, maximum, sign, store
+from cnf.native.primitives import broadcast, exp, lane_max, load, maximum, sign, store
 from cnf.network.linear import add_product, clear_rows
 
 RELU, LOGISTIC = 0, 1
@@ -24,7 +24,7 @@ class Layer(NamedTuple):
 
 class LayerDeltas(NamedTuple):
     output: Floats2
-    transposed: Floats2  # [label, unit], a copy of the weights
+    transposed: Floats2  # [label, unit], a copy of the weights; empty with a beam, whose deltas are too few to repay it
 
 
 def new_layer_deltas(layer: Layer, labels: int, unit_lanes: int) -> LayerDeltas:
@@ -74,6 +74,21 @@ def start_backward(layer: Layer, deltas: LayerDeltas) -> None:
 
 
 @inline
+def _add_sparse_product(label_deltas: Floats2, output: Floats2, units: Floats2) -> None:
+    """units += label_deltas @ output.T, where nearly all the deltas are zero."""
+    for t in range(len(label_deltas)):
+        for lane in range(0, label_deltas.shape[1], LANES):
+            vector = load(label_deltas, (t, lane))
+            if lane_max(vector * vector) == 0:
+                continue
+            for label in range(lane, lane + LANES):
+                delta = label_deltas[t, label]
+                if delta:
+                    for unit in range(len(output)):
+                        units[t, unit] += delta * output[unit, label]
+
+
+@inline
 def layer_backward(
     layer: Layer, label_deltas: Floats2, steps: Floats2, units: Floats2, sums: Floats2, deltas: LayerDeltas
 ) -> None:
@@ -85,7 +100,10 @@ def layer_backward(
     if len(layer.output):
         add_product(units[:count].T, steps[:count], deltas.output)
         clear_rows(units, 0, count)
-        add_product(label_deltas, deltas.transposed, units[:count])
+        if len(deltas.transposed):
+            add_product(label_deltas, deltas.transposed, units[:count])
+        else:
+            _add_sparse_product(label_deltas, layer.output, units)
     for t in range(count):
         for lane in range(0, layer.direct, LANES):
             store(sums, (t, lane), load(steps, (t, lane)))

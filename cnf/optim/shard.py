@@ -65,7 +65,7 @@ def _new_deltas(learner: Learner, labels: int, slots: int, matrices: int, cells:
         pairs=zeros(0 if cells else matrices, learner.bigrams.parameter.weights.shape[1]),
         cells=_new_features(matrices, cells),
         dense=zeros(*network.dense.shape),
-        layer=new_layer_deltas(network.layer, labels, round_up(len(network.layer.output))),
+        layer=new_layer_deltas(network.layer, 0 if cells else labels, round_up(len(network.layer.output))),
         head=zeros(*learner.head.weights.shape),
     )
 

@@ -19,6 +19,8 @@ from cnf.optim.learner import Learner
 from cnf.optim.shard import SENTENCES, TOKENS, Shard
 from cnf.optim.step import Shards, StepSettings, take_steps
 
+_PLACE_SHARE = 1 / 16  # of the squared delta that is negligible for a whole token
+
 
 class BeamWork(NamedTuple):
     chain: ChainWork  # over the places of the beam
@@ -62,13 +64,14 @@ def _narrow_shard(learner: Learner, shard: Shard, work: BeamWork) -> None:
 
 
 @inline
-def _state_deltas(work: BeamWork, t: int) -> None:
+def _state_deltas(work: BeamWork, t: int, negligible: float) -> None:
     clear_rows(work.deltas, t, t + 1)
     for place in range(work.beam.counts[t]):
         state = work.chain.lattice.states[t, place]
         delta = work.chain.marginals.labels[t, place]
-        work.deltas[t, state] = delta
-        add_part_deltas(work.parts, state, delta)
+        if delta * delta > negligible * _PLACE_SHARE:
+            work.deltas[t, state] = delta
+            add_part_deltas(work.parts, state, delta)
     copy_row(work.deltas, t, work.steps, t)
     spread_part_deltas(work.parts, work.steps, t)
 
@@ -110,7 +113,7 @@ def _find_deltas(
     clear_rows(flatten(work.chain.marginals.pairs), 0, tokens)
     lattice_deltas(gold, shard, work.chain, tokens, settings.margin)
     for t in range(tokens):
-        _state_deltas(work, t)
+        _state_deltas(work, t, settings.negligible)
     _transition_deltas(shard, work, settings.negligible)
     chain_backward(learner, shard, work.chain.units, work.deltas, work.steps, settings.negligible)
 
