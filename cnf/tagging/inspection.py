@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cnf.features.wording import feature_words
 from cnf.model.file import feature_names, size_of
 from cnf.native.arrays import to_floats
 from cnf.network.chain import END, START
@@ -38,7 +39,10 @@ def _strongest(tagger: Tagger, top: int) -> dict[str, list[dict[str, Any]]]:
     chunks = np.array_split(tagger.weights.unigrams, len(texts) // _ROWS_AT_ONCE + 1)
     effects = np.hstack([_effects(tagger, chunk).T for chunk in chunks])
     return {
-        state: [{"feature": texts[row], "weight": float(weights[row])} for row in _top_rows(weights, top)]
+        state: [
+            {"feature": texts[row], "weight": float(weights[row]), "reads": feature_words(texts[row], tagger.template)}
+            for row in _top_rows(weights, top)
+        ]
         for state, weights in zip(tagger.model.states.names, effects, strict=True)
     }
 
