@@ -11,6 +11,8 @@ from cnf.evaluation.report import aligned
 from cnf.options.declarations import READING
 from cnf.system.encoding import to_bytes
 
+_WIDEST_FEATURE = 32  # characters that are lined up
+
 
 def _transition_table(transitions: dict[str, dict[str, float | None]]) -> str:
     if not transitions:
@@ -19,6 +21,12 @@ def _transition_table(transitions: dict[str, dict[str, float | None]]) -> str:
     for state, weights in transitions.items():
         rows.append([state, *("." if weight is None else f"{weight:.1f}" for weight in weights.values())])
     return aligned(rows)
+
+
+def _listing(rows: list[tuple[str, str, str]]) -> str:
+    """A weight, a feature and what it reads, on each line."""
+    width = min(_WIDEST_FEATURE, max((len(feature) for _, feature, _ in rows), default=0))
+    return "".join(f"{weight}  {feature:{width}}  {reads}".rstrip() + "\n" for weight, feature, reads in rows)
 
 
 def _sections(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -31,22 +39,46 @@ def _sections(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Gates", "".join(f"{gate:.3f}  {line}\n" for line, gate in facts["gates"].items())
     yield "Transitions", _transition_table(facts["transitions"])
     for label, features in facts["features"].items():
-        yield f"Strongest for {label}", "".join(f"{item['weight']:8.3f}  {item['feature']}\n" for item in features)
+        yield (
+            f"Strongest for {label}",
+            _listing([(f"{item['weight']:8.3f}", item["feature"], item["reads"]) for item in features]),
+        )
 
 
 def _model_text(facts: dict[str, Any]) -> str:
     return "\n".join(f"== {title} ==\n{body}" for title, body in _sections(facts) if body)
 
 
+def _causes_text(causes: dict[str, float], reads: dict[str, str], top: int) -> str:
+    parts = list(causes.items())
+    if rest := parts[top:]:
+        parts[top:] = [(f"({len(rest)} more)", sum(weight for _, weight in rest))]
+    return _listing([(f"  {weight:+8.3f}", name, reads.get(name, "")) for name, weight in parts])
+
+
+def _runner_up_text(tokens: list[dict[str, Any]], top: int) -> str:
+    differing = [token for token in tokens if "runner_up" in token]
+    if not differing:
+        return ""
+    probability = differing[0]["runner_up"]["path_probability"]
+    total = sum(token["runner_up"]["behind_by"] for token in differing)
+    text = f"== The runner-up has probability {probability:.3f} and lost by {total:.3f}; + is for the winner ==\n"
+    for token in differing:
+        other = token["runner_up"]
+        labels = f"{token['label']} in both"
+        if other["label"] != token["label"]:
+            labels = f"{token['label']} over {other['label']}"
+        text += f"{token['token']}  {labels}  {other['behind_by']:+.3f}\n"
+        text += _causes_text(other["features"], token["reads"], top)
+    return text
+
+
 def _sentence_text(tokens: list[dict[str, Any]], top: int) -> str:
-    lines = []
+    text = ""
     for token in tokens:
-        lines.append("{token}  {label}  probability {probability:.3f}  score {score:.3f}".format_map(token))
-        parts = list(token["features"].items())
-        if rest := parts[top:]:
-            parts[top:] = [(f"({len(rest)} more)", sum(weight for _, weight in rest))]
-        lines += [f"  {weight:+8.3f}  {name}" for name, weight in parts]
-    return "\n".join(lines) + "\n\n"
+        text += "{token}  {label}  probability {probability:.3f}  score {score:.3f}\n".format_map(token)
+        text += _causes_text(token["features"], token["reads"], top)
+    return text + _runner_up_text(tokens, top) + "\n"
 
 
 @click.command()
@@ -56,7 +88,7 @@ def _sentence_text(tokens: list[dict[str, Any]], top: int) -> str:
     "--top", type=click.IntRange(0), default=10, metavar="N", help="Features to list for each label or token."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; with FILE, a line for each sentence.")
-@borrowed_options("tokens", "context", *READING)
+@borrowed_options("beam", "tokens", "context", *READING)
 @encoder_place_option
 def command(model_path: str, file: str | None, top: int, as_json: bool, sentences: str | None, **options: Any) -> None:
     """Show what MODEL has learned or, for the sentences in FILE, what each feature adds to each decision."""

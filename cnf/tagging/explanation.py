@@ -1,9 +1,10 @@
-"""Why a chain labels a sentence as it does: each chosen state's score, split among its causes.
+"""Why a chain chose its labels: each state's score, and its lead over the runner-up, split among their causes.
 
 A token's sum is linear in its inputs. So what one line adds to it is the sum that the network finds with all else
 taken away. A hidden unit's output is then shared among its inputs in proportion, which is exact as act(0) = 0.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -12,7 +13,9 @@ import numpy as np
 
 from cnf.corpus.column import read_words
 from cnf.corpus.table import Table
+from cnf.corpus.writer import Ranking
 from cnf.features.macros import Context
+from cnf.features.wording import feature_words, line_words
 from cnf.heads.weights import Weights, encode_sentence
 from cnf.model.file import feature_names
 from cnf.native.arrays import Floats, Floats2, Ints, offsets, to_floats, zeros
@@ -87,6 +90,16 @@ def _entries(features: Features, slot: int) -> Iterator[tuple[int, float]]:
         yield features.rows[entry], features.values[entry] if len(features.values) else 1.0
 
 
+def _largest_first(parts: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(parts.items(), key=lambda item: -abs(item[1])))
+
+
+def _lead(own: dict[str, float], other: dict[str, float]) -> dict[str, float]:
+    """What each cause gives the one state more than the other."""
+    differences = {name: own.get(name, 0.0) - other.get(name, 0.0) for name in own | other}
+    return _largest_first({name: difference for name, difference in differences.items() if difference})
+
+
 class Explainer:
     def __init__(self, tagger: Tagger) -> None:
         refusal = "only a chain's decisions can be explained; cnftagger --format jsonl shows a detector's"
@@ -97,6 +110,15 @@ class Explainer:
         self._unigram_names = feature_names(self._model.unigrams, "the model")
         self._bigram_names = feature_names(self._model.bigrams, "the model")
         self._transitions = transition_matrices(tagger.weights.bigrams, len(self._model.states.names))
+        self._words_for = functools.cache(self._find_words)
+
+    def _find_words(self, cause: str) -> str:
+        """A cause is a whole line, a unigram feature, or a bigram feature "after" a state."""
+        template = self._tagger.template
+        for line in template.lines:
+            if line.text == cause:
+                return line_words(line)
+        return feature_words(cause, template) or feature_words(cause.rpartition(" after ")[0], template, is_bigram=True)
 
     def _probes(self, batch: Batch) -> Iterator[_Probe]:
         weights = self._tagger.weights
@@ -145,29 +167,46 @@ class Explainer:
         totals: dict[str, float] = {}
         for name, weight in parts:
             totals[name] = totals.get(name, 0.0) + float(weight)
-        return dict(sorted(totals.items(), key=lambda item: -abs(item[1])))
+        return _largest_first(totals)
+
+    def _label(self, state: int) -> str:
+        return self._chain.state_labels[state]
+
+    def _accounts(
+        self, batch: Batch, sentence: _Sentence, ranking: Ranking, number: int, words: list[str]
+    ) -> Iterator[dict[str, Any]]:
+        """For each token. The runner-up is the second best path, where that scores the token otherwise."""
+        best, second = ranking.labels
+        for t in range(sentence.first, sentence.last):
+            parts = self._causes(batch, sentence, best, t)
+            account: dict[str, Any] = {
+                "token": words[t],
+                "label": self._label(best[t]),
+                "probability": float(ranking.marginals[t, self._model.states.label_of[best[t]]]),
+                "score": sum(parts.values()),
+                "features": parts,
+            }
+            lead = {}
+            into_token = slice(max(t - 1, sentence.first), t + 1)
+            if ranking.counts[number] > 1 and (best[into_token] != second[into_token]).any():
+                lead = _lead(parts, self._causes(batch, sentence, second, t))
+                account["runner_up"] = {
+                    "label": self._label(second[t]),
+                    "path_probability": float(ranking.probabilities[number, 1]),
+                    "behind_by": sum(lead.values()),
+                    "features": lead,
+                }
+            account["reads"] = {name: read for name in parts | lead if (read := self._words_for(name))}
+            yield account
 
     def explain(self, table: Table) -> Iterator[list[dict[str, Any]]]:
         """For each sentence, an account of each token."""
         weights = self._tagger.weights
         batch = self._tagger.batch(table)
         words = read_words(table)
-        path = self._chain.best_states(batch)
-        labels = self._model.states.label_of[path]
-        marginals = self._chain.rank(batch).marginals
+        ranking = self._chain.rank_states(batch, paths=2)
         probes = list(self._probes(batch))
         for number, (first, last) in enumerate(itertools.pairwise(batch.sentence_starts.tolist())):
             gains = _unit_gains(self._network.layer, _sums(weights, batch, number))
             probed = [(probe, _sums(probe.weights, probe.batch, number)) for probe in probes]
-            sentence = _Sentence(first, last, gains, probed)
-            causes = [self._causes(batch, sentence, path, t) for t in range(first, last)]
-            yield [
-                {
-                    "token": words[t],
-                    "label": self._chain.labels[labels[t]],
-                    "probability": float(marginals[t, labels[t]]),
-                    "score": sum(parts.values()),
-                    "features": parts,
-                }
-                for t, parts in enumerate(causes, first)
-            ]
+            yield list(self._accounts(batch, _Sentence(first, last, gains, probed), ranking, number, words))

@@ -79,15 +79,21 @@ class ChainDecoder(Decoder):
 
         return Calibration(match_precision(probabilities_at, judge.is_right(found.spans)[is_judged]))
 
-    def rank(
+    def rank_states(
         self, batch: Batch, choices: Choices = NO_CHOICES, paths: int = 1, factor: float = 1.0, marginals: bool = True
     ) -> Ranking:
-        """The best `paths` label sequences of each sentence."""
+        """The best `paths` sequences of states for each sentence."""
         from cnf.heads.chain.probabilities import NO_RULES, analyse
 
         factor *= self.factor
         places = self._places(choices)
-        ranking = analyse(self.weights, self.states, batch, choices, places, paths, factor, marginals, NO_RULES).ranking
+        return analyse(self.weights, self.states, batch, choices, places, paths, factor, marginals, NO_RULES).ranking
+
+    def rank(
+        self, batch: Batch, choices: Choices = NO_CHOICES, paths: int = 1, factor: float = 1.0, marginals: bool = True
+    ) -> Ranking:
+        """The same as labels."""
+        ranking = self.rank_states(batch, choices, paths, factor, marginals)
         return ranking._replace(labels=self.states.label_of.take(ranking.labels))
 
     def first_impossible(self, batch: Batch, choices: Choices) -> int | None:
