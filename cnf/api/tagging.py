@@ -7,15 +7,16 @@ from typing import Unpack
 from cnf.api.job import TaggingOptions, new_job
 from cnf.api.model import Model, load
 from cnf.corpus.text import encoding_writer
-from cnf.features.template_file import read_template
+from cnf.features.template_file import is_shipped_edition, read_template
 from cnf.tagging.printer import Layout, Printer
 
 
 def load_with_template(template_path: str, path: str) -> Model:
-    """Fail unless the template has the model's feature lines."""
+    """Fail unless the template has the model's feature lines. A shipped one stands for all its editions."""
     template = read_template(template_path)
     model = load(path)
-    template.require_same_features(model.tagger.template)
+    if not is_shipped_edition(template, model.tagger.template):
+        template.require_same_features(model.tagger.template)
     return model
 
 

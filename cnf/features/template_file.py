@@ -129,6 +129,13 @@ def shipped_templates() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.template"))}
 
 
+def is_shipped_edition(template: Template, trained: Template) -> bool:
+    """Whether `template` is shipped, and a model's has its title: the comment on its first line."""
+    if template.text == trained.text or template.text.partition("\n")[0] != trained.text.partition("\n")[0]:
+        return False
+    return any(template.text == path.read_text(encoding="utf-8") for path in shipped_templates().values())
+
+
 def read_template(path: str) -> Template:
     """`path` names a file or, where there is none, a shipped template."""
     if path != "-" and (Path(path).is_dir() or not Path(path).exists()):

@@ -1,5 +1,5 @@
 import pytest
-from helpers import ROOT, failure, output, write
+from helpers import DATA, ROOT, failure, output, run, write
 
 
 @pytest.mark.parametrize(
@@ -29,3 +29,12 @@ def test_a_shipped_template_is_printed():
     assert output("cnf", "template", "fields") == (ROOT / "templates/fields.template").read_bytes()
     assert b"\nner\n" in output("cnf", "template")
     assert "no such shipped template (chunking," in failure("cnf", "template", "names")
+
+
+def test_a_shipped_name_serves_the_models_of_its_earlier_editions():
+    shipped = output("cnf", "template", "ner").decode()
+    earlier = write("earlier", "".join(line for line in shipped.splitlines(True) if "%cased" not in line))
+    run("cnflearn", "-m1", earlier, DATA / "train.txt", "m")
+    assert output("cnftagger", "ner", "m", DATA / "test.txt") == output("cnftagger", earlier, "m", DATA / "test.txt")
+    for other in ("pos", write("edited", shipped + "U99:%x[3,0]\n")):
+        assert "differs from the model" in failure("cnftagger", other, "m", DATA / "test.txt")
