@@ -1,99 +1,93 @@
-"""Rows of weights in four or eight bits each, and without their padding.
+"""Rows of weights in eight bits each or fewer, and without their padding.
 
 A weight is a small whole number times its row's step, which is a power of two. So half precision holds it exactly,
-and rounding it again changes nothing.
+and rounding it again changes nothing. A byte holds several weights as the digits of a number, the first one lowest.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import Bytes, Floats, Floats2, Halves2, Ints, to_halves, zeros
+from cnf.native.arrays import Bytes, Bytes2, Floats, Floats2, Halves2, Ints, Longs, to_halves, zeros
 from cnf.native.kernel import inline, kernel
 
-# A row's kind is its step's exponent + _BIAS, plus FINE if it has eight bits a weight.
-FINE = 128
-_BIAS = 100
-_KINDS = 256
-_BYTE_CODES = 256
-_NIBBLE_CODES = 16
-_NIBBLE_BITS = 4
-_LEEWAY = 0.45  # of a step, by which a row's largest weight may pass the largest code
+# The precisions. A row's kind is _EXPONENTS · its precision + its step's exponent + _BIAS.
+COARSE, MEDIUM, FINE = range(3)
+_LEVELS = np.array([3, 15, 255], np.int32)  # a digit d stands for d - levels // 2 steps
+_PER_BYTE = np.array([5, 2, 1], np.int32)
+_EXPONENTS = 80
+_BIAS = 60
+ROW_KINDS = _EXPONENTS * len(_LEVELS)
+_BYTE_VALUES = 256
+_LEEWAY = 0.7  # steps, by which a row's largest weight may pass the highest level
 
 
 class RoundedRows(NamedTuple):
     width: int  # of a row in memory
     lanes: Ints  # those that are no padding
     kinds: Bytes  # [row]
-    codes: (
-        Bytes  # row after row: each weight in steps, plus half the number of codes. Of two in a byte, the first is low
-    )
+    codes: Bytes  # row after row
+
+    @property
+    def precisions(self) -> Bytes:
+        return self.kinds // _EXPONENTS
 
 
-def row_bytes(lanes: int, is_fine: np.ndarray) -> np.ndarray:
-    return np.where(is_fine, lanes, (lanes + 1) // 2)
+def row_bytes(lanes: int, precisions: np.ndarray) -> Longs:
+    return ((lanes + _PER_BYTE - 1) // _PER_BYTE).take(precisions).astype(np.int64)
 
 
 @inline
-def _code(weight: float, per_step: float, codes: int) -> int:
-    return int(min(max(weight * per_step + (codes // 2 + 0.5), 1), codes - 1))
+def _digit(steps: float, levels: int) -> int:
+    return int(min(max(steps + levels / 2, 0), levels - 1))
 
 
 @kernel
-def encode_rows(weights: Floats2, rows: Ints, per_step: Floats, out: RoundedRows) -> None:
-    lanes = out.lanes
+def encode_rows(weights: Floats2, rows: Ints, per_step: Floats, levels: Ints, per_byte: Ints, out: RoundedRows) -> None:
     at = 0
     for number in range(len(rows)):
-        row = rows[number]
-        if out.kinds[number] >= FINE:
-            for k in range(len(lanes)):
-                out.codes[at] = _code(weights[row, lanes[k]], per_step[number], _BYTE_CODES)
-                at += 1
-        else:
-            for k in range(0, len(lanes), 2):
-                following = min(k + 1, len(lanes) - 1)  # an odd last weight is written twice
-                low = _code(weights[row, lanes[k]], per_step[number], _NIBBLE_CODES)
-                high = _code(weights[row, lanes[following]], per_step[number], _NIBBLE_CODES)
-                out.codes[at] = low | high << _NIBBLE_BITS
-                at += 1
+        precision = out.kinds[number] // _EXPONENTS
+        base = levels[precision]
+        for first in range(0, len(out.lanes), per_byte[precision]):
+            code = 0
+            for k in range(min(first + per_byte[precision], len(out.lanes)) - 1, first - 1, -1):
+                code = code * base + _digit(weights[rows[number], out.lanes[k]] * per_step[number], base)
+            out.codes[at] = code
+            at += 1
 
 
 @kernel
-def decode_rows(rounded: RoundedRows, values: Halves2, out: Halves2) -> None:
-    """values[kind, code] is the weight."""
-    lanes = rounded.lanes
+def decode_rows(rounded: RoundedRows, per_byte: Ints, digits: Bytes2, values: Halves2, out: Halves2) -> None:
+    """digits[precision·256 + code] are a code's digits, and values[kind, digit] is the weight."""
     at = 0
     for row in range(len(out)):
         kind = rounded.kinds[row]
-        if kind >= FINE:
-            for k in range(len(lanes)):
-                out[row, lanes[k]] = values[kind, rounded.codes[at]]
-                at += 1
-        else:
-            for k in range(0, len(lanes), 2):
-                following = min(k + 1, len(lanes) - 1)
-                out[row, lanes[k]] = values[kind, rounded.codes[at] & (_NIBBLE_CODES - 1)]
-                out[row, lanes[following]] = values[kind, rounded.codes[at] >> _NIBBLE_BITS]
-                at += 1
+        precision = kind // _EXPONENTS
+        for first in range(0, len(rounded.lanes), per_byte[precision]):
+            code = precision * _BYTE_VALUES + rounded.codes[at]
+            for k in range(min(per_byte[precision], len(rounded.lanes) - first)):
+                out[row, rounded.lanes[first + k]] = values[kind, digits[code, k]]
+            at += 1
 
 
 def round_rows(
-    weights: Floats2, rows: Ints, scales: Floats, largest: Floats, lanes: Ints, is_fine: np.ndarray
+    weights: Floats2, rows: Ints, scales: Floats, largest: Floats, lanes: Ints, precisions: np.ndarray
 ) -> RoundedRows:
-    """For each of `rows`: what to multiply it by first, its largest absolute weight, and whether it gets eight bits."""
-    largest_code = np.where(is_fine, _BYTE_CODES, _NIBBLE_CODES) // 2 - 1
-    _, exponents = np.frexp(scales * largest / (largest_code + _LEEWAY))
-    exponents = exponents.clip(-_BIAS, FINE - 1 - _BIAS)
-    kinds = (exponents + _BIAS + FINE * is_fine).astype(np.uint8)
-    rounded = RoundedRows(weights.shape[1], lanes, kinds, np.empty(row_bytes(len(lanes), is_fine).sum(), np.uint8))
-    encode_rows(weights, rows, np.ldexp(scales, -exponents), rounded)
+    """For each of `rows`: what to multiply it by first, its largest absolute weight, and its precision."""
+    _, exponents = np.frexp(scales * largest / (_LEVELS // 2 + _LEEWAY).take(precisions))
+    exponents = exponents.clip(-_BIAS, _EXPONENTS - 1 - _BIAS)
+    kinds = (exponents + _BIAS + _EXPONENTS * precisions).astype(np.uint8)
+    rounded = RoundedRows(weights.shape[1], lanes, kinds, np.empty(row_bytes(len(lanes), precisions).sum(), np.uint8))
+    encode_rows(weights, rows, np.ldexp(scales, -exponents), _LEVELS, _PER_BYTE, rounded)
     return rounded
 
 
 def as_halves(rounded: RoundedRows) -> Halves2:
-    kinds = np.arange(_KINDS)[:, None]
-    zero_codes = np.where(kinds >= FINE, _BYTE_CODES, _NIBBLE_CODES) // 2
-    values = to_halves((np.arange(_BYTE_CODES) - zero_codes) * 2.0 ** (kinds % FINE - _BIAS))
+    byte_values = np.arange(_BYTE_VALUES)
+    places = np.arange(_PER_BYTE.max())
+    digits = np.concatenate([byte_values[:, None] // levels**places % levels for levels in _LEVELS.tolist()])
+    precisions, exponents = np.divmod(np.arange(ROW_KINDS)[:, None], _EXPONENTS)
+    values = to_halves((byte_values - _LEVELS[precisions] // 2) * 2.0 ** (exponents - _BIAS))
     out = zeros(len(rounded.kinds), rounded.width, dtype=np.uint16)
-    decode_rows(rounded, values, out)
+    decode_rows(rounded, _PER_BYTE, digits.astype(np.uint8), values, out)
     return out

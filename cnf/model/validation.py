@@ -13,7 +13,7 @@ from cnf.features.views import view_name
 from cnf.labels.notation import KINDS
 from cnf.model.data import ModelData
 from cnf.model.file import damaged, too_new
-from cnf.model.rounding import FINE, RoundedRows, row_bytes
+from cnf.model.rounding import ROW_KINDS, RoundedRows, row_bytes
 from cnf.model.shape import Sizes
 from cnf.native.arrays import LANES, round_up
 from cnf.options.declarations import FLAGS, Options, long_name, parse_option
@@ -64,7 +64,8 @@ def _expected_rows(weights: np.ndarray | RoundedRows, rows: int, width: int) -> 
         return [(weights, "<f4" if weights.dtype == np.float32 else "<u2", (rows, width))]
     lanes = len(weights.lanes)
     require(weights.width == width and lanes and _is_within(weights.lanes, width), MISFIT)
-    code_bytes = row_bytes(lanes, weights.kinds >= FINE).sum()
+    require(_is_within(weights.kinds, ROW_KINDS), MISFIT)
+    code_bytes = row_bytes(lanes, weights.precisions).sum()
     return [(weights.lanes, "<i4", (lanes,)), (weights.kinds, "|u1", (rows,)), (weights.codes, "|u1", (code_bytes,))]
 
 

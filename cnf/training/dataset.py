@@ -18,7 +18,7 @@ from cnf.labels.gold import GoldLabels
 from cnf.labels.notation import Notation
 from cnf.labels.numbering import number_names
 from cnf.model.data import ModelData
-from cnf.native.arrays import Doubles2, Ints2, Longs, offsets
+from cnf.native.arrays import Doubles2, Ints, Ints2, Longs, offsets
 from cnf.network.batch import Batch, join_batches
 from cnf.options.declarations import Options
 from cnf.system.encoding import charset_of, to_bytes, widest_charset
@@ -51,6 +51,7 @@ class Dataset(NamedTuple):
     reads_documents: bool = False  # whether any feature comes from other sentences
     taught_tokens: int = 0  # the last ones, which a teacher labelled
     earlier: Experience | None = None  # with --init
+    old_precisions: Ints | None = None  # the same: for each unigram, as that model rounded it, or ABSENT
 
     @property
     def is_mostly_old(self) -> bool:

@@ -25,9 +25,8 @@ from cnf.training.dataset import Dataset
 from cnf.training.initial_weights import gate_names
 from cnf.training.pruning import choose_rows, worth_of_rows
 
-_SHRINKING = (
-    0.995  # of the features that would fit if all were of one size, so that the search for --max-size ends soon
-)
+# Of the features that would fit if all were of one size, so that the search for --max-size ends soon
+_SHRINKING = 0.995
 
 
 @kernel
@@ -72,9 +71,9 @@ class _GatedRows:
         scale_rows(self._weights, self._scales, rows, weights)
         return self._table(rows, weights)
 
-    def rounded(self, lanes: Ints, is_fine: np.ndarray, rows: Ints) -> FeatureTable:
+    def rounded(self, lanes: Ints, precisions: np.ndarray, rows: Ints) -> FeatureTable:
         scales, largest = self._scales.take(rows), self._largest.take(rows)
-        return self._table(rows, round_rows(self._weights, rows, scales, largest, lanes, is_fine.take(rows)))
+        return self._table(rows, round_rows(self._weights, rows, scales, largest, lanes, precisions.take(rows)))
 
 
 def _numbers(is_kept: np.ndarray) -> Ints:
@@ -107,8 +106,8 @@ def _unigram_table(design: Design, data: Dataset, gated: _GatedRows, rest: Model
     if options.is_online:
         sizes = design.sizes(rest.states)
         lanes = sizes.used_lanes(np.arange(sizes.states), sizes.width)
-        is_kept, is_fine = choose_rows(worth, data, gated.counts, len(lanes), options.prune)
-        table_of = functools.partial(gated.rounded, lanes, is_fine)
+        is_kept, precisions = choose_rows(worth, data, gated.counts, len(lanes), options.prune)
+        table_of = functools.partial(gated.rounded, lanes, precisions)
     if options.max_size is None:
         return table_of(_numbers(is_kept))
     return _within_size(rest, table_of, _numbers(is_kept), worth, options.max_size)

@@ -15,6 +15,7 @@ from cnf.labels.gold import GoldLabels
 from cnf.labels.states import States
 from cnf.model.data import FeatureTable, ModelData
 from cnf.model.file import feature_texts
+from cnf.model.rounding import FINE, RoundedRows
 from cnf.model.transfer import Transfer
 from cnf.native.arrays import Doubles, Floats2, Ints, as_array
 from cnf.network.gates import openings
@@ -73,6 +74,12 @@ def _counts_by_row(old: FeatureTable, inventory: Inventory, tokens_per_new_token
     return counts
 
 
+def _precisions_by_row(old: FeatureTable, inventory: Inventory) -> Ints:
+    precisions = np.full(len(inventory.keys), ABSENT, np.int32)
+    precisions[_rows_of(old, inventory)] = old.weights.precisions if isinstance(old.weights, RoundedRows) else FINE
+    return precisions
+
+
 def with_old_features(data: Dataset, old: ModelData) -> Dataset:
     if {data.charset, old.charset} == {"utf-8", "other"}:
         raise data.gold.error("this file and the --init model have different encodings; see --encoding", 0)
@@ -84,9 +91,13 @@ def with_old_features(data: Dataset, old: ModelData) -> Dataset:
         _counts_by_row(old.unigrams, unigrams, ratio), _counts_by_row(old.bigrams, bigrams, ratio), tokens
     )
     charset = widest_charset(data.charset, old.charset)
-    reads_documents = data.reads_documents or old.reads_documents
     return data._replace(
-        unigrams=unigrams, bigrams=bigrams, charset=charset, earlier=earlier, reads_documents=reads_documents
+        unigrams=unigrams,
+        bigrams=bigrams,
+        charset=charset,
+        earlier=earlier,
+        old_precisions=_precisions_by_row(old.unigrams, unigrams),
+        reads_documents=data.reads_documents or old.reads_documents,
     )
 
 

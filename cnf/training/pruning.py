@@ -1,4 +1,4 @@
-"""Which features a model keeps, and which of those it keeps precisely.
+"""Which features a model keeps, and how precisely.
 
 A row is worth what it can be expected to add to the scores of new text:
 
@@ -11,13 +11,19 @@ of its value.
 
 import numpy as np
 
+from cnf.hashing.index import ABSENT
+from cnf.model.rounding import COARSE, FINE, MEDIUM
 from cnf.native.arrays import Doubles, Floats
 from cnf.training.dataset import Dataset
 
-_USUAL_SHARE = 0.01
 _DISCOUNT = 0.9
-_FINE_FROM = 20  # firings, from which a row gets eight bits a weight
-_ALWAYS_KEPT_WEIGHTS = 100_000  # nobody gains by a model with fewer, or by rounding those coarsely
+# Shares of all the worth, which the weakest rows have together
+_USUALLY_DROPPED = 0.001
+_COARSE = 0.1
+_FINE_FROM = 50  # firings, from which a row has eight bits a weight
+# So many weights of the best rows are kept in any case, and finely; and so many are never coarse. It costs few bytes.
+_LEAST_FINE_WEIGHTS = 100_000
+_LEAST_MEDIUM_WEIGHTS = 500_000
 
 
 def worth_of_rows(norms: Floats, data: Dataset, counts: np.ndarray) -> Doubles:
@@ -30,27 +36,42 @@ def worth_of_rows(norms: Floats, data: Dataset, counts: np.ndarray) -> Doubles:
     return worth
 
 
-def _least_worth(worth: Doubles, share: float, always_kept: int) -> tuple[float, float]:
-    """Of a row that is kept, and of one that is among the best `always_kept`."""
-    if len(worth) <= always_kept:
-        return 0.0, 0.0
-    rising = np.sort(worth)
-    totals = np.cumsum(rising)
-    dropped = min(int(np.searchsorted(totals, share * totals[-1])), len(worth) - always_kept)
-    return rising[dropped], rising[-always_kept]
+class _Ranking:
+    def __init__(self, worth: Doubles, lanes: int) -> None:
+        self._rising = np.append(0, np.sort(worth))
+        self._totals = np.cumsum(self._rising)
+        self._lanes = lanes
+
+    def least_of_best(self, weights: int) -> float:
+        """The worth from which the rows have that many weights in all."""
+        return self._rising[max(0, len(self._rising) - 1 - weights // self._lanes)]
+
+    def worth_at(self, share: float, spared_weights: int) -> float:
+        """The rows below it have that share of all the worth; or less, to spare the best ones."""
+        at_share = self._rising[np.searchsorted(self._totals, share * self._totals[-1])]
+        return min(at_share, self.least_of_best(spared_weights))
 
 
 def choose_rows(
     worth: Doubles, data: Dataset, counts: np.ndarray, lanes: int, share: float | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, whether to keep it, and whether in eight bits a weight. `share` is the option --prune.
+    """For each row, whether to keep it, and its precision. `share` is the option --prune.
 
-    With --init the old rows stay. So do the new ones while the old data outweighs the new, which is learned by them.
+    With --init, an old row stays, and gets no coarser. While the old data outweighs the new, all that the new data
+    has is kept precisely, since a few sentences are learned through their rare features.
     """
+    is_used = worth > 0
     if share == 0:
-        return worth > 0, np.ones(len(worth), bool)
-    least, least_of_best = _least_worth(worth[worth > 0], share or _USUAL_SHARE, max(1, _ALWAYS_KEPT_WEIGHTS // lanes))
-    is_kept = worth >= least
-    if data.earlier:
-        is_kept |= (data.earlier.unigrams > 0) | data.is_mostly_old
-    return is_kept & (worth > 0), (counts >= _FINE_FROM) | (worth >= least_of_best)
+        return is_used, np.full(len(worth), FINE)
+    ranking = _Ranking(worth[is_used], lanes)
+    is_kept = worth >= ranking.worth_at(share or _USUALLY_DROPPED, _LEAST_FINE_WEIGHTS)
+    is_fine = (counts >= _FINE_FROM) | (worth >= ranking.least_of_best(_LEAST_FINE_WEIGHTS))
+    is_medium = worth >= ranking.worth_at(_COARSE, _LEAST_MEDIUM_WEIGHTS)
+    precisions = np.select([is_fine, is_medium], [FINE, MEDIUM], COARSE)
+    if data.is_mostly_old:
+        is_kept = data.unigrams.counts > 0
+        precisions = np.where(is_kept, FINE, COARSE)
+    if data.old_precisions is not None:
+        is_kept |= data.old_precisions != ABSENT
+        precisions = np.maximum(precisions, data.old_precisions)
+    return is_kept & is_used, precisions

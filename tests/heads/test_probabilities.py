@@ -9,6 +9,7 @@ import pytest
 from oracles import labels_of, path_scores, spans_of
 
 import cnf
+from cnf.model.file import feature_names
 from cnf.native.arrays import to_floats
 
 pytestmark = pytest.mark.unchecked_too
@@ -27,7 +28,7 @@ def random_model(scheme, inside, scale, conditioned):
     def redrawn(weights):
         return np.random.default_rng(weights.size).normal(0, scale, weights.shape).astype(np.float32)
 
-    unigrams, bigrams = (table._replace(weights=redrawn(table.weights)) for table in (data.unigrams, data.bigrams))
+    unigrams, bigrams = (table._replace(weights=redrawn(table.rows())) for table in (data.unigrams, data.bigrams))
     return cnf.Model(data._replace(unigrams=unigrams, bigrams=bigrams, head=redrawn(data.head)))
 
 
@@ -36,7 +37,7 @@ def every_path(model, words):
     data, size = model.tagger.model, model.tagger.weights.states
 
     def rows(table, names):
-        texts = table.texts.tobytes().decode().split("\n")
+        texts = feature_names(table, "m")
         return sum(to_floats(table.weights[texts.index(name)]) for name in names if name in texts)
 
     scores = np.array(

@@ -27,8 +27,8 @@ def test_penalties_and_algorithms():
         return load_model("m")
 
     plain, by_cost = model(), model("-c", 0.25)
-    assert (by_cost.unigrams.weights == model("--l2", 4).unigrams.weights).all()
-    assert (by_cost.unigrams.weights & 0x7FFF).max() < (plain.unigrams.weights & 0x7FFF).max()  # the largest |w|
+    assert (by_cost.unigrams.rows() == model("--l2", 4).unigrams.rows()).all()
+    assert (by_cost.unigrams.rows() & 0x7FFF).max() < (plain.unigrams.rows() & 0x7FFF).max()  # the largest |w|
     assert len(model("--l1", 1).unigrams.keys) < len(plain.unigrams.keys) / 5
     assert len(plain.thetas) == 19
     assert model("-a", "crf-sgd").thetas == {}
