@@ -15,6 +15,10 @@ _HIGH_DENSE_SHARE = 1.6
 _ROW_SHARE_WITH_ENCODER = 1 / 6
 _HIGHEST_ENCODER_RATE = 0.6
 _FEWEST_ENCODER_PASSES = 10
+_FEWEST_OF_MANY_PASSES = 12
+# With much dropout it takes more, for each firing of a feature to be trained on this often.
+_SIGHTS_OF_A_FEATURE = 8
+_LEAST_KEPT_SHARE = 0.4
 _PASSES_WITH_DOCUMENTS = 1.5  # times as many, since it learns to do with them and without
 _MOST_INHERITED_PASSES = 12  # with --init, a small file needs no more, since the model has little left to learn
 
@@ -25,7 +29,10 @@ def _default_passes(design: Design, data: Batch) -> int:
     passes = round(min(50, max(4, 2000 / math.sqrt(tokens))))
     if design.resources.encoder.name:
         return max(_FEWEST_ENCODER_PASSES, passes // 2)
-    return max(12, 2 * passes) if design.head.needs_many_passes(design.options) else passes
+    if not design.head.needs_many_passes(design.options):
+        return passes
+    kept_share = max(1 - design.options.dropout, _LEAST_KEPT_SHARE)
+    return max(_FEWEST_OF_MANY_PASSES, round(_SIGHTS_OF_A_FEATURE / kept_share), 2 * passes)
 
 
 def schedule_for(design: Design, data: Dataset, learner: Learner) -> Schedule:
