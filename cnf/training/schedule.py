@@ -19,7 +19,7 @@ _FEWEST_OF_MANY_PASSES = 12
 # With much dropout it takes more, for each firing of a feature to be trained on this often.
 _SIGHTS_OF_A_FEATURE = 8
 _LEAST_KEPT_SHARE = 0.4
-_PASSES_WITH_DOCUMENTS = 1.5  # times as many, since it learns to do with them and without
+_PASSES_WITH_DOCUMENTS = 2  # times as many, since it learns to do with them and without
 _MOST_INHERITED_PASSES = 12  # with --init, a small file needs no more, since the model has little left to learn
 
 
@@ -39,7 +39,7 @@ def schedule_for(design: Design, data: Dataset, learner: Learner) -> Schedule:
     options = design.options
     passes = _default_passes(design, data.batch) if options.maxiter is None else options.maxiter
     if len(learner.unigrams.is_from_document) and options.maxiter is None:
-        passes = round(passes * _PASSES_WITH_DOCUMENTS)
+        passes = passes * _PASSES_WITH_DOCUMENTS
     if data.earlier and options.maxiter is None:
         passes = min(passes, _MOST_INHERITED_PASSES)
     rate = options.rate or design.head.default_rate(data.batch, learner)
