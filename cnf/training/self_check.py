@@ -32,7 +32,7 @@ from cnf.training.run import Run
 NewTrainer = Callable[[Run], PassTrainer]
 
 # Data is much if it has either of these.
-_MANY_SPANS = 50_000
+_MANY_SPANS = 30_000
 _MANY_TOKENS = 1_000_000
 _SHARE = 0.05  # to hold out of much data,
 _MOST_TOKENS = 10_000  # unless fewer sentences have this many tokens, and enough spans
