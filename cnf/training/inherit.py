@@ -27,7 +27,7 @@ from cnf.training.dataset import Dataset
 from cnf.training.experience import Experience, earlier_counts, earlier_tokens
 
 _SHAPE = ("hidden", "activation", "direct", "scheme", "mentions", "max_span")
-_DEFAULTS = ("predict", "context", "layers", "threshold", "overlap")  # these are inherited too, but may change
+_DEFAULTS = ("predict", "context", "layers", "threshold", "overlap", "beam")  # these are inherited too, but may change
 
 
 def inherited_settings(old: ModelData, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -53,17 +53,18 @@ class ChainTask(Task):
         self.gold = Choices(labelling.gold, label_masks(allowed))
         self.decisions = max(1, int(np.count_nonzero(labelling.gold < len(self.states.names))))
         self._report_violations(gold, labelling, inherited)
-        self._choose_beam()
+        self._choose_beam(inherited)
 
-    def _choose_beam(self) -> None:
-        """The option is left at None where every state is kept."""
+    def _choose_beam(self, inherited: States | None) -> None:
+        """The option is left at None where every state is kept. An --init model that needed no beam gets none."""
         states = len(self.states.names)
         beam = self.options.beam
+        had_many = inherited is not None and len(inherited.names) > _MOST_STATES_WITHOUT_BEAM
         if (self.gold.picks >= states).any():  # a beam has a place for one gold path only
             if beam:
                 self.doubts.append(OptionError("--beam has no effect with partial labels"))
             beam = None
-        elif beam is None and self.options.is_online and states > _MOST_STATES_WITHOUT_BEAM:
+        elif beam is None and self.options.is_online and states > _MOST_STATES_WITHOUT_BEAM and not had_many:
             beam = _USUAL_BEAM
         self.options = self.options._replace(beam=beam if beam and beam < states else None)
         if self.options.beam:
