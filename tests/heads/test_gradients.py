@@ -9,10 +9,12 @@ from helpers import dataset, write
 from oracles import slope
 
 from cnf.native.team import ALONE
+from cnf.network.chain import FORBIDDEN, new_mask
 from cnf.optim.folos import SQUARES, Penalty
 from cnf.optim.shard import LOSS, new_shard
 from cnf.optim.step import Shards, StepSettings
 from cnf.system.progress import Progress
+from cnf.training import initial_weights
 from cnf.training.run import Run
 
 pytestmark = pytest.mark.unchecked_too
@@ -50,7 +52,7 @@ def check_step(template, labels, loss_of, extra_labels=(), step_seed=0, spread=0
     def loss():
         return loss_of(definition, 0, 3) + loss_of(definition, 3, 5)
 
-    shards = Shards(*(new_shard(data.batch, learner, definition.states, 2) for _ in range(2)))
+    shards = Shards(*(new_shard(data.batch, learner, definition.states, 2, run.options.beam or 0) for _ in range(2)))
     settings = StepSettings(
         2, 1e4, 1e4, 1e4, negligible=0, margin=options.margin, seed=step_seed, penalty=Penalty(0, 0, 0)
     )
@@ -81,6 +83,28 @@ def test_chain(template, labels, options):
 @pytest.mark.parametrize("template", [LINEAR, CONDITIONED])
 def test_partial_labels(template):
     check_step(template, ["0|2", "1", "?", "?", "1|2"], Definition.chain_loss, partial=True, hidden=4)
+
+
+@pytest.mark.parametrize(
+    ("template", "options"), [(LINEAR, {}), (EVERYTHING, {"hidden": 5}), (LINEAR + "B1:%x[0,0]", {})]
+)
+def test_a_beam_that_drops_only_impossible_states(template, options, monkeypatch):
+    """A beam must be narrower than the states, so one of those is ruled out. It leaves the gates of B lines alone."""
+
+    def without_last_state(allowed):
+        mask = new_mask(allowed)
+        mask.labels[0, len(allowed) - 2] = FORBIDDEN
+        return mask
+
+    def loss(definition, first, last):
+        definition.states -= 1
+        try:
+            return definition.chain_loss(first, last)
+        finally:
+            definition.states += 1
+
+    monkeypatch.setattr(initial_weights, "new_mask", without_last_state)
+    check_step(template, "02110", loss, range(5), beam=4, algorithm="CRF-SGD", **options)
 
 
 def mention_loss(definition, first, last):
