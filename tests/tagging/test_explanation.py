@@ -1,5 +1,7 @@
 import json
+import math
 import random
+import re
 
 import numpy as np
 import pytest
@@ -7,6 +9,8 @@ from helpers import DATA, output, run, write, write_sentences
 
 import cnf
 from cnf.corpus.lists import tables_of
+from cnf.features.template_file import parse_template
+from cnf.features.wording import feature_words
 from cnf.heads.chain.best_path import decode_batch, work_for
 from cnf.network.chain import NO_CHOICES
 
@@ -65,3 +69,49 @@ def test_dense_and_context_lines_add_up_to_the_score(options):
         assert sum(weight for _, weight in parts) == pytest.approx(best_score(model, sentence), abs=1e-3)
         causes |= {name for name, weight in parts if abs(weight) > 0.01}
     assert causes >= set(DENSE_AND_CONTEXT_LINES)
+
+
+@pytest.mark.parametrize("template", ["conll2000", "chunking"])
+def test_the_runner_up_is_the_second_best_path_and_its_causes_add_up(template):
+    run("cnflearn", template, DATA / "train.txt", "m")
+    model = cnf.load("m")
+    explained = map(json.loads, output("cnf", "inspect", "--json", "m", DATA / "test.txt").splitlines())
+    for tokens, (best, second) in zip(explained, model.nbest(DATA / "test.txt", 2), strict=True):
+        assert [token.get("runner_up", token)["label"] for token in tokens] == second.labels
+        others = [token["runner_up"] for token in tokens if "runner_up" in token]
+        lead = sum(weight for other in others for weight in other["features"].values())
+        log_odds = math.log(best.probability / second.probability)
+        assert lead * model.tagger.model.calibration.factor == pytest.approx(log_odds, abs=2e-3)
+        assert others[0]["path_probability"] == pytest.approx(second.probability)
+    assert b"== The runner-up has probability" in output("cnf", "inspect", "m", DATA / "test.txt")
+
+
+@pytest.mark.parametrize(
+    ("feature", "words"),
+    [
+        ("U26:ut", "this word: lower case, last 2 characters"),
+        ("U2:a/DT", "the previous word / column 1 of the word 2 ahead: first character"),
+        ("U3:left(0.5)the", "the words before this one: digits as 0"),
+        ("U4:x", "word 1 from the end; or the next word: shape"),
+        ("U10a", "the word 3 back"),
+        ("u:cap=true", 'this word: whether "^\\u" matches'),
+        ("U", ""),
+    ],
+)
+def test_what_a_feature_reads(feature, words):
+    lines = [
+        "U",
+        "U26:%x[0,0|lower|suffix:2]",
+        "U2:%x[-1,0]/%x[2,1|prefix:1]",
+        "U3:%left[0|digits,0.5]",
+        "U4:%x[@-1,0]",
+    ]
+    lines += ["U4:%x[1,0|shape]", "U1%x[0,0]", "U10%x[-3,0]", 'u:cap=%t[0,0,"^\\u"]']
+    assert feature_words(feature, parse_template("\n".join(lines), "t")) == words
+
+
+def test_both_views_say_what_a_feature_reads():
+    run("cnflearn", "ner", DATA / "train.txt", "m")
+    for arguments in (["m"], ["m", write("s", "about\n")]):
+        shown = output("cnf", "inspect", "--top", 200, *arguments).decode()
+        assert re.search(r"U26:\w\w +this word: lower case, last 2 characters\n", shown)
