@@ -4,12 +4,13 @@
 #   bench.sh matrix [--help]       every feature through every interface, on generated data
 #   bench.sh text [--help]         raw text: accuracy by offsets, and speed beside spaCy
 #   bench.sh encoder PART          pretrained encoders: speed beside transformers, or accuracy
+#   bench.sh models [--help]       documents, the sizes of models, and hundreds of labels
 #   bench.sh trust [--help]        calibration, noisy labels and --init
 #   bench.sh chart                 redraw docs/speed.svg from docs/benchmarks.md
 # shellcheck source=scripts/env.sh
 source "$(dirname "$0")/env.sh"
 part=headline
-case ${1:-} in headline | matrix | text | encoder | trust | chart) part=$1 && shift ;; esac
+case ${1:-} in headline | matrix | text | encoder | models | trust | chart) part=$1 && shift ;; esac
 [ "$part" != headline ] || need_conll2000
 extras=bench
 [ "$part" != encoder ] || extras=encoder

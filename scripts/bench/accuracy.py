@@ -14,7 +14,7 @@ from typing import NamedTuple
 from measure import CORPORA, peer, print_heading, print_row, repeated, run, score
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
-FOFE = r"%(left|right|chars)"  # finds the template lines that use FOFE codes
+FOFE = r"%(left|right|chars|around|cased)"  # finds the template lines that use FOFE codes
 
 
 class Task(NamedTuple):
@@ -39,7 +39,7 @@ CHAIN_PARTS = [
     Variant("with line gates", LINEAR, FOFE),
     Variant("and the hidden layer", "", FOFE),
 ]
-UNPRUNED = Variant("with no size limit", "--max-size 9999")
+UNPRUNED = Variant("with no feature dropped", "--prune 0")
 PAPERS_WORD_LINES = """\
 U0:%x[0,0]
 U1:%x[0,0|lower]
@@ -95,7 +95,7 @@ def write_template(task: Task, variant: Variant, path: Path) -> Path:
 
 
 def megabytes(model: Path) -> str:
-    return f"{model.stat().st_size / 1e6:.0f}"
+    return f"{model.stat().st_size / 1e6:.1f}"
 
 
 def try_variant(task: Task, variant: Variant, seeds: int, folder: Path) -> None:
