@@ -21,20 +21,24 @@ from cnf.network.chain import FORBIDDEN, Mask
 from cnf.network.lattice import Lattice, new_lattice
 from cnf.network.linear import add_row, clear_rows, row_max
 
-_KEPT_GAP = 16.0  # a state further below the best one is dropped, even if there is room for it
-_FOLLOWED_GAP = 6.0  # and one further below than this has no say in which states the next token keeps
+# Without a scheme, a state further below the best one than this is dropped, even if there is room for it,
+_KEPT_GAP = 16.0
+# and one further below than this has no say in which states the next token keeps.
+_FOLLOWED_GAP = 6.0
 
 
 class Beam(NamedTuple):
+    has_scheme: int
     scores: Floats2  # [token, state]
     counts: Ints  # [token] how many places are in use
     arrivals: Floats2  # [1, state] at the token in hand
     kept_arrivals: Floats  # [place] the largest first
 
 
-def new_beam(states: int, tokens: int, places: int) -> Beam:
+def new_beam(states: int, tokens: int, places: int, mask: Mask) -> Beam:
     lanes = round_up(states)
-    return Beam(zeros(tokens, lanes), np.zeros(tokens, np.int32), zeros(1, lanes), zeros(places))
+    has_scheme = (mask.ends == FORBIDDEN).any()
+    return Beam(int(has_scheme), zeros(tokens, lanes), np.zeros(tokens, np.int32), zeros(1, lanes), zeros(places))
 
 
 def new_narrow_lattice(places: int, tokens: int) -> Lattice:
@@ -43,6 +47,12 @@ def new_narrow_lattice(places: int, tokens: int) -> Lattice:
     lattice.pairs[:] = -np.inf
     lattice.pairs[:, :places, :places] = 0
     return lattice._replace(states=np.zeros((tokens, places), np.int32))
+
+
+@inline
+def _gap(beam: Beam, usual: float) -> float:
+    """Under a scheme, a span must be followed to its end before it can be judged, so all that is allowed counts."""
+    return -FORBIDDEN / 2 if beam.has_scheme else usual
 
 
 @inline
@@ -64,7 +74,7 @@ def _find_ways_in(
         store(beam.arrivals, (0, lane), broadcast(-np.inf))
     for place in range(beam.counts[t - 1]):
         lead = beam.kept_arrivals[place] - beam.kept_arrivals[0]
-        if lead > -_FOLLOWED_GAP:
+        if lead > -_gap(beam, _FOLLOWED_GAP):
             state = lattice.states[t - 1, place]
             _follow(weights, bigrams, slot, mask, state, lead, beam.arrivals)
 
@@ -86,7 +96,7 @@ def _insert(lattice: Lattice, t: int, state: int, count: int, beam: Beam) -> int
 @inline
 def _keep_best(lattice: Lattice, t: int, beam: Beam) -> int:
     """Returns how many states are kept."""
-    to_beat = row_max(beam.arrivals, 0) - _KEPT_GAP
+    to_beat = row_max(beam.arrivals, 0) - _gap(beam, _KEPT_GAP)
     count = 0
     for lane in range(0, beam.arrivals.shape[1], LANES):
         if lane_max(load(beam.arrivals, (0, lane))) > to_beat:

@@ -70,7 +70,7 @@ class Options(NamedTuple):
     ] = "file"
     beam: Annotated[
         int | None,
-        Flag(whole(0, 2000), "N", "Keep N states at each token, or 0 for all; by default 16, past 100 states."),
+        Flag(whole(0, 2000), "N", "Keep N states at each token, or 0 for all; by default 16 if there are many."),
     ] = None
     mentions: Annotated[bool, Flag(switch, "", "Classify spans instead of tokens; finds nested mentions.")] = False
     layers: Annotated[int, Flag(whole(1, 100), "N", "The last N columns are layers of labels.")] = 1

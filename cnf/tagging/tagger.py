@@ -64,6 +64,10 @@ class Tagger:
         for option in sorted(changes):
             if option in self.head.unused_options:
                 raise OptionError(f"{long_name(option)} does not apply to {self.name}, which is a {self.head.name}")
+        if changes.get("beam") and self.model.states.scheme:
+            raise OptionError(
+                f"--beam does not apply to {self.name}, whose labels have a scheme and are tagged exactly"
+            )
         changed = copy.copy(self)
         changed.options = self.options._replace(**changes)
         changed.decoder = self.head.new_decoder(

@@ -39,7 +39,7 @@ def inherited_settings(old: ModelData, given: Mapping[str, Any]) -> dict[str, An
     defaults = _DEFAULTS if given.get("columns") is not None else (*_DEFAULTS, "columns", "sentences")
     if old.options.get("input") == "segmented":  # which neither a name nor the first lines would show
         kept["input"] = "segmented"
-    return kept | {name: old.options[name] for name in defaults if old.options.get(name)}
+    return kept | {name: old.options[name] for name in defaults if old.options.get(name) is not None}
 
 
 def require_same_inputs(template: Template, old: Template) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import failure, output, run, write_sentences
-from oracles import labels_of, spans_of
+from oracles import labels_of
 from samples import TEST_WORDS, TRAIN
 
 import cnf
@@ -53,7 +53,7 @@ def test_the_beam_comes_by_itself_only_for_online_trainers_past_a_hundred_states
     def beam(pairs, **options):
         return cnf.train(MORPHOLOGY, inflected(pairs, 0), maxiter=1, **options).options["beam"]
 
-    assert [beam(PAIRS), beam(PAIRS[:100]), beam(PAIRS, beam=0), beam(PAIRS[:9], beam=4)] == [16, None, None, 4]
+    assert [beam(PAIRS), beam(PAIRS[:100]), beam(PAIRS, beam=0), beam(PAIRS[:9], beam=4)] == [16, None, 0, 4]
     assert beam(PAIRS, algorithm="CRF") is beam(PAIRS, algorithm="MIRA") is beam(PAIRS[:9], beam=9) is None
 
 
@@ -64,17 +64,16 @@ def test_it_learns_labels_of_several_parts(options):
 
 @pytest.mark.parametrize(("scheme", "inside"), [("IOB2", "file"), ("BIOES", "file"), ("IOB2", "bioes")])
 def test_it_follows_transitions_and_keeps_to_the_scheme(scheme, inside):
-    model = cnf.train(SPANS, typed_spans(0, scheme), scheme=inside)
-    assert model.options["beam"] == 16
+    model = cnf.train(SPANS, typed_spans(0, scheme), scheme=inside, beam=16)
     assert accuracy(model, typed_spans(1, scheme, 50)) == 100
-    rng = random.Random(0)
-    for labels in model.tag([rng.choices(["w1", "on", "end", "new"], k=rng.randint(1, 6)) for _ in range(100)], beam=2):
-        assert labels == labels_of(spans_of(labels), len(labels), scheme)
+    assert model.marginals([["new", "on"]]) == model.marginals([["new", "on"]], beam=0)
+    with pytest.raises(cnf.OptionError, match="tagged exactly"):
+        model.tag([["new"]], beam=16)
 
 
 @pytest.mark.parametrize("template", ["conll2000", "U0:%x[0,0]\nB\nB1:%x[0,1]\n"])
 def test_a_wide_beam_gives_the_exact_answers(template):
-    model = cnf.train(template, TRAIN)
+    model = cnf.train(template, TRAIN, scheme="none")
     wide = {"beam": len(model.labels) - 1}
     assert model.tag(TEST_WORDS, **wide) == model.tag(TEST_WORDS) != model.tag(TEST_WORDS, beam=1)
     for narrow, exact in zip(model.marginal_arrays(TEST_WORDS, **wide), model.marginal_arrays(TEST_WORDS), strict=True):
@@ -85,7 +84,7 @@ def test_a_wide_beam_gives_the_exact_answers(template):
 
 
 def test_a_narrow_beam_ranks_its_own_paths_by_their_true_scores():
-    model = cnf.train("conll2000", TRAIN)
+    model = cnf.train("conll2000", TRAIN, scheme="none")
     sentences = [sentence[:3] for sentence in TEST_WORDS]
     for narrow, exact in zip(model.nbest(sentences, 100, beam=3), model.nbest(sentences, 5000), strict=True):
         true = {tuple(labels): probability for labels, probability in exact}
@@ -94,15 +93,27 @@ def test_a_narrow_beam_ranks_its_own_paths_by_their_true_scores():
         assert [probability for _, probability in narrow] == pytest.approx(kept / kept.sum(), rel=1e-3, abs=1e-7)
 
 
+def test_a_scheme_gets_a_beam_only_with_far_more_states():
+    beams = [
+        cnf.train(SPANS, typed_spans(0, "IOB2"), scheme=inside, maxiter=1).options["beam"]
+        for inside in ("file", "bioes")
+    ]
+    assert beams == [None, None]
+    many = [[("w", f"B-T{kind}"), ("on", f"I-T{kind}")] for kind in range(130)]
+    assert cnf.train(SPANS, many, maxiter=1).options["beam"] == 16
+
+
 def test_known_labels_are_reached_however_unlikely():
-    model = cnf.train(SPANS, typed_spans(0, "IOB2"))
-    assert model.tag([[("w1", "?"), ("on", "I-T59")]], forced=True) == [["B-T59", "I-T59"]]
+    model = cnf.train(
+        MORPHOLOGY, [[(*row[:2], row[2].replace("|", "+")) for row in rows] for rows in inflected(PAIRS, 0)]
+    )
+    ((labels, probability),) = model.nbest([[("c1", "n1", "Case=7+Number=7")]], 2, forced=True)[0]
+    assert (labels, probability) == (["Case=7+Number=7"], pytest.approx(1))
 
 
 def test_partial_labels_are_trained_exactly():
     sentences = [[*rows[:-1], ("end", "?")] for rows in typed_spans(0, "IOB2", 400)]
-    with pytest.warns(cnf.CnfWarning, match="--beam has no effect"):
-        assert cnf.train(SPANS, sentences, partial=True, beam=8, maxiter=1).options["beam"] is None
+    assert cnf.train(SPANS, sentences, partial=True, beam=8, maxiter=1).options["beam"] is None
 
 
 def test_commands_threads_and_single_sentences_agree():
@@ -116,6 +127,7 @@ def test_commands_threads_and_single_sentences_agree():
     explained = map(json.loads, output("cnf", "inspect", "--json", "1", write_sentences("s", sentences)).splitlines())
     assert [[token["label"] for token in tokens] for tokens in explained] == model.tag(sentences)
     assert [model.tag([sentence])[0] for sentence in sentences] == model.tag(sentences)
+    assert "nothing would be learned" in failure("cnflearn", "--beam", 1, "t", data, "m", status=2)
     assert "--beam needs" in failure("cnflearn", "-a", "CRF", "--beam", 4, "t", data, "m", status=2)
 
 
@@ -128,7 +140,7 @@ def test_only_parts_that_several_labels_have_are_shared():
     ]
 
 
-@pytest.mark.parametrize(("given", "kept"), [(0, None), (8, 8), (None, 16)])
+@pytest.mark.parametrize(("given", "kept"), [(0, 0), (8, 8), (None, 16)])
 def test_init_keeps_the_models_beam(given, kept):
     old = cnf.train(MORPHOLOGY, inflected(PAIRS, 0), maxiter=1, beam=given)
     assert cnf.train(MORPHOLOGY, inflected(PAIRS, 1, 5), init=old).options["beam"] == kept

@@ -41,7 +41,7 @@ class BeamWorks(NamedTuple):
 def new_beam_work(learner: Learner, shard: Shard, states: States, places: int) -> BeamWork:
     tokens = len(shard.origins)
     lattice = new_narrow_lattice(places, tokens)
-    beam = new_beam(len(states.names), tokens, places)
+    beam = new_beam(len(states.names), tokens, places, learner.mask)
     return BeamWork(
         chain=work_around(lattice, learner, zeros(*lattice.pairs.shape)),
         beam=beam,

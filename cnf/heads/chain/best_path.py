@@ -28,7 +28,7 @@ class DecodingWork(NamedTuple):
 
 def new_decoding_work(weights: Weights, tokens: int, shared_transitions: bool, places: int) -> DecodingWork:
     """With 0 `places` in the beam, the lattice has every state."""
-    beam = new_beam(weights.states, tokens, places)
+    beam = new_beam(weights.states, tokens, places, weights.mask)
     if places:
         lattice = new_narrow_lattice(places, tokens)
     else:

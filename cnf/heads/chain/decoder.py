@@ -27,8 +27,11 @@ class ChainDecoder(Decoder):
     """Beyond what any decoder does, it obeys known labels, and ranks whole label sequences."""
 
     def __init__(self, weights: Weights, states: States, calibration: Calibration, beam: int) -> None:
-        """`beam` is how many states each token keeps; 0 for all."""
-        self.beam = beam if beam < len(states.names) else 0
+        """`beam` is how many states each token keeps; 0 for all.
+
+        A scheme needs all: a beam fills up with ways to open a span, and leaves too few others for true probabilities.
+        """
+        self.beam = beam if beam < len(states.names) and not states.scheme else 0
         self.factor = calibration.factor
         self.weights = weights
         self.states = states

@@ -19,6 +19,7 @@ from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes
 
 _MOST_STATES_WITHOUT_BEAM = 100
+_MOST_STATES_OF_SCHEME = 250  # whose beam saves less, and serves only in training
 _USUAL_BEAM = 16
 
 
@@ -53,22 +54,27 @@ class ChainTask(Task):
         self.gold = Choices(labelling.gold, label_masks(allowed))
         self.decisions = max(1, int(np.count_nonzero(labelling.gold < len(self.states.names))))
         self._report_violations(gold, labelling, inherited)
-        self._choose_beam(inherited)
+        self._choose_beam()
 
-    def _choose_beam(self, inherited: States | None) -> None:
-        """The option is left at None where every state is kept. An --init model that needed no beam gets none."""
+    def _choose_beam(self) -> None:
+        """The option stays 0 only if the user said so, which --init then keeps to."""
         states = len(self.states.names)
         beam = self.options.beam
-        had_many = inherited is not None and len(inherited.names) > _MOST_STATES_WITHOUT_BEAM
-        if (self.gold.picks >= states).any():  # a beam has a place for one gold path only
-            if beam:
-                self.doubts.append(OptionError("--beam has no effect with partial labels"))
-            beam = None
-        elif beam is None and self.options.is_online and states > _MOST_STATES_WITHOUT_BEAM and not had_many:
+        if beam == 1:
+            raise OptionError("--beam 1 has room for the gold label alone, so nothing would be learned")
+        most_exact = _MOST_STATES_OF_SCHEME if self.states.scheme else _MOST_STATES_WITHOUT_BEAM
+        if beam is None and self.options.is_online and states > most_exact:
             beam = _USUAL_BEAM
-        self.options = self.options._replace(beam=beam if beam and beam < states else None)
-        if self.options.beam:
-            self.notes.append(f"each token keeps its {beam} likeliest of the {states} states; --beam 0 keeps all")
+        if not beam:
+            return
+        if (self.gold.picks >= states).any():  # a beam has a place for one gold path only
+            self.notes.append("partial labels are learned with all states at each token, and no beam")
+            beam = None
+        elif beam >= states:
+            beam = None
+        else:
+            self.notes.append(f"each token keeps at most {beam} of the {states} states; --beam 0 keeps all")
+        self.options = self.options._replace(beam=beam)
 
     def _report_violations(self, gold: GoldLabels, labelling: Labelling, inherited: States | None) -> None:
         states, _, nearest, violations = labelling
