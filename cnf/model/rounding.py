@@ -13,6 +13,7 @@ from cnf.native.kernel import inline, kernel
 
 # The precisions. A row's kind is _EXPONENTS · its precision + its step's exponent + _BIAS.
 COARSE, MEDIUM, FINE = range(3)
+EXACT = FINE + 1  # of a table that is not rounded
 _LEVELS = np.array([3, 15, 255], np.int32)  # a digit d stands for d - levels // 2 steps
 _PER_BYTE = np.array([5, 2, 1], np.int32)
 _EXPONENTS = 80

@@ -13,7 +13,7 @@ from cnf.heads.design import Design
 from cnf.labels.states import States
 from cnf.model.data import Calibration, FeatureTable, ModelData
 from cnf.model.file import size_of
-from cnf.model.rounding import RoundedRows, round_rows
+from cnf.model.rounding import EXACT, RoundedRows, round_rows
 from cnf.native.arrays import LANES, Doubles, Floats, Floats2, Ints, as_array, to_halves, zeros
 from cnf.native.kernel import kernel
 from cnf.native.primitives import broadcast, lane_max, load, maximum, store
@@ -98,12 +98,13 @@ def _within_size(
 
 
 def _unigram_table(design: Design, data: Dataset, gated: _GatedRows, rest: ModelData) -> FeatureTable:
-    """CRF++'s trainers keep every weight as it is."""
+    """CRF++'s trainers keep every weight as it is, and so does a model that continues one of theirs."""
     options = design.options
     worth = worth_of_rows(gated.norms, data, gated.counts)
     table_of: Callable[[Ints], FeatureTable] = gated.exact
     is_kept = gated.norms > 0
-    if options.is_online:
+    was_exact = data.old_precisions is not None and EXACT in data.old_precisions
+    if options.is_online and not was_exact:
         sizes = design.sizes(rest.states)
         lanes = sizes.used_lanes(np.arange(sizes.states), sizes.width)
         is_kept, precisions = choose_rows(worth, data, gated.counts, len(lanes), options.prune)

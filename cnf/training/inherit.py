@@ -15,7 +15,7 @@ from cnf.labels.gold import GoldLabels
 from cnf.labels.states import States
 from cnf.model.data import FeatureTable, ModelData
 from cnf.model.file import feature_texts
-from cnf.model.rounding import FINE, RoundedRows
+from cnf.model.rounding import EXACT, FINE, RoundedRows
 from cnf.model.transfer import Transfer
 from cnf.native.arrays import Doubles, Floats2, Ints, as_array
 from cnf.network.gates import openings
@@ -76,7 +76,11 @@ def _counts_by_row(old: FeatureTable, inventory: Inventory, tokens_per_new_token
 
 def _precisions_by_row(old: FeatureTable, inventory: Inventory) -> Ints:
     precisions = np.full(len(inventory.keys), ABSENT, np.int32)
-    precisions[_rows_of(old, inventory)] = old.weights.precisions if isinstance(old.weights, RoundedRows) else FINE
+    rows = _rows_of(old, inventory)
+    if isinstance(old.weights, RoundedRows):
+        precisions[rows] = old.weights.precisions
+    else:
+        precisions[rows] = EXACT if old.weights.dtype == np.float32 else FINE
     return precisions
 
 

@@ -20,6 +20,7 @@ _DISCOUNT = 0.9
 # Shares of all the worth, which the weakest rows have together
 _USUALLY_DROPPED = 0.001
 _COARSE = 0.1
+_LITTLE = 0.25  # new tokens for each old one
 _FINE_FROM = 50  # firings, from which a row has eight bits a weight
 # So many weights of the best rows are kept in any case, and finely; and so many are never coarse. It costs few bytes.
 _LEAST_FINE_WEIGHTS = 100_000
@@ -57,8 +58,8 @@ def choose_rows(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each row, whether to keep it, and its precision. `share` is the option --prune.
 
-    With --init, an old row stays, and gets no coarser. While the old data outweighs the new, all that the new data
-    has is kept precisely, since a few sentences are learned through their rare features.
+    With --init, an old row stays, and gets no coarser. All that a little new data has is kept precisely,
+    since a few sentences are learned through their rare features.
     """
     is_used = worth > 0
     if share == 0:
@@ -68,7 +69,8 @@ def choose_rows(
     is_fine = (counts >= _FINE_FROM) | (worth >= ranking.least_of_best(_LEAST_FINE_WEIGHTS))
     is_medium = worth >= ranking.worth_at(_COARSE, _LEAST_MEDIUM_WEIGHTS)
     precisions = np.select([is_fine, is_medium], [FINE, MEDIUM], COARSE)
-    if data.is_mostly_old:
+    is_little_new = data.earlier is not None and data.gold.tokens < _LITTLE * data.earlier.tokens
+    if is_little_new and share is None:
         is_kept = data.unigrams.counts > 0
         precisions = np.where(is_kept, FINE, COARSE)
     if data.old_precisions is not None:

@@ -42,8 +42,8 @@ def test_the_command_line_wins_over_set_lines():
 
 
 def test_max_size():
-    run("cnflearn", "--max-size", 0.5, "chunking", DATA / "train.txt", "m")
-    assert 0.49e6 < Path("m").stat().st_size <= 0.5e6
+    run("cnflearn", "--max-size", 0.4, "chunking", DATA / "train.txt", "m")
+    assert 0.39e6 < Path("m").stat().st_size <= 0.4e6
     assert figure("FB1", output("cnftagger", "-m", "m", DATA / "test.txt")) > 90
 
 
