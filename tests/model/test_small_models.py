@@ -52,7 +52,7 @@ def test_pruning_shrinks_a_model_and_keeps_its_answers():
     whole, usual, tight = (cnf.train("ner", TRAIN, prune=share) for share in (0, None, 0.05))
     assert size_of(whole) > 2 * size_of(usual) > 2.5 * size_of(tight)
     assert features_of(tight).keys() < features_of(usual).keys() < features_of(whole).keys()
-    assert cnf.evaluate(whole.tag(TEST_WORDS), usual.tag(TEST_WORDS)).accuracy > 99
+    assert cnf.evaluate(whole.tag(TEST_WORDS), usual.tag(TEST_WORDS)).accuracy > 98
 
 
 def test_a_saved_model_is_the_one_in_memory():

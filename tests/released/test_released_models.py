@@ -1,6 +1,7 @@
 """A model that a release saved opens, whole, and gives the answers that it gave then."""
 
 import codecs
+import itertools
 import json
 import pickle
 import re
@@ -34,10 +35,12 @@ def assert_alike(found, expected):
 
 
 def facts_of(inspection):
-    """What cnf inspect --json prints, less the file's size and its lack of calibration, which later formats add to."""
+    """What cnf inspect --json prints, less the file's size and its lack of calibration, and what later releases add."""
     facts = json.loads(inspection)
     del facts["sizes"]["bytes"]
     assert facts.pop("calibration", None) in (None, {"factor": 1, "shift": 0})
+    for item in itertools.chain.from_iterable(facts["features"].values()):
+        item.pop("reads", None)
     return json.dumps(facts).encode()
 
 
