@@ -1,3 +1,4 @@
+import heapq
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -12,9 +13,17 @@ from cnf.options.declarations import READING
 from cnf.system.encoding import to_bytes
 
 _WIDEST_FEATURE = 32  # characters that are lined up
+_MOST_STATES_IN_TABLE = 50
+
+Transitions = dict[str, dict[str, float | None]]
 
 
-def _transition_table(transitions: dict[str, dict[str, float | None]]) -> str:
+def _strongest_transitions(transitions: Transitions, top: int) -> str:
+    pairs = ((weight, before, after) for before, row in transitions.items() for after, weight in row.items() if weight)
+    return "".join(f"{weight:8.3f}  {after} after {before}\n" for weight, before, after in heapq.nlargest(top, pairs))
+
+
+def _transition_table(transitions: Transitions) -> str:
     if not transitions:
         return ""
     rows = [["from \\ to", *transitions["(start)"]]]
@@ -29,7 +38,7 @@ def _listing(rows: list[tuple[str, str, str]]) -> str:
     return "".join(f"{weight}  {feature:{width}}  {reads}".rstrip() + "\n" for weight, feature, reads in rows)
 
 
-def _sections(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _sections(facts: dict[str, Any], top: int) -> Iterator[tuple[str, str]]:
     yield "Template", facts["template"].strip("\n") + "\n"
     yield "Options", "".join(f"{name.replace('_', '-')} {value}\n" for name, value in facts["options"].items())
     yield "Encoder", "".join(f"{name} {value}\n" for name, value in facts.get("encoder", {}).items() if value)
@@ -37,7 +46,10 @@ def _sections(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Calibration", "factor {factor:.3f}  shift {shift:.3f}\n".format_map(facts["calibration"])
     yield "Sizes", "".join(f"{size:>12,}  {name}\n" for name, size in facts["sizes"].items())
     yield "Gates", "".join(f"{gate:.3f}  {line}\n" for line, gate in facts["gates"].items())
-    yield "Transitions", _transition_table(facts["transitions"])
+    if facts["sizes"]["states"] > _MOST_STATES_IN_TABLE:
+        yield "Strongest transitions", _strongest_transitions(facts["transitions"], top)
+    else:
+        yield "Transitions", _transition_table(facts["transitions"])
     for label, features in facts["features"].items():
         yield (
             f"Strongest for {label}",
@@ -45,8 +57,8 @@ def _sections(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
         )
 
 
-def _model_text(facts: dict[str, Any]) -> str:
-    return "\n".join(f"== {title} ==\n{body}" for title, body in _sections(facts) if body)
+def _model_text(facts: dict[str, Any], top: int) -> str:
+    return "\n".join(f"== {title} ==\n{body}" for title, body in _sections(facts, top) if body)
 
 
 def _causes_text(causes: dict[str, float], reads: dict[str, str], top: int) -> str:
@@ -96,7 +108,7 @@ def command(model_path: str, file: str | None, top: int, as_json: bool, sentence
     with output_to() as write:
         if file is None:
             facts = describe(model, top)
-            write(to_bytes(json.dumps(facts, indent=2) + "\n" if as_json else _model_text(facts)))
+            write(to_bytes(json.dumps(facts, indent=2) + "\n" if as_json else _model_text(facts, top)))
         else:
             for tokens in explain(model, file, sentence_column=sentences, **options):
                 write(to_bytes(json.dumps(tokens) + "\n" if as_json else _sentence_text(tokens, top)))

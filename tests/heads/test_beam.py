@@ -122,6 +122,7 @@ def test_commands_threads_and_single_sentences_agree():
     for threads in "12":
         run("cnflearn", "-p", threads, "--hidden", 16, "-m2", "t", data, threads)
     assert Path("1").read_bytes() == Path("2").read_bytes()
+    assert max(map(len, output("cnf", "inspect", "1").split(b"== Strongest transitions")[1].splitlines())) < 200
     model = cnf.load("1")
     sentences = inflected(PAIRS, 1, 5)
     explained = map(json.loads, output("cnf", "inspect", "--json", "1", write_sentences("s", sentences)).splitlines())
