@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from cnf.api.data import parse_dialect
+from cnf.corpus.context import in_documents
+from cnf.corpus.neighbours import with_neighbours
 from cnf.corpus.reader import read_tables
 from cnf.corpus.text import encoding_writer
 from cnf.errors import TemplateError
@@ -22,7 +24,10 @@ def list_features(template_path: str, path: str, write: Callable[[bytes], object
     dialect = dialect._replace(least_columns=template.columns, may_lack_labels=True)
     lister = Lister(template, read_resources(template, None, dialect.encoding))
     write = encoding_writer(write, dialect.encoding)
-    for table in read_tables(path, dialect):
+    tables = read_tables(path, dialect)
+    if template.reads_documents:
+        tables = with_neighbours(in_documents(tables, settings.get("context")))
+    for table in tables:
         if table.tokens:
             template.require_readable(table)
             write(lister.listing(table))

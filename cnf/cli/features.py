@@ -10,7 +10,7 @@ from cnf.options.declarations import READING
 @click.command()
 @click.argument("template_path", metavar="TEMPLATE")
 @click.argument("file", default="-")
-@borrowed_options("tokens", *READING)
+@borrowed_options("tokens", "context", *READING)
 def command(template_path: str, file: str, **options: Any) -> None:
     """Print what TEMPLATE expands to on FILE: a line of features for each token."""
     with output_to() as write:

@@ -1,7 +1,7 @@
 """Turn a table into a batch, given what numbers the features."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,8 @@ from cnf.corpus.table import Table
 from cnf.features.dense import Dense, DenseReader, dense_inputs, scaled_dense
 from cnf.features.expander import Expander, Pattern, pattern_of, seen_words
 from cnf.features.expansion import Expansion, number_features, prefixed, select_lines
-from cnf.features.macros import Around, Characters, Context, DocumentMacro
-from cnf.features.other_mentions import Findings, find_mentions, findings_of
+from cnf.features.macros import Characters, Context
+from cnf.features.other_mentions import FromDocument, read_documents
 from cnf.features.packing import merged, packed
 from cnf.features.phrases import PhraseList
 from cnf.features.resources import Resources
@@ -33,14 +33,6 @@ class Spelled(NamedTuple):
 
     spelling: Spelling  # of each distinct word
     seen: Ints  # the word that each token sees
-
-
-class FromDocument(NamedTuple):
-    """What a line of %around or %cased finds."""
-
-    pattern: Pattern
-    tokens: Ints  # that it finds anything for
-    findings: Findings
 
 
 class Prepared(NamedTuple):
@@ -111,7 +103,6 @@ class Extractor:
         self._unigram_lines = range(len(unigrams))
         self._bigram_lines = range(len(unigrams), len(unigrams) + len(bigrams))
         self._character_lines = _patterns(template, lambda line: line.has(Characters))
-        self._document_lines = _patterns(template, lambda line: line.has(DocumentMacro))
         self._phrases = read_phrase_lists(template, resources)
         self.dense_inputs = dense_inputs(template, resources)
         self._dense_reader = DenseReader(template, resources)
@@ -123,7 +114,7 @@ class Extractor:
 
     def prepare(self, table: Table, real_scales: Doubles2 | None = None) -> Prepared:
         """Without `real_scales`, the dense inputs stay as they came."""
-        has_documents = bool(self._document_lines) and not table.opens_document.all()
+        has_documents = self.template.reads_documents and not table.opens_document.all()
         sources = Sources(table, self._phrases, reads_neighbours=has_documents)
         spelled = [
             Spelled(spelling_of(sources.text(macro.column, macro.view)), seen_words(sources, macro))
@@ -132,17 +123,8 @@ class Extractor:
         dense = self._dense_reader.read(sources)
         if real_scales is not None and real_scales.size:
             dense = scaled_dense(dense, real_scales)
-        from_document = list(self._read_documents(sources)) if has_documents else []
+        from_document = list(read_documents(self.template, sources)) if has_documents else []
         return Prepared(table, self.expander.expand(sources), spelled, dense, from_document)
-
-    def _read_documents(self, sources: Sources) -> Iterator[FromDocument]:
-        """%around may read any column around the mentions of the word."""
-        mentions_in = functools.cache(functools.partial(find_mentions, sources))
-        for pattern, macro in zip(self._document_lines, self.template.macros(DocumentMacro), strict=True):
-            mentions = mentions_in(self.template.word_column if isinstance(macro, Around) else macro.column)
-            if len(mentions.tokens):
-                tokens = mentions.tokens - sources.own_rows.start
-                yield FromDocument(pattern, tokens, findings_of(macro, sources, mentions))
 
     def _unigram_features(self, prepared: Prepared, numbering: Numbering) -> Features:
         features = packed(numbering(select_lines(prepared.expansion, self._unigram_lines)), self.channel_sizes)

@@ -4,20 +4,24 @@ A word's other mentions are the tokens that equal it but for case, within REACH 
 the work is linear in a document's length.
 """
 
+import functools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from cnf.corpus.neighbours import REACH
-from cnf.features.macros import Around, DocumentMacro
+from cnf.features.expander import Pattern, pattern_of
+from cnf.features.macros import Around, DocumentMacro, Macro
 from cnf.features.sources import Sources
+from cnf.features.template import Template
 from cnf.hashing.index import ABSENT, find_keys, new_index
 from cnf.hashing.keys import LINE_FEED, keys_of_lines
 from cnf.native.arrays import Floats2, Ints, Ints2, as_array
 
 _SEEN_EACH_WAY = 8  # of the word's other tokens
-POOLED = 4  # the nearest of them, whose contexts are summed
+_POOLED = 4  # the nearest of them, whose contexts are summed
 _POOL_GAIN = 2.0  # the sum of n codes is multiplied by this / √n
 _LEAST_WEIGHT = 0.1  # at which a code is cut off,
 _MOST_WORDS = 20  # or after this many words
@@ -43,6 +47,14 @@ class Findings(NamedTuple):
     words: bytes  # each followed by a line feed
     picks: Ints2  # among those, or ABSENT
     values: Floats2
+
+
+class FromDocument(NamedTuple):
+    """What a line of %around or %cased finds."""
+
+    pattern: Pattern
+    tokens: Ints  # that it finds anything for
+    findings: Findings
 
 
 def _cases(shapes: bytes) -> Ints:
@@ -82,7 +94,7 @@ def _sentence_of_each_row(sources: Sources) -> Ints:
     return np.repeat(np.arange(sources.whole.sentences), np.diff(sources.whole.cells.sentence_starts))
 
 
-def find_mentions(sources: Sources, column: int) -> Mentions:
+def _find_mentions(sources: Sources, column: int) -> Mentions:
     whole = sources.whole
     ids = sources.whole_ids(column)
     cases = _cases(sources.column(column, ("shape",)).words).take(ids)
@@ -104,11 +116,11 @@ def find_mentions(sources: Sources, column: int) -> Mentions:
     return Mentions(tokens[has_any], places, cases, _is_telling(cases, whole.cells.sentence_starts))
 
 
-def _pooled_codes(sources: Sources, mentions: Mentions, macro: DocumentMacro) -> Findings:
+def _pooled_codes(sources: Sources, mentions: Mentions, macro: Macro) -> Findings:
     """The FOFE codes of the words to the left (<) and to the right (>) of each mention, to its sentence's edge."""
     length = min(_MOST_WORDS, 1 + int(math.log(_LEAST_WEIGHT) / math.log(macro.alpha)))
     steps = np.array([*range(-1, -length - 1, -1), *range(1, length + 1)])
-    places = mentions.places[:, :POOLED, None]
+    places = mentions.places[:, :_POOLED, None]
     sentences = _sentence_of_each_row(sources)[places]
     starts = sources.whole.cells.sentence_starts
     firsts, lasts = starts[sentences], starts[sentences + 1]
@@ -121,7 +133,7 @@ def _pooled_codes(sources: Sources, mentions: Mentions, macro: DocumentMacro) ->
     picks = np.where(is_seen, picks + len(words) * (steps > 0), ABSENT).reshape(len(places), -1)
 
     gains = _POOL_GAIN / np.sqrt((places != ABSENT).sum(axis=1))
-    values = gains * np.tile(macro.alpha ** (np.abs(steps) - 1), POOLED)
+    values = gains * np.tile(macro.alpha ** (np.abs(steps) - 1), _POOLED)
     return Findings(b"".join(side + (b"\n" + side).join(words) + b"\n" for side in (b"<", b">")), picks, values)
 
 
@@ -141,5 +153,14 @@ def _casings(mentions: Mentions) -> Findings:
     return Findings(b"".join(map(_casing_text, codes.tolist())), picks, np.ones(picks.shape))
 
 
-def findings_of(macro: DocumentMacro, sources: Sources, mentions: Mentions) -> Findings:
-    return _pooled_codes(sources, mentions, macro) if isinstance(macro, Around) else _casings(mentions)
+def read_documents(template: Template, sources: Sources) -> Iterator[FromDocument]:
+    """%around may read any column around the mentions of the word."""
+    mentions_in = functools.cache(functools.partial(_find_mentions, sources))
+    for owner, line in enumerate(template.lines):
+        if not line.has(DocumentMacro):
+            continue
+        (macro,) = line.macros
+        mentions = mentions_in(template.word_column if isinstance(macro, Around) else macro.column)
+        if len(mentions.tokens):
+            findings = _pooled_codes(sources, mentions, macro) if isinstance(macro, Around) else _casings(mentions)
+            yield FromDocument(pattern_of(owner, line), mentions.tokens - sources.own_rows.start, findings)

@@ -181,3 +181,9 @@ def test_misspelt_lines_are_refused(line):
 def test_inspect_says_what_they_read():
     run("cnflearn", "ner", write_sentences("d", stories(0, 100)), "m")
     assert b"its other mentions" in output("cnf", "inspect", "m", write_sentences("s", stories(1, 1)))
+
+
+def test_cnf_features_prints_those_that_fire():
+    document = random_documents(0)[0]
+    listed = output("cnf", "features", write("t", TEMPLATE), write_sentences("d", document)).decode().splitlines()
+    assert [set(line.split("\t")) for line in listed if line] == list(map(set, expected_features(document, 500)))
