@@ -24,7 +24,7 @@ from cnf.network.linear import add_row, clear_rows, row_max
 # Without a scheme, a state further below the best one than this is dropped, even if there is room for it,
 _KEPT_GAP = 16.0
 # and one further below than this has no say in which states the next token keeps.
-_FOLLOWED_GAP = 6.0
+_FOLLOWED_GAP = 9.0
 
 
 class Beam(NamedTuple):

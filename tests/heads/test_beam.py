@@ -99,7 +99,7 @@ def test_a_scheme_gets_a_beam_only_with_far_more_states():
         for inside in ("file", "bioes")
     ]
     assert beams == [None, None]
-    many = [[("w", f"B-T{kind}"), ("on", f"I-T{kind}")] for kind in range(130)]
+    many = [[("w", f"B-T{kind}"), ("on", f"I-T{kind}")] for kind in range(130)] * 10
     assert cnf.train(SPANS, many, maxiter=1).options["beam"] == 16
 
 
