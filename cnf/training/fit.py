@@ -94,7 +94,8 @@ def report_data(run: Run) -> None:
             run.progress.note(f"{coverage:.0%} of the tokens have a word vector")
         else:
             warn(DataError("none of the tokens has a word vector"))
-    if run.design.template.reads_documents and not data.reads_documents and run.options.context is None:
+    is_unmarked = len(data.document_starts) == data.gold.sentences and not (run.options.context or run.options.input)
+    if is_unmarked and run.design.template.reads_documents:
         run.progress.note("no document was found; if the sentences are in reading order, try --context file")
     for doubt in run.doubts:
         warn(doubt)
