@@ -15,7 +15,8 @@ from typing import Any
 import llvmlite.binding as llvm
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 
-from cnf.native import cache, entry, linker, loader
+from cnf.native import cache, entry, linker
+from cnf.native.compiling import RESULTS_MARK
 from cnf.native.dependencies import Function
 
 # Every Python process has these.
@@ -109,7 +110,7 @@ def main(requests: list[str]) -> None:
         except Exception as error:
             results.append(str(error).strip() or repr(error))
     sys.stdout.flush()
-    sys.stdout.buffer.write(loader.RESULTS_MARK + marshal.dumps(results))
+    sys.stdout.buffer.write(RESULTS_MARK + marshal.dumps(results))
 
 
 if __name__ == "__main__":

@@ -3,25 +3,16 @@
 Importing numba takes longer than tagging a usual file, so a warm run links the code with llvmlite alone.
 """
 
-import contextlib
 import functools
 import importlib
-import marshal
 import os
-import signal
-import sys
 import threading
-from collections.abc import Iterator
 
 from cnf.errors import notify
 from cnf.native import address_space, cache
 from cnf.native.arrays import as_array
-from cnf.native.dependencies import Function, call_tree
+from cnf.native.dependencies import Function
 from cnf.native.linker import EntryPoint, link
-from cnf.system.threads import core_count, ordered_map
-
-_MOST_COMPILERS = 4
-RESULTS_MARK = b"\0kernels:"  # anything else may have printed before it
 
 # Every kernel imported so far. When one must be compiled, so are the others, in one go.
 KERNELS: list[Function] = []
@@ -31,51 +22,6 @@ LIKELY_NEXT: list[str] = []
 _lock = threading.Lock()
 _entry_points: dict[Function, EntryPoint] = {}
 _fresh_code: dict[Function, bytes | None] = {}  # None where compiling ahead failed
-
-
-def _effort(kernels: list[Function]) -> int:
-    """The size of these kernels and of all that they call: a guide to their compile time."""
-    return sum(len(function.__code__.co_code) for function in call_tree(*kernels))
-
-
-def _share_out(kernels: list[Function]) -> list[list[Function]]:
-    """A list for each compiler. The largest kernel comes first, and each goes to the compiler with the least work."""
-    compilers = min(core_count(), len(kernels), _MOST_COMPILERS)
-    shares: list[list[Function]] = [[] for _ in range(compilers)]
-    for function in sorted(kernels, key=lambda function: -_effort([function])):
-        min(shares, key=_effort).append(function)
-    return shares
-
-
-@contextlib.contextmanager
-def _lifeline() -> Iterator[int]:
-    """A pipe that ends when this process does, for a compiler to watch. `run` would close a pipe of its own at once."""
-    reader, writer = os.pipe()
-    try:
-        yield reader
-    finally:
-        os.close(reader)
-        os.close(writer)
-
-
-def _compile_elsewhere(functions: list[Function]) -> list[bytes | str]:
-    """Each kernel's object code, or why there is none."""
-    import subprocess
-
-    names = [f"{f.__module__}:{f.__name__}@{cache.fingerprint(f)}" for f in functions]
-    command = [sys.executable, "-P", "-m", "cnf.native.compiler", *names]
-    environment = os.environ | {"NUMBA_DISABLE_JIT": "0", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    try:
-        with _lifeline() as lifeline:
-            done = subprocess.run(command, env=environment, stdin=lifeline, capture_output=True)
-    except OSError as error:
-        return [str(error)] * len(functions)
-    if done.returncode == -signal.SIGINT:
-        raise KeyboardInterrupt
-    if done.returncode or RESULTS_MARK not in done.stdout:
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        return [last_words or f"its compiler ended with status {done.returncode}"] * len(functions)
-    return marshal.loads(done.stdout.partition(RESULTS_MARK)[2])
 
 
 @functools.cache
@@ -113,20 +59,19 @@ def missing_kernels() -> list[Function]:
 
 
 def compile_missing() -> None:
-    """Compile the missing kernels, in a few processes side by side."""
     missing = [function for function in missing_kernels() if function not in _fresh_code]
     if not missing:
         return
     address_space.require_room_to_compile(surely=False)
     _announce()
+    from cnf.native.compiling import compile_kernels
+
     failures = {}
-    shares = _share_out(missing)
-    for share, results in zip(shares, ordered_map(_compile_elsewhere, shares, len(shares)), strict=True):
-        for function, result in zip(share, results, strict=True):
-            if isinstance(result, bytes):
-                _keep(function, result)
-            else:
-                failures[function] = result
+    for function, result in compile_kernels(missing).items():
+        if isinstance(result, bytes):
+            _keep(function, result)
+        else:
+            failures[function] = result
     for function, reason in failures.items():
         _give_up(function, reason)
 
