@@ -69,8 +69,14 @@ def _name(function: Function) -> str:
     return f"{function.__name__}-{fingerprint(function)}.o"
 
 
-def _checksum(code: bytes) -> bytes:
-    return zlib.crc32(code).to_bytes(_CHECKSUM_BYTES)
+def sealed(code: bytes) -> bytes:
+    return code + zlib.crc32(code).to_bytes(_CHECKSUM_BYTES)
+
+
+def unsealed(content: bytes) -> bytes | None:
+    """None if it is damaged."""
+    code = content[:-_CHECKSUM_BYTES]
+    return code if code and content == sealed(code) else None
 
 
 def _open_no_link(path: str, flags: int) -> int:
@@ -91,8 +97,7 @@ def read(function: Function) -> bytes | None:
         content = _read_safely(folder().absolute() / _name(function))
     except (OSError, CacheError, trust.UnsafeError):
         return None
-    code, checksum = content[:-_CHECKSUM_BYTES], content[-_CHECKSUM_BYTES:]
-    return code if code and checksum == _checksum(code) else None
+    return unsealed(content)
 
 
 def _create_folder(path: Path) -> None:
@@ -146,5 +151,5 @@ def check_writable() -> None:
 
 def write(function: Function, code: bytes) -> None:
     """Keep the code, or raise CacheError. Unlike `files.replacing`, this keeps no old mode and follows no link."""
-    with _safe_folder() as parent, _temporary_file(parent, code + _checksum(code)) as temporary:
+    with _safe_folder() as parent, _temporary_file(parent, sealed(code)) as temporary:
         temporary.replace(parent / _name(function))

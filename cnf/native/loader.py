@@ -1,4 +1,4 @@
-"""Turn a kernel into something callable: cached object code if possible, else ordinary `njit`.
+"""Turn a kernel into something callable: object code from the wheel or the cache if possible, else ordinary `njit`.
 
 Importing numba takes longer than tagging a usual file, so a warm run links the code with llvmlite alone.
 """
@@ -9,7 +9,7 @@ import os
 import threading
 
 from cnf.errors import notify
-from cnf.native import address_space, cache
+from cnf.native import address_space, cache, shipped
 from cnf.native.arrays import as_array
 from cnf.native.dependencies import Function
 from cnf.native.linker import EntryPoint, link
@@ -35,7 +35,7 @@ def _announce() -> None:
     except cache.CacheError as error:
         _report_once(str(error))
     else:
-        notify("cnf: compiling kernels for this machine; later runs start at once")
+        notify("cnf: compiling the kernels that this command needs; `cnf compile` does all of them, once")
 
 
 def _keep(function: Function, code: bytes) -> None:
@@ -53,9 +53,13 @@ def _give_up(function: Function, reason: str) -> None:
     notify(f"cnf: {function.__name__} will be compiled anew in each run: {reason.splitlines()[0]}")
 
 
+def _stored_code(function: Function) -> bytes | None:
+    return shipped.read(function) or cache.read(function)
+
+
 def missing_kernels() -> list[Function]:
-    """Those of KERNELS that the cache lacks."""
-    return [function for function in KERNELS if cache.read(function) is None]
+    """Those of KERNELS that have no object code yet."""
+    return [function for function in KERNELS if _stored_code(function) is None]
 
 
 def compile_missing() -> None:
@@ -87,7 +91,7 @@ def _just_in_time(function: Function) -> EntryPoint:
 def _load(function: Function) -> EntryPoint:
     if os.environ.get("CNF_JIT") == "1":
         return _just_in_time(function)
-    code = cache.read(function)
+    code = _stored_code(function)
     if code is None:
         for module in LIKELY_NEXT:
             importlib.import_module(module)

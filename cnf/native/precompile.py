@@ -1,14 +1,17 @@
-"""Fill the cache with every kernel of the package."""
+"""Compile every kernel of the package: into the cache or, as `python -m cnf.native.precompile FOLDER`, for a wheel."""
 
 import compileall
 import importlib
+import os
 import pkgutil
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 import cnf
 from cnf.errors import CnfError, count
-from cnf.native import cache, loader
+from cnf.native import cache, loader, shipped
+from cnf.native.compiling import compile_kernels
 
 # These hold no kernels, and importing them would load numba or need an optional extra.
 _WITHOUT_KERNELS = ("cnf.native", "cnf.pretrained.transformer", "cnf.scikit")
@@ -32,4 +35,25 @@ def compile_everything() -> tuple[int, Path]:
         loader.compile_missing()
     if missing := loader.missing_kernels():
         raise CnfError(f"{count(len(missing), 'kernel')} could not be compiled and kept", str(cache.folder()))
-    return len(loader.KERNELS), cache.folder()
+    return len(loader.KERNELS), shipped.FOLDER if shipped.is_usable() else cache.folder()
+
+
+def compile_for_wheel(folder: Path) -> None:
+    """The folder stays empty on an architecture that has no baseline."""
+    baseline = shipped.baseline()
+    if baseline is None:
+        return
+    for name in shipped.OVERRIDES:
+        os.environ.pop(name, None)
+    os.environ["NUMBA_CPU_NAME"] = baseline.name
+    _import_all("cnf", cnf.__path__)
+    codes = {}
+    for function, result in compile_kernels(loader.KERNELS).items():
+        if isinstance(result, str):
+            raise CnfError(f"{function.__name__} could not be compiled: {result}")
+        codes[function] = result
+    shipped.write_all(codes, folder)
+
+
+if __name__ == "__main__":
+    compile_for_wheel(Path(sys.argv[1]))

@@ -45,7 +45,7 @@ def test_with_no_usable_folder_it_says_so_and_carries_on(folder, cause):
     done = run("conlleval", stdin=ROWS, env={"CNF_CACHE_DIR": folder})
     assert done.stdout == output("conlleval", stdin=ROWS)
     (line,) = done.stderr.decode().splitlines()
-    assert "at once" not in line
+    assert "cannot be kept" in line
     for message in (line, failure("cnf", "compile", env={"CNF_CACHE_DIR": folder})):
         assert f"{folder} {cause}" in message
         assert "set CNF_CACHE_DIR" in message
