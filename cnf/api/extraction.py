@@ -7,14 +7,13 @@ from typing import Any
 
 from cnf.api import Span
 from cnf.api.job import Job
+from cnf.api.spans import spans_by_record
 from cnf.corpus.annotations.document import Document, Place
 from cnf.corpus.formats.documents import Lines
-from cnf.corpus.lists import cut
 from cnf.corpus.passage import Passage
 from cnf.errors import DataError
 from cnf.system.threads import ordered_map
-from cnf.tagging.extraction import find_in
-from cnf.tagging.tagger import Tagger
+from cnf.tagging.extraction import find_in, span_texts
 
 
 def _documents(texts: Any) -> Iterator[Document]:
@@ -26,13 +25,12 @@ def _documents(texts: Any) -> Iterator[Document]:
         yield Document(text, Place(None, number))
 
 
-def _spans_by_text(tagger: Tagger, factor: float, passage: Passage) -> list[list[Span]]:
-    found = find_in(passage, tagger, factor)
-    spans = map(Span, found.starts, found.ends, found.labels, found.texts, found.probabilities)
-    return cut(list(spans), found.bounds)
+def _spans_by_text(job: Job, passage: Passage) -> list[list[Span]]:
+    found = find_in(passage, job.tagger, job.factor)
+    return spans_by_record(job, found, span_texts(passage, found))
 
 
 def extract_all(texts: Any, job: Job) -> list[list[Span]]:
     passages = job.ready(Lines(job.dialect).passages(_documents(texts)))
-    answers = ordered_map(functools.partial(_spans_by_text, job.tagger, job.factor), passages, job.threads)
+    answers = ordered_map(functools.partial(_spans_by_text, job), passages, job.threads)
     return list(itertools.chain.from_iterable(answers))

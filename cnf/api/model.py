@@ -11,7 +11,6 @@ import numpy as np
 from cnf.api import Candidate, PathLike, Span, _from_bytes
 from cnf.api.data import Data
 from cnf.api.job import TaggingOptions, new_job
-from cnf.corpus.column import read_words
 from cnf.corpus.lists import cut
 from cnf.corpus.table import Table
 from cnf.errors import OptionError
@@ -21,7 +20,6 @@ from cnf.native.arrays import Doubles, Floats2, Ints2, zeros
 from cnf.options.declarations import MOST_PATHS
 from cnf.storage.reading import load_model
 from cnf.storage.writing import save_as
-from cnf.tagging.records import span_records
 from cnf.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
@@ -122,13 +120,10 @@ class Model:
 
     def spans(self, sentences: Data, forced: bool = False, **options: Unpack[TaggingOptions]) -> list[list[Span]]:
         """The chunks, names or mentions in each sentence, by their start, outer ones first."""
+        from cnf.api.spans import sentence_spans
+
         job = new_job(self.tagger, options)
-
-        def answer(table: Table) -> list[list[Span]]:
-            records, bounds = span_records(job.tagger, table, read_words(table), forced, job.factor)
-            return cut(list(map(Span._make, records)), bounds)
-
-        return job.answers(sentences, answer)
+        return job.answers(sentences, functools.partial(sentence_spans, job, forced))
 
     @functools.cached_property
     def _short_texts(self) -> "ShortTextExtractor | None":

@@ -10,7 +10,7 @@ from cnf.corpus.table import Cells, Table
 from cnf.corpus.text import Block
 from cnf.errors import DataError
 from cnf.labels.spans import Spans
-from cnf.native.arrays import Ints2, Longs, as_array
+from cnf.native.arrays import Longs, as_array
 from cnf.text.cutting import Tokens
 from cnf.text.tokeniser import Tokeniser, as_kernel_text, cut_at, starts_of_texts, tokens_at
 
@@ -33,12 +33,12 @@ def _with_own_tokens(tokens: Tokens, documents: Sequence[Document], text_starts:
     return Tokens(*(np.sort(np.concatenate([old[is_kept], new])) for old, new in zip(tokens, own, strict=True)))
 
 
-def _byte_fields(text: bytes, tokens: Tokens) -> Ints2:
-    fields = np.stack(tokens, axis=1)
+def byte_offsets(text: bytes, characters: np.ndarray) -> np.ndarray:
+    """Where the characters with these numbers start, in UTF-8."""
     if text.isascii():
-        return fields
-    byte_of_character = np.flatnonzero((as_array(text) & _CONTINUATION_MASK) != _CONTINUATION).astype(np.int32)
-    return byte_of_character.take(fields)
+        return characters
+    byte_of_character = np.flatnonzero((as_array(text) & _CONTINUATION_MASK) != _CONTINUATION)
+    return byte_of_character.astype(characters.dtype).take(characters)
 
 
 class Passage(Table):
@@ -64,7 +64,7 @@ class Passage(Table):
             sentence_starts = np.unique(self.first_tokens).astype(np.int32)
         text = joined.replace("\n", " ").encode()
         rows = np.arange(len(self.extents.starts) + 1, dtype=np.int32)
-        cells = Cells(as_array(text), _byte_fields(text, self.extents), rows, sentence_starts)
+        cells = Cells(as_array(text), byte_offsets(text, np.stack(self.extents, axis=1)), rows, sentence_starts)
         super().__init__(Block(text, documents[0].place.file or "the records", 1), cells, format)
         self.columns = 1
 

@@ -112,14 +112,20 @@ def _write_digits(number: int, digits: int, out: Bytes, at: int) -> int:
 
 
 @inline
-def _write_probability(probability: float, after: int, out: Bytes, at: int) -> int:
-    millionths = int(min(probability, 1.0) * 1e6 + 0.5) if probability > 0 else 0
-    # Write all digits one place to the right, then move the first one back, before the point.
+def write_millionths(millionths: int, out: Bytes, at: int) -> int:
+    """As in 0.250000. All digits are written one place to the right, and the first is then moved before the point."""
     end = _write_digits(millionths, 1 + _DECIMALS, out, at + 1)
     out[at] = out[at + 1]
     out[at + 1] = POINT
-    out[end] = after
-    return at + _NUMBER_BYTES
+    return end
+
+
+@inline
+def _write_probability(probability: float, after: int, out: Bytes, at: int) -> int:
+    millionths = int(min(probability, 1.0) * 1e6 + 0.5) if probability > 0 else 0
+    at = write_millionths(millionths, out, at)
+    out[at] = after
+    return at + 1
 
 
 @inline
@@ -132,12 +138,17 @@ def _count_digits(number: int) -> int:
 
 
 @inline
+def write_number(number: int, out: Bytes, at: int) -> int:
+    return _write_digits(number, _count_digits(number), out, at)
+
+
+@inline
 def _write_heading(rank: int, probability: float, out: Bytes, at: int) -> int:
     out[at] = HASH
     out[at + 1] = SPACE
     at += 2
     if rank != _NO_RANK:
-        at = _write_digits(rank, _count_digits(rank), out, at)
+        at = write_number(rank, out, at)
         out[at] = SPACE
         at += 1
     return _write_probability(probability, LINE_FEED, out, at)

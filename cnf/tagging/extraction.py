@@ -2,8 +2,8 @@
 
 import itertools
 import json
+import re
 from json.encoder import encode_basestring
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,25 +11,18 @@ from cnf.corpus.alignment import mentions_of
 from cnf.corpus.annotations.document import Document, Mentions
 from cnf.corpus.annotations.records import GOLD
 from cnf.corpus.lists import cut
-from cnf.corpus.passage import Passage
+from cnf.corpus.passage import Passage, byte_offsets
 from cnf.labels.spans import NO_SPANS, ScoredSpans, Spans
-from cnf.native.arrays import Longs
+from cnf.native.arrays import as_array
+from cnf.tagging.json_lines import json_lines
+from cnf.tagging.records import Found, Texts, found_at, texts_of
 from cnf.tagging.tagger import Tagger
 
 _STRETCH_TOKENS = 50_000  # are tagged at once, so that one huge text needs no huge batch
 _ENCODE = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
-_LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}  # to some readers, although not to JSON
-
-
-class Found(NamedTuple):
-    """The spans of all of a passage's documents. Offsets count from the start of each one's text."""
-
-    starts: list[int]
-    ends: list[int]
-    labels: list[str]
-    texts: list[str]
-    probabilities: list[float]
-    bounds: Longs  # where each document's spans begin among these
+_HALF_PAIRS = "surrogatepass"  # JSON may hold half of a surrogate pair
+# Those, which UTF-8 forbids, and what some readers take for a line break although JSON does not
+_ODD_CHARACTERS = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]|\xc2\x85|\xe2\x80[\xa8\xa9]")
 
 
 def _stretch_bounds(passage: Passage) -> list[int]:
@@ -50,20 +43,21 @@ def token_spans(tagger: Tagger, passage: Passage, factor: float = 1.0) -> Scored
 
 
 def find_in(passage: Passage, tagger: Tagger, factor: float) -> Found:
-    spans, probabilities = token_spans(tagger, passage, factor)
-    bounds = np.searchsorted(spans.starts, passage.first_tokens)
-    owners = np.repeat(np.arange(len(passage.documents)), np.diff(bounds))
-    starts = (passage.extents.starts[spans.starts] - passage.text_starts[owners]).tolist()
-    ends = (passage.extents.ends[spans.ends - 1] - passage.text_starts[owners]).tolist()
+    scored = token_spans(tagger, passage, factor)
+    bounds = np.searchsorted(scored.spans.starts, passage.first_tokens)
+    origins = np.repeat(passage.text_starts[: len(passage.documents)], np.diff(bounds))
+    starts = passage.extents.starts.take(scored.spans.starts)
+    ends = passage.extents.ends.take(scored.spans.ends - 1)
+    text = "".join([document.text + "\n" for document in passage.documents]).encode(errors=_HALF_PAIRS)
+    texts = Texts(as_array(text), *byte_offsets(text, np.array([starts, ends], np.int64)))
+    return found_at(scored, starts - origins, ends - origins, texts, bounds)
+
+
+def span_texts(passage: Passage, found: Found) -> list[str]:
     texts = [document.text for document in passage.documents]
-    return Found(
-        starts=starts,
-        ends=ends,
-        labels=np.array(tagger.decoder.type_names, object).take(spans.types).tolist(),
-        texts=[texts[owner][start:end] for owner, start, end in zip(owners.tolist(), starts, ends, strict=True)],
-        probabilities=probabilities.astype(float).round(6).tolist(),
-        bounds=bounds,
-    )
+    owners = np.repeat(np.arange(len(texts)), np.diff(found.bounds))
+    places = zip(owners.tolist(), found.starts.tolist(), found.ends.tolist(), strict=True)
+    return [texts[owner][start:end] for owner, start, end in places]
 
 
 def _are_guesses(document: Document) -> bool:
@@ -82,23 +76,21 @@ def _other_keys(document: Document, gold: Mentions | None) -> str:
     return f", {_ENCODE(keys)[1:-1]}, " if keys else ", "
 
 
+def _escaped(character: re.Match[bytes]) -> bytes:
+    return b"\\u%04x" % ord(character[0].decode(errors=_HALF_PAIRS))
+
+
+def _opening(document: Document, gold: Mentions | None) -> bytes:
+    others = _other_keys(document, gold) if document.keys or gold is not None else ", "
+    return f'{{"text": {encode_basestring(document.text)}{others}'.encode(errors=_HALF_PAIRS)
+
+
 def as_json_lines(passage: Passage, found: Found, tagger: Tagger) -> bytes:
-    names = {label: encode_basestring(label) for label in tagger.decoder.type_names}
-    spans = [
-        f'{{"start": {start}, "end": {end}, "label": {names[label]}, "text": {encode_basestring(text)}, '
-        f'"probability": {probability}}}'
-        for start, end, label, text, probability in zip(*found[:-1], strict=True)
-    ]
     gold = mentions_of(passage.documents, tagger.model.states.notation)
-    lines = []
-    for document, own_gold, own_spans in zip(passage.documents, gold, cut(spans, found.bounds), strict=True):
-        others = _other_keys(document, own_gold) if document.keys or own_gold is not None else ", "
-        lines.append(f'{{"text": {encode_basestring(document.text)}{others}"spans": [{", ".join(own_spans)}]}}\n')
-    text = "".join(lines)
-    for character, escape in _LINE_BREAKS.items():
-        text = text.replace(character, escape)
-    return text.encode(errors="backslashreplace")  # half a surrogate pair is written as JSON had it
+    openings = texts_of(list(map(_opening, passage.documents, gold)))
+    lines = json_lines(openings, found, "label", tagger.decoder.type_names)
+    return lines if lines.isascii() else _ODD_CHARACTERS.sub(_escaped, lines)
 
 
-def as_segmented_lines(found: Found) -> bytes:
-    return "".join(" ".join(words) + "\n" for words in cut(found.texts, found.bounds)).encode()
+def as_segmented_lines(passage: Passage, found: Found) -> bytes:
+    return "".join(" ".join(words) + "\n" for words in cut(span_texts(passage, found), found.bounds)).encode()

@@ -1,20 +1,17 @@
 """What cnftagger prints for a file."""
 
-import json
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from cnf.corpus.column import read_words
-from cnf.corpus.lists import cut
 from cnf.corpus.table import Table
 from cnf.corpus.text import BLOCK_BYTES, Streaming
 from cnf.corpus.writer import NO_RANKING
 from cnf.errors import OptionError, warn
 from cnf.options.declarations import MOST_PATHS
+from cnf.system.encoding import charset_of, to_str
 from cnf.system.threads import OrderedPool
-from cnf.tagging.records import span_records
 from cnf.tagging.tagger import Tagger
 
 _SMALL_TABLE = 1000  # tokens, which are not worth a thread
@@ -53,16 +50,14 @@ class Printer:
         self._factor = factor
 
     def _json_lines(self, table: Table) -> bytes:
-        words = read_words(table)
-        records, bounds = span_records(self._tagger, table, words, self._forced, self._factor)
-        spans = [
-            {"start": start, "end": end, "type": kind, "text": text, "probability": probability}
-            for start, end, kind, text, probability in records
-        ]
-        sentences = zip(cut(words, table.cells.sentence_starts), cut(spans, bounds), strict=True)
-        encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
-        lines = "".join(encode({"tokens": tokens, "spans": own}) + "\n" for tokens, own in sentences)
-        return lines.encode(errors="backslashreplace")  # bytes that are not UTF-8 become \udcXX
+        from cnf.tagging.json_lines import json_lines, token_lists
+        from cnf.tagging.records import find_in_sentences
+
+        found = find_in_sentences(self._tagger, table, self._forced, self._factor)
+        lines = json_lines(token_lists(table), found, "type", self._tagger.decoder.type_names)
+        if charset_of(table.block.text) == "other":
+            return to_str(lines).encode(errors="backslashreplace")  # bytes that are not UTF-8 become \udcXX
+        return lines
 
     def _paths_wanted(self, table: Table) -> int:
         """For all paths, one more than the limit at most, which shows that there are too many."""
@@ -89,7 +84,7 @@ class Printer:
         passage = cast(Passage, table)
         found = find_in(passage, self._tagger, self._factor)
         if self._layout.format == "same" and self._segments(table):
-            return as_segmented_lines(found)
+            return as_segmented_lines(passage, found)
         return as_json_lines(passage, found, self._tagger)
 
     def _segments(self, table: Table) -> bool:

@@ -49,6 +49,7 @@ _KINDS_OF_CATEGORIES = {
     **dict.fromkeys(["Pe", "Pf"], CLOSER),
     "Ll": LOWER,
 }
+_FIRST_OF_THREE_BYTES = 0xE0
 _KINDS = np.zeros(0x110000, np.uint8)
 
 
@@ -95,9 +96,20 @@ def count_characters(text: str) -> Counter[str]:
     return Counter(dict(zip(map(chr, codes.tolist()), counts[codes].tolist(), strict=True)))
 
 
+def may_be_unspaced(text: Bytes) -> bool:
+    """In UTF-8, every such character takes three bytes or four."""
+    return bool(text.max(initial=0) >= _FIRST_OF_THREE_BYTES)
+
+
+def unspaced_edges(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each word starts with such a character, and whether it ends with one."""
+    firsts = "".join(word[:1] or " " for word in words)
+    lasts = "".join(word[-1:] or " " for word in words)
+    return is_unspaced(codes_of(firsts)), is_unspaced(codes_of(lasts))
+
+
 def with_spaces_before(words: list[str]) -> list[str]:
     """But for those that follow a character of Chinese or the like with another."""
-    starts_unspaced = is_unspaced(codes_of("".join(word[:1] or " " for word in words)))
-    ends_unspaced = is_unspaced(codes_of("".join(word[-1:] or " " for word in words)))
+    starts_unspaced, ends_unspaced = unspaced_edges(words)
     is_joined = starts_unspaced & np.roll(ends_unspaced, 1)
     return [word if joined else " " + word for word, joined in zip(words, is_joined.tolist(), strict=True)]
