@@ -15,6 +15,7 @@ from cnf.corpus.text import Streaming
 from cnf.errors import DataError, OptionError
 from cnf.options.declarations import parse_options, parse_threads, parse_value
 from cnf.options.values import COST
+from cnf.system.memory import keep_freed_memory
 from cnf.system.threads import ordered_map
 from cnf.tagging.tagger import Tagger
 
@@ -74,6 +75,7 @@ class Job(NamedTuple):
 
 
 def new_job(tagger: Tagger, options: TaggingOptions) -> Job:
+    keep_freed_memory()
     for name in options:
         if name not in TaggingOptions.__annotations__:
             known = ", ".join(["forced", *TaggingOptions.__annotations__])

@@ -1,12 +1,24 @@
-"""How much more memory this process may use."""
+"""How much more memory this process may use, and keeping what it has."""
 
 import contextlib
+import functools
 import os
 import resource
 from pathlib import Path
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")  # cgroups 2 and 1
+_KEPT_ARRAY_BYTES = 16 << 20
 _THREAD_ADDRESSES = (8 + 64) << 20  # a stack and an arena of malloc, which only `ulimit -v` counts in full
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """Have malloc reuse the arrays of one block for the next. Fresh pages would cost a fifth of the time of tagging.
+
+    glibc hands back each large array at once, until it has seen a larger one freed: see mallopt(3).
+    """
+    with contextlib.suppress(MemoryError):
+        bytes(_KEPT_ARRAY_BYTES)
 
 
 def _bytes_in_use() -> tuple[int, int]:

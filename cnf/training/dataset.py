@@ -22,6 +22,7 @@ from cnf.native.arrays import Doubles2, Ints, Ints2, Longs, offsets
 from cnf.network.batch import Batch, join_batches
 from cnf.options.declarations import Options
 from cnf.system.encoding import charset_of, to_bytes, widest_charset
+from cnf.system.memory import keep_freed_memory
 from cnf.system.threads import ordered_map
 from cnf.training.experience import Experience
 
@@ -133,6 +134,7 @@ def read_dataset(
     extractor: Extractor, tables: Iterable[Table], options: Options, threads: int, old: ModelData | None = None
 ) -> Dataset:
     """A model that is to be continued, `old`, keeps its features and its scaling of real values."""
+    keep_freed_memory()
     unigram_collector, bigram_collector = Collector(), Collector()
     labels = _LabelCollector()
     batches = []
