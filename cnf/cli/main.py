@@ -143,7 +143,10 @@ def _invoke(program: str, name: str | None) -> int:
 def _status_of(program: str, name: str | None) -> int:
     try:
         address_space.require_room_to_start()
-        return _invoke(program, name)
+        status = _invoke(program, name)
+        if sys.stdout:
+            sys.stdout.flush()
+        return status
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -159,25 +162,13 @@ def _status_of(program: str, name: str | None) -> int:
         return FAILURE
 
 
-def _drop_unwritten_log() -> None:
-    """Python would try the lines again as it exits, and turn a success into status 120."""
-    try:
-        sys.stderr.flush()
-    except OSError:
-        sys.stderr = io.StringIO()
-
-
 def _run(program: str, name: str | None) -> NoReturn:
     # NumPy would start a thread a core for matrix products that no command makes.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     sys.stderr = sys.stderr or io.StringIO()  # after 2>&-
     sys.excepthook = _show_exception
     _log_warnings()
-    status = _status_of(program, name)
-    if status:
-        os._exit(status)  # neither wait for threads nor flush into a closed pipe
-    _drop_unwritten_log()
-    sys.exit(0)
+    os._exit(_status_of(program, name))  # neither wait for threads nor take every module apart
 
 
 def cnf() -> NoReturn:

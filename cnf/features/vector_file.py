@@ -2,7 +2,7 @@
 
 import itertools
 import re
-import statistics
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -81,7 +81,7 @@ def _has_blank_word(line: bytes, size: int) -> bool:
 def _usual_size(rows: list[NumberedLine]) -> int:
     """The commonest count of numbers that end the first rows, after a word of one part or more."""
     sizes = [len(list(itertools.takewhile(_is_number, line.split()[:0:-1]))) for _, line in rows[:_SAMPLE_ROWS]]
-    return max(1, statistics.mode(sizes))
+    return max(1, Counter(sizes).most_common(1)[0][0])
 
 
 def _read_text(chunks: Iterator[bytes], size: int, name: str, line: int) -> Iterator[tuple[Piece, int]]:
