@@ -6,7 +6,7 @@ import numpy as np
 
 from cnf.corpus.table import Cells, Table, field_of
 from cnf.hashing.index import Index, new_index, number_of
-from cnf.hashing.keys import LINE_FEED, copy_bytes, hash_of
+from cnf.hashing.keys import LINE_FEED, copy_bytes, quick_key
 from cnf.labels.partial import ANY
 from cnf.native.arrays import Bytes, Ints
 from cnf.native.kernel import kernel
@@ -33,7 +33,7 @@ def number_words(cells: Cells, column: int, index: Index, ids: Ints, words: Byte
     for row in range(len(ids)):
         field = field_of(cells, row, column)
         start, end = cells.fields[field, 0], cells.fields[field, 1]
-        ids[row] = number_of(index, hash_of(cells.text, start, end), True)
+        ids[row] = number_of(index, quick_key(cells.text, start, end), True)
         if ids[row] == known:
             known += 1
             length = copy_bytes(cells.text, start, end, words, length) + 1

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import Bytes, Ints, Longs, Longs2, as_array
+from cnf.native.arrays import WORD_BYTES, Bytes, Ints, Longs, Longs2, as_array
 from cnf.native.kernel import inline, kernel
-from cnf.native.primitives import multiply_add_mod
+from cnf.native.primitives import multiply_add_mod, read_word, scramble, write_word
 
 BASE = 0x1B3A5C7E9F2D4861
 LINE_FEED = 10
+_SHORT = 2 * WORD_BYTES
+_CHUNK_BYTES = WORD_BYTES - 1
 _HASH, _POWER = 0, 1  # the columns of Strings.hashes
 
 
@@ -32,6 +34,26 @@ def hash_of(text: Bytes, start: int, end: int) -> int:
     for at in range(start, end):
         key = multiply_add_mod(key, BASE, text[at] + 1)
     return key
+
+
+@inline
+def _chunk_at(text: Bytes, at: int, size: int) -> int:
+    """Up to seven bytes as a number, with a 1 above them that shows how many they are."""
+    top = 1 << (8 * size)
+    if at + WORD_BYTES <= len(text):
+        return (read_word(text, at) & (top - 1)) | top
+    for offset in range(size):
+        top |= text[at + offset] << (8 * offset)
+    return top
+
+
+@inline
+def quick_key(text: Bytes, start: int, end: int) -> int:
+    """The same polynomial over seven bytes at a time. It tells words apart, but does not compose."""
+    key = 0
+    for at in range(start, end, _CHUNK_BYTES):
+        key = multiply_add_mod(key, BASE, _chunk_at(text, at, min(end - at, _CHUNK_BYTES)))
+    return scramble(key)
 
 
 @inline
@@ -75,9 +97,16 @@ def keys_of_lines(lines: bytes) -> Longs:
 
 @inline
 def copy_bytes(text: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
-    """Copy text[start:end] to out[at:], and return where it ends there."""
-    for offset in range(end - start):
-        out[at + offset] = text[start + offset]
+    """Copy text[start:end] to out[at:], and return where it ends there. What follows it in `out` may be spoiled.
+
+    A short text takes two moves whatever its length, since a loop's end would be a branch that cannot be foreseen.
+    """
+    if (end - start <= _SHORT) & (start + _SHORT <= len(text)) & (at + _SHORT <= len(out)):
+        write_word(out, at, read_word(text, start))
+        write_word(out, at + WORD_BYTES, read_word(text, start + WORD_BYTES))
+    else:
+        for offset in range(end - start):
+            out[at + offset] = text[start + offset]
     return at + end - start
 
 

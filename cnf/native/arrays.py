@@ -22,6 +22,7 @@ Halves2 = Annotated[np.ndarray, np.uint16, 2]
 
 LANES = 16
 CACHE_LINE = 64
+WORD_BYTES = 8
 HALF_SHIFT = 16  # the bits of a float32 that bfloat16 drops
 HALF_ROUNDING = 1 << (HALF_SHIFT - 1)  # added before they are dropped, it rounds to the nearest
 
@@ -60,3 +61,9 @@ def offsets(sizes: np.ndarray | list[int]) -> Longs:
     starts = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=starts[1:])
     return starts
+
+
+def distinct(*arrays: np.ndarray) -> np.ndarray:
+    """Their values in order, each once. `np.unique` would first import numpy.ma, which takes a tenth of a short run."""
+    values = np.sort(np.concatenate(arrays))
+    return np.delete(values, np.flatnonzero(values[1:] == values[:-1]))

@@ -41,6 +41,15 @@ def store(array: np.ndarray, index: int | tuple[int, ...], vector: Vector) -> No
     _compiled_only()
 
 
+def read_word(text: np.ndarray, at: int) -> int:
+    """Eight bytes as one number, the first one lowest."""
+    _compiled_only()
+
+
+def write_word(text: np.ndarray, at: int, word: int) -> None:
+    _compiled_only()
+
+
 def prefetch(array: np.ndarray, index: int | tuple[int, ...]) -> None:
     """Start fetching the cache line of `array[index]`. Any index is harmless."""
     _compiled_only()

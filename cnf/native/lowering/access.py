@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin
 
 from cnf.native import primitives
-from cnf.native.arrays import HALF_ROUNDING, HALF_SHIFT, LANES
+from cnf.native.arrays import HALF_ROUNDING, HALF_SHIFT, LANES, WORD_BYTES
 from cnf.native.lowering.base import FLOATS, HALVES, I32, I64, VECTOR, WORDS, PlainArray, implements, lanes
 
 # The arguments of llvm.prefetch
@@ -78,6 +78,22 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         rounded = builder.add(builder.bitcast(vector, WORDS), lanes(HALF_ROUNDING, WORDS))
         vector = builder.trunc(builder.lshr(rounded, lanes(HALF_SHIFT, WORDS)), HALVES)
     builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=2)
+    return context.get_dummy_value()
+
+
+def _word_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    assert signature.args[0].dtype == types.uint8
+    return builder.bitcast(_address(context, builder, signature, values, reach=WORD_BYTES), I64.as_pointer())
+
+
+@implements(primitives.read_word, types.int64)
+def _read_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_word_address(context, builder, signature, values), align=1)
+
+
+@implements(primitives.write_word, types.none)
+def _write_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    builder.store(values[2], _word_address(context, builder, signature, values), align=1)
     return context.get_dummy_value()
 
 
