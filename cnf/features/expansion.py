@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnf.hashing.index import Index, grown, look_up, room
+from cnf.hashing.index import ABSENT, Index, grown, look_up, number_of, room
 from cnf.hashing.keys import LINE_FEED, Strings, copy_bytes, extend, hash_lines
 from cnf.native.arrays import Bytes, Ints, Ints2, Longs, offsets
 from cnf.native.kernel import inline, kernel
@@ -28,6 +28,19 @@ class Expansion(NamedTuple):
     owners: Ints  # [lines] the template line behind each
 
 
+class LineWork(NamedTuple):
+    """Working space, with a cell for each token."""
+
+    token_keys: Longs
+    combined_keys: Longs
+    combined_numbers: Ints
+
+
+def new_line_work(tokens: int) -> LineWork:
+    token_keys, combined_keys = np.empty((2, tokens + 1), np.int64)
+    return LineWork(token_keys, combined_keys, np.empty(tokens + 1, np.int32))
+
+
 class Origins(NamedTuple):
     """Where features were first seen: enough to spell them."""
 
@@ -36,17 +49,27 @@ class Origins(NamedTuple):
 
 
 @inline
+def _seen_from(token: int, first: int, last: int, row: int, is_absolute: int) -> int:
+    if not is_absolute:
+        return token + row
+    return last + row if row < 0 else first + row - 1
+
+
+@inline
 def fill_track(words: Ints, sentence_starts: Ints, row: int, is_absolute: int, reach: int, track: Ints) -> None:
-    """Number the padding _B-1.._B-reach from 0, then _B+1.._B+reach, then the words."""
+    """Number the padding _B-1.._B-reach from 0, then _B+1.._B+reach, then the words.
+
+    All words are shifted in one go, and then the tokens that look past their sentence's edge are put right.
+    """
+    tokens = sentence_starts[len(sentence_starts) - 1]
+    for token in range(max(0, -row), tokens - max(0, row)):
+        track[token] = 2 * reach + words[token + row]
     for sentence in range(len(sentence_starts) - 1):
         first, last = sentence_starts[sentence], sentence_starts[sentence + 1]
-        for token in range(first, last):
-            if not is_absolute:
-                seen = token + row
-            elif row < 0:
-                seen = last + row
-            else:
-                seen = first + row - 1
+        start = first if is_absolute or row < 0 else max(first, last - row)
+        end = last if is_absolute or row >= 0 else min(last, first - row)
+        for token in range(start, end):
+            seen = _seen_from(token, first, last, row, is_absolute)
             if seen < first:
                 track[token] = first - seen - 1
             elif seen >= last:
@@ -79,61 +102,70 @@ def _string_at(expansion: Expansion, piece: int, token: int) -> int:
 
 
 @inline
-def _sole_macro(expansion: Expansion, line: int) -> int:
-    """The line's macro if it has just one, else -1."""
-    macros = sole = 0
-    for piece in range(expansion.line_starts[line], expansion.line_starts[line + 1]):
-        if expansion.pieces[piece, TRACK] != LITERAL:
-            macros += 1
-            sole = piece
-    return sole if macros == 1 else -1
+def _combine(expansion: Expansion, piece: int, count: int, keys: Longs, combinations: Ints) -> int:
+    """Append each of the piece's strings to each of `count` keys, and number each token's combination anew."""
+    size = _run_length(expansion, piece)
+    first = _first_string(expansion, piece)
+    for old in range(count - 1, -1, -1):  # backwards, so that none is overwritten before it is read
+        key = keys[old]
+        for string in range(size):
+            keys[old * size + string] = extend(key, expansion.strings, first + string)
+    track = expansion.pieces[piece, TRACK]
+    if track != LITERAL:
+        for token in range(len(combinations)):
+            combinations[token] = combinations[token] * size + expansion.tracks[track, token]
+    return count * size
 
 
 @inline
-def _line_keys(expansion: Expansion, line: int, count: int, by_word: bool, keys: Longs) -> None:
-    """The line's key at each token or, `by_word`, for each word that its one macro can see."""
-    strings = expansion.strings
-    first_piece = expansion.line_starts[line]
-    prefix = strings.hashes[_first_string(expansion, first_piece), 0]
-    for at in range(count):
-        keys[at] = prefix
-    for piece in range(first_piece + 1, expansion.line_starts[line + 1]):
-        string = _first_string(expansion, piece)
-        track = expansion.pieces[piece, TRACK]
-        if track == LITERAL:
-            for at in range(count):
-                keys[at] = extend(keys[at], strings, string)
-        else:
-            for at in range(count):
-                keys[at] = extend(keys[at], strings, string + (at if by_word else expansion.tracks[track, at]))
+def _extend_by_token(expansion: Expansion, piece: int, tokens: int, keys: Longs) -> None:
+    for token in range(tokens):
+        keys[token] = extend(keys[token], expansion.strings, _string_at(expansion, piece, token))
 
 
 @inline
-def number_line(
-    expansion: Expansion, line: int, index: Index, learning: bool, keys: Longs, scratch: Ints, numbers: Ints
-) -> None:
-    """The line's feature number at each token."""
-    macro = _sole_macro(expansion, line)
-    # One look-up for each distinct word is quicker than one for each token. But a word may never
-    # stand at the macro's row, so it must not be learned that way.
-    by_word = macro >= 0 and _run_length(expansion, macro) < len(numbers) and not learning
-    count = _run_length(expansion, macro) if by_word else len(numbers)
-    _line_keys(expansion, line, count, by_word, keys)
-    look_up(index, keys, count, learning, scratch if by_word else numbers)
-    if by_word:
-        for token in range(len(numbers)):
-            numbers[token] = scratch[expansion.tracks[expansion.pieces[macro, TRACK], token]]
+def _number_combinations(index: Index, learning: bool, count: int, work: LineWork, numbers: Ints) -> None:
+    """`numbers` comes with each token's combination. One that no token has must not be learned."""
+    look_up(index, work.combined_keys, count, False, work.combined_numbers)
+    for token in range(len(numbers)):
+        combination = numbers[token]
+        if learning and work.combined_numbers[combination] == ABSENT:
+            work.combined_numbers[combination] = number_of(index, work.combined_keys[combination], True)
+        numbers[token] = work.combined_numbers[combination]
+
+
+@inline
+def number_line(expansion: Expansion, line: int, index: Index, learning: bool, work: LineWork, numbers: Ints) -> None:
+    """The line's feature number at each token.
+
+    Keys are made for every combination of the line's first pieces, as long as those are fewer than the tokens.
+    """
+    tokens = len(numbers)
+    piece, end = expansion.line_starts[line], expansion.line_starts[line + 1]
+    count = 1
+    work.combined_keys[0] = 0
+    for token in range(tokens):
+        numbers[token] = 0
+    while piece < end and count * _run_length(expansion, piece) <= tokens:
+        count = _combine(expansion, piece, count, work.combined_keys, numbers)
+        piece += 1
+    if piece == end:
+        _number_combinations(index, learning, count, work, numbers)
+        return
+    for token in range(tokens):
+        work.token_keys[token] = work.combined_keys[numbers[token]]
+    for later in range(piece, end):
+        _extend_by_token(expansion, later, tokens, work.token_keys)
+    look_up(index, work.token_keys, tokens, learning, numbers)
 
 
 @kernel
-def number_lines(
-    expansion: Expansion, first: int, index: Index, learning: int, keys: Longs, scratch: Ints, numbers: Ints2
-) -> int:
+def number_lines(expansion: Expansion, first: int, index: Index, learning: int, work: LineWork, numbers: Ints2) -> int:
     """Fill numbers[line, token] from line `first` on. Returns the line where the index ran out of room."""
     for line in range(first, len(numbers)):
         if learning and room(index) < numbers.shape[1]:
             return line
-        number_line(expansion, line, index, learning != 0, keys, scratch, row_of(numbers, line))
+        number_line(expansion, line, index, learning != 0, work, row_of(numbers, line))
     return len(numbers)
 
 
@@ -167,10 +199,9 @@ def number_features(expansion: Expansion, index: Index, learning: bool) -> tuple
     lines = len(expansion.line_starts) - 1
     tokens = expansion.tracks.shape[1]
     numbers = np.empty((lines, tokens), np.int32)
-    keys = np.empty(tokens, np.int64)
-    scratch = np.empty(tokens, np.int32)
+    work = new_line_work(tokens)
     done = 0
-    while (done := number_lines(expansion, done, index, learning, keys, scratch, numbers)) < lines:
+    while (done := number_lines(expansion, done, index, learning, work, numbers)) < lines:
         index = grown(index)
     return numbers, index
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cnf.features.expander import Expander
-from cnf.features.expansion import Expansion, fill_track, number_line
+from cnf.features.expansion import Expansion, LineWork, fill_track, new_line_work, number_line
 from cnf.features.extractor import Extractor
 from cnf.features.packing import new_features, pack_tokens
 from cnf.features.trimming import copy_trimmed
@@ -42,8 +42,7 @@ class SentenceWork(NamedTuple):
     stems: Bytes  # for what `sentence_text` makes
     stem_starts: Ints
     sentence_starts: Ints
-    keys: Longs
-    scratch: Ints
+    line: LineWork
     numbers: Ints2  # [line, token]
 
 
@@ -85,8 +84,7 @@ def new_sentence_work(extractor: Extractor) -> tuple[SentenceWork, Features]:
         stems=np.zeros(_MOST_STEM_BYTES, np.uint8),
         stem_starts=np.zeros(len(stems) + 1, np.int32),
         sentence_starts=np.zeros(2, np.int32),
-        keys=np.zeros(MOST_TOKENS, np.int64),
-        scratch=np.zeros(MOST_TOKENS, np.int32),
+        line=new_line_work(MOST_TOKENS),
         numbers=np.zeros((lines, MOST_TOKENS), np.int32),
     )
     features = new_features(MOST_TOKENS * len(work.channel_ends), MOST_TOKENS * lines, valued=False)
@@ -171,5 +169,5 @@ def extract_sentence(work: SentenceWork, index: Index, tokens: int, features: Fe
         filled = row_of(expansion.tracks, track)
         fill_track(work.word_numbers, work.sentence_starts, row, is_absolute, work.reach, filled)
     for line in range(len(work.numbers)):
-        number_line(expansion, line, index, False, work.keys, work.scratch, row_of(work.numbers, line)[:tokens])
+        number_line(expansion, line, index, False, work.line, row_of(work.numbers, line)[:tokens])
     pack_tokens(work.numbers, tokens, work.channel_ends, features)
