@@ -2,37 +2,50 @@
 
 import numpy as np
 
-from cnf.native.arrays import CACHE_LINE, LANES, Floats2
+from cnf.native.arrays import LANES, Floats2
 from cnf.native.kernel import inline
 from cnf.native.primitives import broadcast, load, prefetch, store
 from cnf.network.batch import Features, value_of
 
-_TOKENS_AHEAD = 3  # rows are fetched this early, to hide the latency of memory
+_ENTRIES_AHEAD = 48  # rows are fetched this early, to hide the latency of memory
 
 
 @inline
-def prefetch_row(weights: np.ndarray, row: int) -> None:
-    for lane in range(0, weights.shape[1], CACHE_LINE // weights.itemsize):
-        prefetch(weights, (row, lane))
+def _sum_vectors(
+    weights: np.ndarray, features: Features, slot: int, lane: int, count: int, sums: Floats2, at: int
+) -> None:
+    """`count` vectors of one sum, from `lane` on. It is a constant in each call, so the loop tests nothing."""
+    a = b = c = broadcast(0)
+    for entry in range(features.starts[slot], features.starts[slot + 1]):
+        coming = features.rows[min(entry + _ENTRIES_AHEAD, len(features.rows) - 1)]
+        row = features.rows[entry]
+        value = value_of(features, entry)
+        prefetch(weights, (coming, lane))
+        a += value * load(weights, (row, lane))
+        if count > 1:
+            prefetch(weights, (coming, lane + LANES))
+            b += value * load(weights, (row, lane + LANES))
+        if count > 2:
+            prefetch(weights, (coming, lane + 2 * LANES))
+            c += value * load(weights, (row, lane + 2 * LANES))
+    store(sums, (at, lane), a)
+    if count > 1:
+        store(sums, (at, lane + LANES), b)
+    if count > 2:
+        store(sums, (at, lane + 2 * LANES), c)
 
 
 @inline
 def sum_slot(weights: np.ndarray, features: Features, slot: int, sums: Floats2, at: int) -> None:
-    """sums[at] = Σ value·weights[row] over the slot's entries.
-
-    It takes two vectors at a time; an odd last one is simply summed twice.
-    """
-    width = sums.shape[1]
-    for lane in range(0, width, 2 * LANES):
-        next_lane = min(lane + LANES, width - LANES)
-        left = right = broadcast(0)
-        for entry in range(features.starts[slot], features.starts[slot + 1]):
-            row = features.rows[entry]
-            value = value_of(features, entry)
-            left += value * load(weights, (row, lane))
-            right += value * load(weights, (row, next_lane))
-        store(sums, (at, lane), left)
-        store(sums, (at, next_lane), right)
+    """sums[at] = Σ value·weights[row] over the slot's entries, up to three vectors at a time."""
+    for lane in range(0, sums.shape[1], 3 * LANES):
+        lanes_left = sums.shape[1] - lane
+        if lanes_left == LANES:
+            _sum_vectors(weights, features, slot, lane, 1, sums, at)
+        elif lanes_left == 2 * LANES:
+            _sum_vectors(weights, features, slot, lane, 2, sums, at)
+        else:
+            _sum_vectors(weights, features, slot, lane, 3, sums, at)
 
 
 @inline
@@ -42,8 +55,4 @@ def sum_rows(weights: np.ndarray, features: Features, first: int, last: int, str
     Backward, a slot's delta times an entry's value is the gradient of that entry's row.
     """
     for t in range(first, last):
-        ahead = (t + _TOKENS_AHEAD) * stride
-        if ahead + stride < len(features.starts):
-            for entry in range(features.starts[ahead], features.starts[ahead + stride]):
-                prefetch_row(weights, features.rows[entry])
         sum_slot(weights, features, t * stride, sums, t - first)
