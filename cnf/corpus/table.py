@@ -38,17 +38,20 @@ def _is_blank(byte: int) -> bool:
 
 
 @inline
-def _split_line_on_blanks(text: Bytes, at: int, fields: Ints2, field: int) -> tuple[int, int]:
-    while text[at] != LINE_FEED:
-        if _is_blank(text[at]):
-            at += 1
-            continue
-        fields[field, 0] = at
-        while text[at] > SPACE or not (_is_blank(text[at]) | (text[at] == LINE_FEED)):
-            at += 1
-        fields[field, 1] = at
-        field += 1
-    return at + 1, field
+def _split_on_blanks(text: Bytes, edges: Ints, line_ends: Ints) -> int:
+    """Fill `edges` with each field's start and end, and note how many fields each line leaves behind it.
+
+    It has no branch: each place is written, and kept by moving on. Returns the number of lines.
+    """
+    count = lines = 0
+    for at in range(len(text)):
+        ends_line = text[at] == LINE_FEED
+        is_gap = _is_blank(text[at]) | ends_line
+        edges[count] = at
+        count += is_gap == (count & 1)  # the count is odd within a field
+        line_ends[lines] = count >> 1
+        lines += ends_line
+    return lines
 
 
 @inline
@@ -73,21 +76,31 @@ def _split_line_on_byte(text: Bytes, at: int, fields: Ints2, field: int, separat
             return at, filled if filled == first else max(filled, min(field, first + width))
 
 
+@inline
+def _split_on_byte(text: Bytes, fields: Ints2, line_ends: Ints, separator: int, width: int) -> int:
+    at = field = lines = 0
+    while at < len(text):
+        at, field = _split_line_on_byte(text, at, fields, field, separator, width)
+        line_ends[lines] = field
+        lines += 1
+    return lines
+
+
 @kernel
-def split_block(cells: Cells, separator: int, width: int) -> int:
-    """Fill the arrays of `cells`, and return the number of sentences."""
-    at = field = row = sentence = 0
+def split_block(cells: Cells, edges: Ints, line_ends: Ints, separator: int, width: int) -> int:
+    """Fill the arrays of `cells`, whose fields `edges` views as one row. Returns the number of sentences."""
+    if separator == BLANKS:
+        lines = _split_on_blanks(cells.text, edges, line_ends)
+    else:
+        lines = _split_on_byte(cells.text, cells.fields, line_ends, separator, width)
+    row = sentence = 0
     cells.row_starts[0] = cells.sentence_starts[0] = 0
-    while at < len(cells.text):
-        if separator == BLANKS:
-            at, field = _split_line_on_blanks(cells.text, at, cells.fields, field)
-        else:
-            at, field = _split_line_on_byte(cells.text, at, cells.fields, field, separator, width)
-        is_token = field > cells.row_starts[row]
+    for line in range(lines):
+        is_token = line_ends[line] > cells.row_starts[row]
         if is_token:
             row += 1
-            cells.row_starts[row] = field
-        if (not is_token or at == len(cells.text)) and row > cells.sentence_starts[sentence]:
+            cells.row_starts[row] = line_ends[line]
+        if (not is_token or line == lines - 1) and row > cells.sentence_starts[sentence]:
             sentence += 1
             cells.sentence_starts[sentence] = row
     return sentence
@@ -108,7 +121,7 @@ def split_cells(text: bytes, separator: int, width: int = 0) -> Cells:
     most_fields = most_rows if separator == BLANKS else len(text)
     row_starts, sentence_starts = np.empty((2, most_rows + 1), np.int32)
     cells = Cells(as_array(text), np.empty((most_fields, 2), np.int32), row_starts, sentence_starts)
-    sentences = split_block(cells, separator, width)
+    sentences = split_block(cells, cells.fields.reshape(-1), np.empty(len(text), np.int32), separator, width)
     rows = sentence_starts[sentences]
     return cells._replace(row_starts=row_starts[: rows + 1], sentence_starts=sentence_starts[: sentences + 1])
 
