@@ -21,6 +21,8 @@ from cnf.native.dependencies import Function
 
 # Every Python process has these.
 _C_LIBRARY = {"exp", "expf", "log", "logf", "sqrt", "sqrtf", "sched_yield"}
+# By default LLVM follows a hundred uses of the arguments' copy, and then reads each array's address anew in every loop.
+_FOLLOW_ALL_USES = "--capture-tracking-max-uses-to-explore=100000"
 
 
 def _optimise(module: Any, machine: Any) -> None:
@@ -103,6 +105,7 @@ def _exit_with_parent() -> None:
 def main(requests: list[str]) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _skip_wasted_work()
+    llvm.set_option("cnf", _FOLLOW_ALL_USES)
     results: list[bytes | str] = []
     for request in requests:
         try:
