@@ -22,7 +22,7 @@ from cnf.system.encoding import to_str
 
 Item = TypeVar("Item")
 
-BLOCK_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 19
 # A writer that has sent this much is in full flow, and only needs a moment to refill the pipe.
 _TRICKLE_BYTES = 1 << 14
 _REFILL_SECONDS = 0.002

@@ -16,7 +16,7 @@ from cnf.tagging.tagger import Tagger
 
 _SMALL_TABLE = 1000  # tokens, which are not worth a thread
 # A block of input is made smaller if its output would be over this many times the usual block.
-_MOST_GROWTH = 8
+_MOST_GROWTH = 4
 _LEAST_BLOCK_BYTES = 64
 _NEEDS_CHAIN = "-v, -n, -c and --forced need a chain model; --format jsonl gives mentions' probabilities"
 
