@@ -10,7 +10,7 @@ from cnf.corpus.table import Cells, Table
 from cnf.corpus.text import Block
 from cnf.errors import DataError
 from cnf.labels.spans import Spans
-from cnf.native.arrays import Longs, as_array
+from cnf.native.arrays import Longs, as_array, distinct
 from cnf.text.cutting import Tokens
 from cnf.text.tokeniser import Tokeniser, as_kernel_text, cut_at, starts_of_texts, tokens_at
 
@@ -61,7 +61,7 @@ class Passage(Table):
         if cuts is None:
             sentence_starts = tokeniser.sentence_starts(characters, self.extents, self.first_tokens, self._may_cut())
         else:
-            sentence_starts = np.unique(self.first_tokens).astype(np.int32)
+            sentence_starts = distinct(self.first_tokens).astype(np.int32)
         text = joined.replace("\n", " ").encode()
         rows = np.arange(len(self.extents.starts) + 1, dtype=np.int32)
         cells = Cells(as_array(text), byte_offsets(text, np.stack(self.extents, axis=1)), rows, sentence_starts)

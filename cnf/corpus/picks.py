@@ -10,7 +10,7 @@ import numpy as np
 from cnf.corpus.column import read_column
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.table import Cells, Table
-from cnf.native.arrays import Ints
+from cnf.native.arrays import Ints, distinct
 from cnf.system.encoding import to_bytes, to_str
 
 _DESCRIBED_COLUMNS = 8
@@ -45,7 +45,8 @@ def describe_columns(table: Table) -> str:
 
 
 def _is_running_index(table: Table, column: int) -> bool:
-    rows = np.setdiff1d(np.arange(1, min(table.tokens, 10 * _INDEX_ROWS)), table.cells.sentence_starts).tolist()
+    early_rows = np.arange(1, min(table.tokens, 10 * _INDEX_ROWS))
+    rows = np.setdiff1d(early_rows, table.cells.sentence_starts, assume_unique=True).tolist()
     pairs = [(table.field(row - 1, column), table.field(row, column)) for row in rows]
     steps = sum(above.isdigit() and own.isdigit() and float(own) == float(above) + 1 for above, own in pairs)
     return steps >= max(_INDEX_ROWS, _INDEX_SHARE * len(rows))
@@ -74,7 +75,7 @@ def _sentence_starts(table: Table, column: int) -> Ints:
     is_filled = np.array(list(map(bool, values.word_list())), bool).take(values.ids)
     rows = np.flatnonzero(is_filled)
     new_rows = rows[np.diff(values.ids[rows], prepend=-1) != 0]
-    return np.union1d(table.cells.sentence_starts, new_rows).astype(np.int32)
+    return distinct(table.cells.sentence_starts, new_rows).astype(np.int32)
 
 
 @contextlib.contextmanager

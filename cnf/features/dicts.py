@@ -15,7 +15,7 @@ import numpy as np
 
 from cnf.corpus.lists import Sentence, as_text
 from cnf.errors import DataError
-from cnf.native.arrays import Floats, Ints, Longs, offsets
+from cnf.native.arrays import Floats, Ints, Longs, distinct, offsets
 from cnf.system.encoding import to_bytes
 
 _LARGEST_VALUE = 1e30  # well within float32
@@ -88,7 +88,7 @@ def _entries(sentences: list[Sentence], is_flat: bool) -> Entries:
     picks = np.fromiter(map(numbers.__getitem__, all_items), np.int32, token_starts[-1])
     features = list(itertools.starmap(_feature, numbers))
     return Entries(
-        sentence_starts=np.unique(offsets(list(map(len, sentences)))),
+        sentence_starts=distinct(offsets(list(map(len, sentences)))),
         token_starts=token_starts,
         picks=picks,
         names=to_bytes("".join([f"U{name}\n" for name, _ in features])),

@@ -1,6 +1,5 @@
 """Turn a table into a batch, given what numbers the features."""
 
-import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ from cnf.features.spelling import BACKWARDS, FORWARDS, Spelling, character_featu
 from cnf.features.template import Line, Template
 from cnf.features.views import View, view_name
 from cnf.hashing.index import ABSENT, Index
-from cnf.native.arrays import Doubles2, Floats2, Ints, Ints2, offsets
+from cnf.native.arrays import Doubles2, Floats2, Ints, Ints2, distinct, offsets
 from cnf.network.batch import Batch, Features
 from cnf.system.encoding import to_bytes
 
@@ -72,7 +71,7 @@ def _patterns(template: Template, is_wanted: Callable[[Line], bool]) -> list[Pat
 
 def _with_findings(features: Features, prepared: Prepared, numbering: Numbering) -> Features:
     """They join the first channel, in one go."""
-    tokens = functools.reduce(np.union1d, [found.tokens for found in prepared.from_document])
+    tokens = distinct(*(found.tokens for found in prepared.from_document))
     picks = np.full(prepared.table.tokens, ABSENT, np.int32)
     picks[tokens] = np.arange(len(tokens))
     starts = offsets([found.findings.picks.shape[1] for found in prepared.from_document])

@@ -23,7 +23,7 @@ from cnf.labels.schemes import (
     write_prefixes,
 )
 from cnf.labels.spans import Role, continues, split_label
-from cnf.native.arrays import Ints, Longs
+from cnf.native.arrays import Ints, Longs, distinct
 from cnf.system.encoding import to_bytes, to_str
 
 State = tuple[bytes, Role]  # a label and its place in its span; Role.OUTSIDE for all, unless states are refined
@@ -209,7 +209,7 @@ def _known_violations(schemes: list[Scheme], labels: list[bytes], known: Ints, s
     violations = {}
     for scheme in schemes:
         allowed = _allowed(scheme, [(label, Role.OUTSIDE) for label in labels])
-        violations[scheme] = np.unique(blamed[both_known & ~allowed[previous, current]])
+        violations[scheme] = distinct(blamed[both_known & ~allowed[previous, current]])
     return violations
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnf.native.arrays import Longs, round_up
+from cnf.native.arrays import Longs, distinct, round_up
 from cnf.native.kernel import kernel
 from cnf.native.primitives import scramble
 from cnf.native.team import ALONE, Team
@@ -74,7 +74,7 @@ def in_pieces(data: Batch, learner: Learner, may_cut_before: Callable[[], np.nda
         return data
     wishes = np.concatenate([np.arange(starts[at], starts[at + 1], piece) for at in long])
     places = np.append(np.flatnonzero(may_cut_before()), starts[-1])
-    return data._replace(sentence_starts=np.union1d(starts, places[np.searchsorted(places, wishes)]))
+    return data._replace(sentence_starts=distinct(starts, places[np.searchsorted(places, wishes)]))
 
 
 class OnlineTrainer:

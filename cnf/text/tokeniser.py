@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cnf.hashing.index import new_index
-from cnf.native.arrays import Ints, Longs, offsets
+from cnf.native.arrays import Ints, Longs, distinct, offsets
 from cnf.text import cutting
 from cnf.text.characters import codes_of, kinds_of
 from cnf.text.conventions import BLANKS, CHARACTERS, WORDS, Conventions
@@ -110,7 +110,7 @@ def tokeniser_for(conventions: Conventions) -> Tokeniser:
 
 def cut_at(tokens: Tokens, places: Longs) -> Tokens:
     holders = np.searchsorted(tokens.starts, places) - 1  # the last token that starts before each place
-    within = np.unique(places[places < np.append(tokens.ends, 0)[holders]]).astype(np.int32)
+    within = distinct(places[places < np.append(tokens.ends, 0)[holders]]).astype(np.int32)
     return Tokens(*(np.sort(np.concatenate([edges, within])) for edges in tokens))
 
 
@@ -120,4 +120,4 @@ def _with_no_overlong_sentence(starts: Longs) -> Ints:
     if not len(overlong):
         return starts.astype(np.int32)
     cuts = [np.arange(starts[sentence], starts[sentence + 1], LONGEST_SENTENCE) for sentence in overlong]
-    return np.unique(np.concatenate([starts, *cuts])).astype(np.int32)
+    return distinct(starts, *cuts).astype(np.int32)

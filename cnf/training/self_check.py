@@ -79,7 +79,8 @@ def _sentence_keys(batch: Batch) -> np.ndarray:
 def _unit_keys(run: Run) -> np.ndarray:
     """Equal for the gold sentences that must be held out together. The pieces of an overlong one need not be."""
     firsts = run.pieces.sentence_starts[:-1]
-    opens = np.isin(firsts, run.data.document_starts) | ~np.isin(firsts, run.data.batch.sentence_starts)
+    opens = np.isin(firsts, run.data.document_starts, assume_unique=True)
+    opens |= ~np.isin(firsts, run.data.batch.sentence_starts, assume_unique=True)
     is_gold = ~run.is_taught
     return document_keys(_sentence_keys(run.pieces)[is_gold], opens[is_gold], fewest=_FEWEST_DOCUMENTS)
 

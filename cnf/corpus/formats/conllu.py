@@ -15,7 +15,7 @@ from cnf.corpus.text import Block
 from cnf.corpus.writer import replace_column
 from cnf.errors import OptionError, count
 from cnf.hashing.keys import Strings, strings_of
-from cnf.native.arrays import Ints, Ints2, offsets
+from cnf.native.arrays import Ints, Ints2, distinct, offsets
 from cnf.system.encoding import to_bytes
 
 _FIELDS = ("form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")  # after ID
@@ -63,7 +63,7 @@ def _select(lines: Cells, is_word: np.ndarray, columns: np.ndarray) -> Cells:
     fields = lines.fields[(first_fields[:, None] + columns).reshape(-1)]
     row_starts = np.arange(0, len(fields) + 1, len(columns), dtype=np.int32)
     words_before = offsets(is_word)
-    sentence_starts = np.unique(words_before[lines.sentence_starts]).astype(np.int32)
+    sentence_starts = distinct(words_before[lines.sentence_starts]).astype(np.int32)
     return Cells(lines.text, fields, row_starts, sentence_starts)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.heads.chain.deltas import ChainWork, chain_deltas, new_chain_work
-from cnf.native.arrays import Floats2, Longs, offsets, zeros
+from cnf.native.arrays import Floats2, Longs, distinct, offsets, zeros
 from cnf.native.kernel import kernel
 from cnf.network.batch import Batch, Features, value_of
 from cnf.network.chain import Choices
@@ -125,7 +125,7 @@ class Objective:
         slot_deltas = zeros(len(data.unigrams.starts) - 1, width)
 
         part_count = count_parts(data.sentence_starts[-1], self.gradient.bigrams.nbytes)
-        cuts = np.unique(_even_cuts(data.sentence_starts, part_count)).tolist()
+        cuts = distinct(_even_cuts(data.sentence_starts, part_count)).tolist()
         self._parts = [
             _new_part(data, learner, states, first, last, common) for first, last in itertools.pairwise(cuts)
         ]
