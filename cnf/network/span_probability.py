@@ -2,17 +2,30 @@
 
 from typing import NamedTuple
 
-from cnf.native.arrays import Bytes2, Doubles2, Floats, Ints
+import numpy as np
+
+from cnf.native.arrays import Bytes2, Doubles2, Floats, Ints, Longs
 from cnf.native.kernel import inline
 from cnf.native.primitives import double
 from cnf.network.lattice import Lattice, state_at
 from cnf.network.marginals import Marginals, pair_marginal
 
+Members = tuple[int, int]  # a stretch of SpanRules.members
+
 
 class SpanRules(NamedTuple):
     types: Ints  # each state's type, or -1 if it lies outside all spans
     joins: Bytes2  # [previous state, state]: whether the two lie in one span
-    masses: Doubles2  # [2, state] working space
+    members: Ints  # the states, sorted by their types; then room for some places of a beam, at two tokens
+    type_starts: Longs  # among those states
+    masses: Doubles2  # [2, label] working space
+
+
+def new_span_rules(types: Ints, joins: Bytes2) -> SpanRules:
+    states = len(types)
+    by_type = np.argsort(types, kind="stable")
+    type_starts = np.searchsorted(types.take(by_type), np.arange(states + 1))
+    return SpanRules(types, joins, np.tile(by_type, 3).astype(np.int32), type_starts, np.zeros((2, states)))
 
 
 @inline
@@ -26,23 +39,35 @@ def _type_at(lattice: Lattice, rules: SpanRules, t: int, label: int) -> int:
 
 
 @inline
-def _opening(lattice: Lattice, work: Marginals, rules: SpanRules, t: int, state: int) -> float:
-    """P(a span opens at t with `state`)"""
-    mass = double(work.labels[t, state])
-    if t > 0:
-        for previous in range(lattice.labels):
-            if _joins(lattice, rules, t, previous, state):
-                mass -= pair_marginal(lattice, work, t, previous, state)
+def _labels_of_type(lattice: Lattice, rules: SpanRules, t: int, kind: int) -> Members:
+    if not len(lattice.states):
+        return rules.type_starts[kind], rules.type_starts[kind + 1]
+    first = last = len(rules.types) * (1 + t % 2)
+    for label in range(lattice.labels):
+        rules.members[last] = label
+        last += _type_at(lattice, rules, t, label) == kind
+    return first, last
+
+
+@inline
+def _opening(lattice: Lattice, work: Marginals, rules: SpanRules, t: int, before: Members, label: int) -> float:
+    """P(a span opens at t with `label`). `before` are the labels of its type at t - 1."""
+    mass = double(work.labels[t, label])
+    for member in range(before[0], before[1]):
+        previous = rules.members[member]
+        if _joins(lattice, rules, t, previous, label):
+            mass -= pair_marginal(lattice, work, t, previous, label)
     return mass
 
 
 @inline
-def _continuing(lattice: Lattice, work: Marginals, rules: SpanRules, t: int, state: int) -> float:
-    """Σ masses[previous]·P(y_t = state | y_{t-1} = previous), over the states at t - 1 that `state` joins."""
+def _continuing(lattice: Lattice, work: Marginals, rules: SpanRules, t: int, before: Members, label: int) -> float:
+    """Σ masses[previous]·P(y_t = label | y_{t-1} = previous), over the labels `before` that `label` joins."""
     mass = 0.0
-    for previous in range(lattice.labels):
-        if _joins(lattice, rules, t, previous, state) and work.labels[t - 1, previous] > 0:
-            onward = pair_marginal(lattice, work, t, previous, state) / work.labels[t - 1, previous]
+    for member in range(before[0], before[1]):
+        previous = rules.members[member]
+        if _joins(lattice, rules, t, previous, label) and work.labels[t - 1, previous] > 0:
+            onward = pair_marginal(lattice, work, t, previous, label) / work.labels[t - 1, previous]
             mass += rules.masses[(t - 1) % 2, previous] * onward
     return mass
 
@@ -53,21 +78,24 @@ def _span_probability(
 ) -> float:
     """P(a span of this kind opens at `start` and reaches end - 1) - P(it also reaches `end`)
 
-    masses[t % 2, s] is P(such a span opens at `start` and reaches t in state s).
+    masses[t % 2, label] is P(such a span opens at `start` and reaches t with that label).
     """
+    members = _labels_of_type(lattice, rules, start - 1, kind) if start else (0, 0)
     reached = going_on = 0.0
-    for state in range(lattice.labels):
-        mass = _opening(lattice, work, rules, start, state) if _type_at(lattice, rules, start, state) == kind else 0.0
-        rules.masses[start % 2, state] = mass
-        going_on += mass
-    for t in range(start + 1, end + 1):
+    for t in range(start, end + 1):
         reached = going_on
         going_on = 0.0
         if t == size:  # nothing goes on past the sentence
             break
-        for state in range(lattice.labels):
-            mass = _continuing(lattice, work, rules, t, state) if _type_at(lattice, rules, t, state) == kind else 0.0
-            rules.masses[t % 2, state] = mass
+        before = members
+        members = _labels_of_type(lattice, rules, t, kind)
+        for member in range(members[0], members[1]):
+            label = rules.members[member]
+            if t == start:
+                mass = _opening(lattice, work, rules, t, before, label)
+            else:
+                mass = _continuing(lattice, work, rules, t, before, label)
+            rules.masses[t % 2, label] = mass
             going_on += mass
     return min(max(reached - going_on, 0.0), 1.0)
 

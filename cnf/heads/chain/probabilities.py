@@ -18,7 +18,7 @@ from cnf.network.chain import FORBIDDEN, Choices
 from cnf.network.lattice import Lattice, is_shared, path_score, state_at, to_states
 from cnf.network.marginals import Marginals, exponentiate_pairs, forward_backward, new_marginals
 from cnf.network.nbest import Deviations, new_deviations, next_best_paths
-from cnf.network.span_probability import SpanRules, find_span_probabilities
+from cnf.network.span_probability import SpanRules, find_span_probabilities, new_span_rules
 from cnf.network.viterbi import best_path
 
 
@@ -116,10 +116,10 @@ def span_rules(states: States) -> SpanRules:
     joins = [
         [kind == next_kind and continues(role, next_role) for next_role, next_kind in parts] for role, kind in parts
     ]
-    return SpanRules(np.array(types, np.int32), np.array(joins, np.uint8), np.zeros((2, len(parts))))
+    return new_span_rules(np.array(types, np.int32), np.array(joins, np.uint8))
 
 
-NO_RULES = SpanRules(np.empty(0, np.int32), np.empty((0, 0), np.uint8), np.empty((0, 0)))
+NO_RULES = new_span_rules(np.empty(0, np.int32), np.empty((0, 0), np.uint8))
 
 
 def new_analysis(
@@ -136,7 +136,7 @@ def new_analysis(
         decoding=decoding,
         marginals=new_marginals(decoding.lattice),
         deviations=new_deviations(paths),
-        rules=rules._replace(masses=rules.masses.copy()),  # another thread may be using the original
+        rules=new_span_rules(rules.types, rules.joins),  # another thread may be using the original
         label_of=states.label_of,
         factor=factor,
     )
