@@ -80,8 +80,12 @@ def exponentiate_pairs(lattice: Lattice, count: int, work: Marginals) -> None:
 
 @inline
 def _forward(lattice: Lattice, first: int, last: int, work: Marginals) -> float:
-    """Fill alpha, leave e_t in `ahead`, and return log Z."""
-    alpha = work.alpha
+    """Fill alpha, leave e_t in `ahead`, and return log Z.
+
+    The next token starts from the masses before they are divided by c_t, so it need not wait for their sum.
+    """
+    masses = work.labels
+    scale = single(1)
     width = lattice.scores.shape[1]
     log_z = 0.0
     product = 1.0  # of the c_t that are not yet in log_z
@@ -93,14 +97,14 @@ def _forward(lattice: Lattice, first: int, last: int, work: Marginals) -> float:
         for lane in range(0, width, LANES):
             mass = load(work.ahead, (t, lane))
             if t > first:
-                mass *= row_times_matrix(alpha, t - 1, work.factors, matrix, lane)
-            store(alpha, (t, lane), mass)
+                mass = row_times_matrix(masses, t - 1, work.factors, matrix, lane) * (mass * scale)
+            store(masses, (t, lane), mass)
             totals += mass
         total = lane_sum(totals)
         scale = single(1) / total
         work.scales[t] = scale
         for lane in range(0, width, LANES):
-            store(alpha, (t, lane), maximum(load(alpha, (t, lane)) * scale, FLOOR))
+            store(work.alpha, (t, lane), maximum(load(masses, (t, lane)) * scale, FLOOR))
         if t > first:
             log_z += work.pair_tops[matrix]
         product *= total
