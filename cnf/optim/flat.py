@@ -8,7 +8,7 @@ from cnf.native.arrays import LANES, Floats, Floats2, zeros
 from cnf.native.kernel import inline
 from cnf.native.primitives import load, store
 from cnf.network.batch import Features
-from cnf.network.linear import add_scaled
+from cnf.network.linear import add_scaled, add_to
 from cnf.optim.learner import Learner
 from cnf.optim.rows import Rows
 from cnf.optim.shard import MATRICES, SLOTS, Shard
@@ -83,9 +83,10 @@ def flattened(learner: Learner) -> tuple[Learner, Tables]:
 def scatter(features: Features, slots: int, deltas: Floats2, scale: float, table: Floats2) -> None:
     """Add `scale` times the gradient of each entry's row to that row of `table`, or else to its last."""
     for slot in range(slots):
-        for entry in range(features.starts[slot], features.starts[slot + 1]):
-            row = min(features.rows[entry], len(table) - 1)
-            add_scaled(deltas, slot, scale * features.values[entry], table, row)
+        for lane in range(0, deltas.shape[1], LANES):
+            delta = scale * load(deltas, (slot, lane))
+            for entry in range(features.starts[slot], features.starts[slot + 1]):
+                add_to(table, min(features.rows[entry], len(table) - 1), lane, features.values[entry] * delta)
 
 
 @inline
