@@ -114,7 +114,7 @@ class Collector:
     """A Numbering that gives every new feature the next number."""
 
     def __init__(self) -> None:
-        self._index = new_index(1 << 10)
+        self._index = new_index(1 << 11)
         self._lines: list[Ints] = []
         self._texts = bytearray()  # grows in place, where a list of arrays would have to be copied once more
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from cnf.corpus.lists import Sentence, as_text
 from cnf.errors import DataError
+from cnf.hashing.index import number_distinct
 from cnf.native.arrays import Floats, Ints, Longs, distinct, offsets
 from cnf.system.encoding import to_bytes
 
@@ -69,31 +70,44 @@ def _first_error(sentences: list[Sentence]) -> DataError:
     return DataError("a feature is neither a string nor a number")
 
 
+def _numbered(items: Iterable[Any], count: int) -> tuple[Longs, list[Any]]:
+    """Each item's number, and the distinct items. No Python code runs for any."""
+    numbers: dict[Any, int] = defaultdict(itertools.count().__next__)  # a new item takes the next
+    return np.fromiter(map(numbers.__getitem__, items), np.int64, count), list(numbers)
+
+
+def _numbered_keys(layouts: list[Any], picks: Longs, token_starts: Longs) -> tuple[Longs, list[Any]]:
+    """The same for the keys of all tokens. Most tokens have one of a few `layouts`, which are tuples of keys."""
+    layout_starts = offsets(list(map(len, layouts)))
+    numbers, keys = _numbered(itertools.chain.from_iterable(layouts), layout_starts[-1])
+    shifts = layout_starts.take(picks) - token_starts[:-1]
+    return numbers.take(np.arange(token_starts[-1]) + np.repeat(shifts, np.diff(token_starts))), keys
+
+
 def _entries(sentences: list[Sentence], is_flat: bool) -> Entries:
-    """No Python code runs for an item of a flat dict that was seen before.
-
-    Raises TypeError for a bad feature and, with `is_flat`, for a token that is not a dict of plain values.
-    """
+    """Raises TypeError for a bad feature and, with `is_flat`, for a token that is not a dict of plain values."""
     tokens = list(itertools.chain.from_iterable(sentences))
-    if is_flat:
-        sizes = list(map(len, tokens))
-        items: Iterable[Iterable[tuple[Any, Any]]] = map(dict.items, tokens)
-    else:
-        items = flattened = [list(_flat_items(token)) for token in tokens]
-        sizes = list(map(len, flattened))
-    token_starts = offsets(sizes)
+    token_values: Iterable[Iterable[Any]] = map(dict.values, tokens)
+    if not is_flat:
+        items = [list(_flat_items(token)) for token in tokens]
+        tokens = [[key for key, _ in own] for own in items]
+        token_values = ([value for _, value in own] for own in items)
+    token_starts = offsets(list(map(len, tokens)))
+    value_numbers, values = _numbered(itertools.chain.from_iterable(token_values), token_starts[-1])
+    layout_numbers, layouts = _numbered(map(tuple, tokens), len(tokens))
+    key_numbers, keys = _numbered_keys(layouts, layout_numbers, token_starts)
 
-    numbers: dict[tuple[Any, Any], int] = defaultdict(itertools.count().__next__)  # a new item takes the next
-    all_items = itertools.chain.from_iterable(items)
-    picks = np.fromiter(map(numbers.__getitem__, all_items), np.int32, token_starts[-1])
-    features = list(itertools.starmap(_feature, numbers))
+    picks, pairs = number_distinct(key_numbers * len(values) + value_numbers)
+    own_keys, own_values = np.divmod(pairs, max(1, len(values)))
+    feature_keys = list(map(keys.__getitem__, own_keys.tolist()))
+    features = list(map(_feature, feature_keys, map(values.__getitem__, own_values.tolist())))
     return Entries(
         sentence_starts=distinct(offsets(list(map(len, sentences)))),
         token_starts=token_starts,
         picks=picks,
         names=to_bytes("".join([f"U{name}\n" for name, _ in features])),
         values=np.array([value for _, value in features], np.float32),
-        keys=[key for key, _ in numbers],
+        keys=feature_keys,
     )
 
 

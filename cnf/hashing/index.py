@@ -12,6 +12,8 @@ ABSENT = -1
 _KEY, _TAG = 0, 1  # the columns of Index.slots; a tag is the key's number + 1
 _EMPTY = 0  # the tag of a free slot, which thus holds the number ABSENT
 _LOOKAHEAD = 24  # slots are fetched this many keys early, to hide the latency of memory
+_PIECE = 1 << 15  # keys at a time, so that an index grows only with the distinct ones
+_LARGE = 1 << 19  # keys
 _GOLDEN_MULTIPLIER = 0x61C88647  # 2^32 / φ², as in Fibonacci hashing
 
 
@@ -86,4 +88,18 @@ def keys_of(index: Index) -> Longs:
 
 
 def grown(index: Index) -> Index:
-    return new_index(2 * len(index.keys), keys_of(index))
+    """A small index grows more at a time, since each growth moves every key."""
+    growth = 4 if len(index.keys) < _LARGE else 2
+    return new_index(growth * len(index.keys), keys_of(index))
+
+
+def number_distinct(keys: Longs) -> tuple[Ints, Longs]:
+    """Each key's number, and the distinct keys in the order of their arrival."""
+    index = new_index(min(len(keys), _PIECE))
+    numbers = np.empty(len(keys), np.int32)
+    for first in range(0, len(keys), _PIECE):
+        piece = keys[first : first + _PIECE]
+        if room(index) < len(piece):
+            index = grown(index)
+        number_keys(index, piece, True, numbers[first : first + _PIECE])
+    return numbers, keys_of(index)
