@@ -1,7 +1,6 @@
 """Spans in raw texts, as Python values."""
 
 import functools
-import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,7 +11,6 @@ from cnf.corpus.annotations.document import Document, Place
 from cnf.corpus.formats.documents import Lines
 from cnf.corpus.passage import Passage
 from cnf.errors import DataError
-from cnf.system.threads import ordered_map
 from cnf.tagging.extraction import find_in, span_texts
 
 
@@ -31,6 +29,6 @@ def _spans_by_text(job: Job, passage: Passage) -> list[list[Span]]:
 
 
 def extract_all(texts: Any, job: Job) -> list[list[Span]]:
-    passages = job.ready(Lines(job.dialect).passages(_documents(texts)))
-    answers = ordered_map(functools.partial(_spans_by_text, job), passages, job.threads)
-    return list(itertools.chain.from_iterable(answers))
+    documents = list(_documents(texts))  # so that no code of the caller's runs while garbage is left alone
+    passages = job.ready(Lines(job.dialect).passages(documents))
+    return job.gathered(functools.partial(_spans_by_text, job), passages, job.threads)

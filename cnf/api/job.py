@@ -1,5 +1,6 @@
 """A model with the options of one call."""
 
+import contextlib
 import itertools
 import os
 import re
@@ -10,12 +11,12 @@ from cnf.api import PathLike
 from cnf.api.data import Data, listed_sentences, parse_dialect
 from cnf.corpus.dialect import Dialect
 from cnf.corpus.lists import tables_of
-from cnf.corpus.table import Table
+from cnf.corpus.table import AnyTable, Table
 from cnf.corpus.text import Streaming
 from cnf.errors import DataError, OptionError
 from cnf.options.declarations import parse_options, parse_threads, parse_value
 from cnf.options.values import COST
-from cnf.system.memory import keep_freed_memory
+from cnf.system.memory import keep_freed_memory, without_collections
 from cnf.system.threads import ordered_map
 from cnf.tagging.tagger import Tagger
 
@@ -59,7 +60,7 @@ class Job(NamedTuple):
     def tables(self, path: str, streaming: Streaming | None = None) -> Iterator[Table]:
         return self.tagger.tables(path, self.dialect, self.context, self.threads, streaming)
 
-    def ready(self, tables: Iterable[Table]) -> Iterable[Table]:
+    def ready(self, tables: Iterable[AnyTable]) -> Iterable[AnyTable]:
         return self.tagger.ready(tables, self.context, self.threads)
 
     def answers(self, data: Data, answer: Callable[[Table], list[Any]]) -> list[Any]:
@@ -67,11 +68,16 @@ class Job(NamedTuple):
         if isinstance(data, str | os.PathLike):
             _require_no_text(data)
             tables = (table for table in self.tables(os.fspath(data)) if table.tokens)
-            return list(itertools.chain.from_iterable(ordered_map(answer, tables, self.threads)))
+            return self.gathered(answer, tables, self.threads)
         sentences = listed_sentences(data, self.dialect, self.has_own_columns)
         threads = 1 if len(sentences) < _FEW_SENTENCES else self.threads
-        answers = itertools.chain.from_iterable(ordered_map(answer, self.ready(tables_of(sentences)), threads))
+        answers = iter(self.gathered(answer, self.ready(tables_of(sentences)), threads))
         return [next(answers) if sentence else [] for sentence in sentences]
+
+    def gathered(self, answer: Callable[[AnyTable], list[Any]], tables: Iterable[AnyTable], threads: int) -> list[Any]:
+        """All the answers, end to end. Only an encoder's libraries could leave garbage in cycles meanwhile."""
+        with contextlib.nullcontext() if self.tagger.model.resources.encoder.name else without_collections():
+            return list(itertools.chain.from_iterable(ordered_map(answer, tables, threads)))
 
 
 def new_job(tagger: Tagger, options: TaggingOptions) -> Job:

@@ -2,8 +2,10 @@
 
 import contextlib
 import functools
+import gc
 import os
 import resource
+from collections.abc import Iterator
 from pathlib import Path
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")  # cgroups 2 and 1
@@ -19,6 +21,19 @@ def keep_freed_memory() -> None:
     """
     with contextlib.suppress(MemoryError):
         bytes(_KEPT_ARRAY_BYTES)
+
+
+@contextlib.contextmanager
+def without_collections() -> Iterator[None]:
+    """For making many objects that all stay in use. Python would search the whole heap for garbage again and again."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _bytes_in_use() -> tuple[int, int]:
