@@ -41,11 +41,16 @@ def number_words(cells: Cells, column: int, index: Index, ids: Ints, words: Byte
     return length
 
 
-def read_column(table: Table, column: int) -> Column:
-    ids = np.empty(table.tokens, np.int32)
-    words = np.empty(len(table.cells.text) + table.tokens, np.uint8)  # in raw text, nothing need part two tokens
-    length = number_words(table.cells, column, new_index(table.tokens), ids, words)
+def column_of(cells: Cells, column: int) -> Column:
+    tokens = len(cells.row_starts) - 1
+    ids = np.empty(tokens, np.int32)
+    words = np.empty(len(cells.text) + tokens, np.uint8)  # in raw text, nothing need part two tokens
+    length = number_words(cells, column, new_index(tokens), ids, words)
     return Column(ids, words[:length].tobytes())
+
+
+def read_column(table: Table, column: int) -> Column:
+    return column_of(table.cells, column)
 
 
 def read_labels(table: Table, column: int, may_be_open: bool = False) -> LabelColumn:

@@ -1,7 +1,7 @@
 """Documents as FOFE codes: a bag of words that keeps their order."""
 
+import functools
 import itertools
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from cnf.errors import DataError, OptionError
 from cnf.features.fofe_code import LARGEST_UNIQUE_ALPHA, ROUNDING_MARGIN, ages, check_alpha, fofe_decode
+from cnf.scikit.terms import USUAL_PATTERN, Numbering, has_usual_words, read_terms, read_words
 
 _DIRECTIONS = {"forward": [False], "backward": [True], "both": [False, True]}  # whether each block reads backward
 _OWN_PARAMETERS = ("alpha", "direction", "floor")
@@ -93,7 +94,7 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
         preprocessor: Any = None,
         tokenizer: Any = None,
         stop_words: Any = None,
-        token_pattern: str | None = r"(?u)\b\w\w+\b",
+        token_pattern: str | None = USUAL_PATTERN,
         ngram_range: tuple[int, int] = (1, 1),
         analyzer: Any = "word",
         max_df: float = 1.0,
@@ -153,21 +154,18 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
     def _terms_by_column(self) -> list[Any]:
         return sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
 
-    def _read(self, documents: Iterable[Any], columns: dict[Any, int], learning: bool) -> tuple[np.ndarray, ...]:
-        """Each term's column or _UNKNOWN, and where each document starts among the terms."""
+    def _read(self, documents: Iterable[Any], number: Numbering) -> tuple[np.ndarray, np.ndarray]:
+        """Each term's number, and where each document starts among the terms."""
         if isinstance(documents, str | bytes):
             raise DataError("expected an iterable of documents, not one string")
-        analyse = self.build_analyzer()
-        ids = array("i")
-        starts = [0]
-        for document in documents:
-            terms = analyse(document)
-            if learning:  # `columns` numbers each new term
-                ids.extend(map(columns.__getitem__, terms))
-            else:
-                ids.extend(map(columns.get, terms, itertools.repeat(_UNKNOWN)))
-            starts.append(len(ids))
-        return np.frombuffer(ids, np.intc), np.array(starts)
+        counter = self._counter()
+        is_analysed_as_usual = type(self).build_analyzer is FOFEVectorizer.build_analyzer
+        if is_analysed_as_usual and has_usual_words(counter):
+            return read_words(documents, counter, number)
+        return read_terms(documents, self.build_analyzer(), number)
+
+    def _columns_of(self, terms: Iterable[Any]) -> Iterable[int]:
+        return map(self.vocabulary_.get, terms, itertools.repeat(_UNKNOWN))
 
     def _places(self, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each term's place in its document, and each document's length."""
@@ -233,7 +231,7 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
             self.vocabulary_: dict[Any, int] = counter.vocabulary_
             return self.transform(raw_documents)
         seen: dict[Any, int] = defaultdict(itertools.count().__next__)
-        ids, starts = self._read(raw_documents, seen, learning=True)
+        ids, starts = self._read(raw_documents, functools.partial(map, seen.__getitem__))
         terms = list(seen)
         kept = self._kept_terms(terms, ids, starts)
         columns = np.full(len(terms), _UNKNOWN, np.intc)
@@ -249,7 +247,7 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
         if self.vocabulary is not None and not hasattr(self, "vocabulary_"):
             self.fit([])
         check_is_fitted(self, "vocabulary_")
-        return self._encode(*self._read(raw_documents, self.vocabulary_, learning=False))
+        return self._encode(*self._read(raw_documents, self._columns_of))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self, "vocabulary_")
