@@ -23,6 +23,7 @@ _ENCODE = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 _HALF_PAIRS = "surrogatepass"  # JSON may hold half of a surrogate pair
 # Those, which UTF-8 forbids, and what some readers take for a line break although JSON does not
 _ODD_CHARACTERS = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]|\xc2\x85|\xe2\x80[\xa8\xa9]")
+_ODD_STARTS = b"\xed", b"\xc2\x85", b"\xe2\x80\xa8", b"\xe2\x80\xa9"  # far quicker to look for
 
 
 def _stretch_bounds(passage: Passage) -> list[int]:
@@ -89,7 +90,9 @@ def as_json_lines(passage: Passage, found: Found, tagger: Tagger) -> bytes:
     gold = mentions_of(passage.documents, tagger.model.states.notation)
     openings = texts_of(list(map(_opening, passage.documents, gold)))
     lines = json_lines(openings, found, "label", tagger.decoder.type_names)
-    return lines if lines.isascii() else _ODD_CHARACTERS.sub(_escaped, lines)
+    if any(start in lines for start in _ODD_STARTS):
+        return _ODD_CHARACTERS.sub(_escaped, lines)
+    return lines
 
 
 def as_segmented_lines(passage: Passage, found: Found) -> bytes:
