@@ -52,7 +52,7 @@ def training_jobs(folder: Path) -> list[Job]:
         crfsuite_job("L-BFGS", folder, "lbfgs"),
     ]
     if shutil.which("crf_learn") and shutil.which("crf_test"):
-        learner = ["crf_learn", "-f3", "-c4", TEMPLATE, TRAIN, folder / "crfpp"]
+        learner = ["crf_learn", "-f3", "-c4", f"-p{core_count()}", TEMPLATE, TRAIN, folder / "crfpp"]
         jobs.append(Job("crf_learn -f 3 -c 4", learner, ["crf_test", "-m", folder / "crfpp", TEST], is_slow=True))
     if shutil.which("wapiti"):
         model = folder / "wapiti"
