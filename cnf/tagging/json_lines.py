@@ -16,8 +16,10 @@ from cnf.native.kernel import inline, kernel
 from cnf.tagging.records import Found, Texts, texts_of
 
 # The fixed parts of a line, by their numbers
-_PARTS = (b'{"tokens": [', b'"', b", ", b"], ", b'"spans": [', b'{"start": ', b', "end": ', b'", "probability": ')
-_PARTS += (b"}", b"]}\n")
+_PARTS = (
+    *(b'{"tokens": [', b'"', b", ", b"], "),
+    *(b'"spans": [', b'{"start": ', b', "end": ', b'", "probability": ', b"}", b"]}\n"),
+)
 _TOKENS, _QUOTE, _COMMA, _TOKENS_END, _SPANS, _START, _END, _PROBABILITY, _SPAN_END, _LINE_END = range(len(_PARTS))
 _PART_BYTES = sum(map(len, _PARTS))
 _NUMBER_BYTES = 10 + 10 + 8  # of two offsets and a probability
