@@ -1,6 +1,5 @@
 """Time one use of a Python interface, with its data already in memory: calls.py JOB ARGUMENT..."""
 
-import re
 import statistics
 import subprocess
 import sys
@@ -102,13 +101,6 @@ def extract(model_path: str, file: str) -> float:
     return timed(lambda: list(map(model.extract, lines)))[0]
 
 
-def passes(*arguments: str) -> float:
-    """From the end of reading to the end of the last pass, by cnflearn's own log."""
-    log = subprocess.run(["cnflearn", *arguments], check=True, capture_output=True, text=True).stderr
-    times = re.findall(r"time: (\S+)s", log)
-    return float(times[-1]) - float(times[0])
-
-
 def answer_seconds(tagger: subprocess.Popen, sentence: bytes) -> float:
     started = time.perf_counter()
     tagger.stdin.write(sentence + b"\n\n")
@@ -126,5 +118,5 @@ def co_process(model: str, file: str) -> float:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (on_model, extract, train, estimator, vectorizer, passes, co_process)}
+    jobs = {job.__name__: job for job in (on_model, extract, train, estimator, vectorizer, co_process)}
     print("seconds:", jobs[sys.argv[1]](*sys.argv[2:]), file=sys.stderr)

@@ -1,4 +1,4 @@
-"""CoNLL-2000 with the standard template: cnf beside its peers, in alternating runs."""
+"""The main job on CoNLL-2000, and other jobs beside the fastest peer, in alternating runs."""
 
 import argparse
 import shutil
@@ -16,8 +16,10 @@ TEMPLATE = Path(__file__).parents[2] / "templates/conll2000.template"
 TRAIN, TEST = CORPORA / "conll2000/train.txt", CORPORA / "conll2000/test.txt"
 SPANISH = CORPORA / "conll2002-es/esp.train", CORPORA / "conll2002-es/esp.testb"
 COPIES = 21  # of test.txt, for a million tokens
-NO_AVX512 = ["env", "NUMBA_CPU_NAME=haswell"]
-START_UP = [sys.executable, "-c", "import numpy, click"]
+GENERATE = [sys.executable, Path(__file__).with_name("generate.py")]
+FIVE_LINES = "U0:%x[-1,0]\nU1:%x[0,0]\nU2:%x[1,0]\nU3:%x[0,1]\nU4:%x[-1,1]/%x[0,1]\nB\n"
+PERCEPTRON = "ap", "max_iterations=10"
+START_UP = ["env", "OPENBLAS_NUM_THREADS=1", sys.executable, "-c", "import numpy, click, llvmlite.binding"]
 
 
 class Job(NamedTuple):
@@ -28,9 +30,11 @@ class Job(NamedTuple):
     is_scored: bool = False  # what `command` itself prints is tagged text
 
 
-def cnflearn_job(tool: str, model: Path, *arguments: str | Path, prefix: Command = (), is_slow: bool = False) -> Job:
-    learner = [*prefix, "cnflearn", *arguments, TRAIN, model]
-    return Job(tool, learner, ["cnftagger", "-m", model, TEST], is_slow)
+Tasks = dict[str, list[Job]]  # the first job of each is the one that the others are compared with
+
+
+def cnflearn_job(tool: str, model: Path, *arguments: str | Path, is_slow: bool = False) -> Job:
+    return Job(tool, ["cnflearn", *arguments, TRAIN, model], ["cnftagger", "-m", model, TEST], is_slow)
 
 
 def crfsuite_job(tool: str, folder: Path, algorithm: str, *parameters: str) -> Job:
@@ -43,11 +47,9 @@ def training_jobs(folder: Path) -> list[Job]:
     batch = ["-a", "CRF", "-f3", "-c4", TEMPLATE]
     jobs = [
         cnflearn_job("cnflearn conll2000", folder / "cnf", TEMPLATE),
-        crfsuite_job("perceptron, 10 passes", folder, "ap", "max_iterations=10"),
-        cnflearn_job("cnflearn conll2000, no AVX-512", folder / "haswell", TEMPLATE, prefix=NO_AVX512),
+        crfsuite_job("perceptron, 10 passes", folder, *PERCEPTRON),
         cnflearn_job("cnflearn chunking", folder / "chunking", "chunking", is_slow=True),
         cnflearn_job("cnflearn -a CRF -f 3 -c 4", folder / "crf", *batch, is_slow=True),
-        cnflearn_job("cnflearn -a CRF -f 3 -c 4 -p 1", folder / "crf", "-p1", *batch, is_slow=True),
         crfsuite_job("SGD, 10 passes", folder, "l2sgd", "max_iterations=10"),
         crfsuite_job("L-BFGS", folder, "lbfgs"),
     ]
@@ -61,11 +63,42 @@ def training_jobs(folder: Path) -> list[Job]:
     return jobs
 
 
-def passes_jobs(template: str) -> list[Job]:
-    return [
-        Job(f"cnflearn -p {threads}", call("passes", "-m4", f"-p{threads}", template, TRAIN, "/dev/null"))
-        for threads in (2, 1)
-    ]
+def corpus_tasks(name: str, template: str | Path, train: Path, test: Path, copies: int, folder: Path) -> Tasks:
+    """Training, and then tagging `copies` of the test file."""
+    ours, theirs = folder / f"{name}.cnf", folder / f"{name}.peer"
+    many = repeated(test, copies, folder / f"{name}.many")
+    tagger = ["cnftagger", "-m", ours]
+    crfsuite = peer("tag", template, test, theirs)
+    return {
+        f"{name}: train": [
+            Job("cnflearn", ["cnflearn", template, train, ours], [*tagger, test], is_slow=True),
+            Job("CRFsuite perceptron", peer("train", template, train, theirs, *PERCEPTRON), crfsuite, is_slow=True),
+        ],
+        f"{name}: tag": [
+            Job("cnftagger", [*tagger, many], is_slow=True),
+            Job("CRFsuite tag()", [*crfsuite, str(copies)], is_slow=True),
+        ],
+    }
+
+
+def generated(folder: Path, tokens: int, labels: int, seed: int) -> Path:
+    path = folder / f"generated-{tokens}-{labels}-{seed}"
+    run([*GENERATE, path, str(tokens), str(labels), "24", "words", str(seed)])
+    return path
+
+
+def other_corpora(folder: Path) -> Tasks:
+    five_lines = folder / "five.template"
+    five_lines.write_text(FIVE_LINES)
+    twelve = generated(folder, 500_000, 12, seed=0), generated(folder, 200_000, 12, seed=1)
+    three = generated(folder, 2_000_000, 3, seed=0), generated(folder, 200_000, 3, seed=1)
+    tasks = corpus_tasks("12 labels, five lines", five_lines, *twelve, 5, folder)
+    tasks |= corpus_tasks("3 labels", TEMPLATE, *three, 10, folder)
+    if SPANISH[0].exists():
+        tasks |= corpus_tasks("Spanish ner", "ner", *SPANISH, 20, folder)
+    vectorizers = {"FOFEVectorizer": "cnf", "CountVectorizer": "count"}
+    tasks["Vectorize"] = [Job(name, call("vectorizer", tool, three[0])) for name, tool in vectorizers.items()]
+    return tasks
 
 
 def estimator_jobs() -> list[Job]:
@@ -75,8 +108,7 @@ def estimator_jobs() -> list[Job]:
     return [Job(name, call("estimator", tool, *SPANISH), is_slow=True, is_scored=True) for name, tool in tools.items()]
 
 
-def other_tasks(folder: Path) -> dict[str, list[Job]]:
-    """The first job of each task is the one that the others are compared with."""
+def other_tasks(folder: Path) -> Tasks:
     million = repeated(TEST, COPIES, folder / "million")
     tagged = folder / "million.tagged"
     model = folder / "cnf"
@@ -91,27 +123,27 @@ def other_tasks(folder: Path) -> dict[str, list[Job]]:
         "Tag a million tokens": [
             Job("cnftagger", [*tagger, million]),
             Job("CRFsuite tag()", [*crfsuite, str(COPIES)]),
-            Job("cnftagger, no AVX-512", [*NO_AVX512, *tagger, million]),
             Job("cat, piped into cnftagger", ["sh", "-c", 'cat "$0" | "$@"', million, *tagger]),
-            *(Job(f"cnftagger {option}", [*tagger, option, million]) for option in ("-p1", "-v1", "-v2")),
+            *(
+                Job(f"cnftagger {option}", [*tagger, option, million])
+                for option in ("-p1", "-v1", "-v2", "--format=jsonl")
+            ),
             *(Job(name, [*command, million]) for name, command in peers.items()),
         ],
         "Tag test.txt": [
             Job("cnftagger", [*tagger, TEST]),
-            Job("import numpy, click", START_UP),
+            Job("Python and its libraries", START_UP),
             Job("cnftagger -n 10", [*tagger, "-n10", TEST]),
             Job("cnftagger with a 10 MB CRF++ model", ["cnftagger", "-m", folder / "binary", TEST]),
             *(Job(name, [*command, TEST]) for name, command in peers.items()),
         ],
-        "Score a million tokens": [Job("conlleval", ["conlleval", tagged]), Job("import numpy, click", START_UP)],
-        "Tag test.txt from Python": [
-            Job("model.tag", call("on_model", "tag", model, TEST)),
-            Job("CRFsuite tag()", crfsuite),
-            Job("model.tag, a sentence a call", call("on_model", "one-by-one", model, TEST)),
+        "Score a million tokens": [Job("conlleval", ["conlleval", tagged])],
+        "Tag a million from Python": [
+            Job("model.tag", call("on_model", "tag", model, million), is_slow=True),
+            Job("model.spans", call("on_model", "spans", model, million), is_slow=True),
+            Job("model.tag, a sentence a call", call("on_model", "one-by-one", model, million), is_slow=True),
         ],
         "Answer a co-process": [Job("cnftagger, for one sentence", call("co_process", model, TEST))],
-        "Four passes of chunking": passes_jobs("chunking"),
-        "Four passes of mentions": passes_jobs("mentions"),
         "Cross-validate": [
             Job("cnflearn, once", ["cnflearn", TEMPLATE, TRAIN, model]),
             Job("cnf tune --no-search", ["cnf", "tune", "--no-search", TEMPLATE, TRAIN]),
@@ -123,7 +155,7 @@ def other_tasks(folder: Path) -> dict[str, list[Job]]:
 def runs_of(job: Job, runs: int) -> int:
     if not job.is_slow:
         return runs
-    return 3 if job.tool.startswith("cnf") else 1
+    return 3 if job.tool.startswith(("cnf", "model")) else 1
 
 
 def compare(task: str, jobs: list[Job], folder: Path, runs: int, quick: bool) -> None:
@@ -163,19 +195,15 @@ def other_figures(folder: Path) -> None:
         scores = [f1 for _, f1 in results]
         mean = statistics.mean(scores)
         print_row(f"FB1 of {algorithm}, seeds 0 to 4", f"{mean:.2f} ({min(scores)} to {max(scores)})")
-    for cutoff in ("1", "3"):
-        _, f1 = main_job(model, "-f", cutoff)
-        print_row(f"Model with -f {cutoff}", f"{model.stat().st_size / 1e6:.1f} MB, FB1 {f1:.2f}")
     cold_seconds, _ = main_job(model, env={"CNF_CACHE_DIR": str(folder / "empty")})
-    print_row("First run of all three commands, compiling included", f"{cold_seconds:.1f} s")
+    print_row("All three commands, with an empty cache", f"{cold_seconds:.1f} s")
+    print_row("All three commands, again", f"{main_job(model)[0]:.1f} s")
 
 
 def main(folder: Path, runs: int, quick: bool) -> None:
-    run([*NO_AVX512, "cnflearn", "-m1", TEMPLATE, TEST, folder / "cnf"])  # compiles
-    run([*NO_AVX512, "cnftagger", "-m", folder / "cnf", TEST])
     print_heading("Task", "Tool", "Seconds", "Over the first", "FB1", "Peak MB")
     compare("Train", training_jobs(folder), folder, runs, quick)
-    for task, jobs in other_tasks(folder).items():
+    for task, jobs in (other_tasks(folder) | other_corpora(folder)).items():
         compare(task, jobs, folder, runs, quick)
     other_figures(folder)
 
