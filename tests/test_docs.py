@@ -1,4 +1,4 @@
-"""Every example in the manual runs, in order, in a folder that looks like a clone."""
+"""Every example in the manual runs, in order: a guide's in an empty folder, and the others in one like a clone."""
 
 import os
 import re
@@ -11,13 +11,14 @@ from helpers import BIN, ROOT, write
 
 from cnf.options.declarations import FLAGS, long_name
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```" in page.read_text()], ids=lambda page: page.name)
 def test_examples(page):
-    for folder in ("data", "templates"):
-        Path(folder).symlink_to(ROOT / folder)
+    if page.parent.name != "guides":
+        for folder in ("data", "templates"):
+            Path(folder).symlink_to(ROOT / folder)
     examples = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text())
     for language, code in examples:
         command = {"sh": ["bash", "-euo", "pipefail"], "python": [sys.executable]}[language]
