@@ -56,10 +56,10 @@ class Options(NamedTuple):
     rate: Annotated[float | None, Flag(RATE, "X", "The first learning rate; the default suits the model.")] = None
     margin: Annotated[float, Flag(MARGIN, "X", "Train each gold label to win by X (a softmax margin).")] = 0.0
     dropout: Annotated[float, Flag(SHARE, "P", "In training, leave out this share of the features.")] = 0.0
-    hidden: Annotated[int, Flag(whole(0, 4096), "N", "Add a layer of N gates that see the input.")] = 0
-    activation: Annotated[str, Flag(one_of("relu", "logistic"), "NAME", "Those gates: relu or logistic.")] = "relu"
+    hidden: Annotated[int, Flag(whole(0, 4096), "N", "Add a layer of N hidden units.")] = 0
+    activation: Annotated[str, Flag(one_of("relu", "logistic"), "NAME", "Those units: relu or logistic.")] = "relu"
     hidden_dropout: Annotated[float, Flag(SHARE, "P", "In training, leave out this share of them.")] = 0.1
-    direct: Annotated[bool, Flag(switch, "", "Let features score labels directly, beside those gates.")] = True
+    direct: Annotated[bool, Flag(switch, "", "Let features score labels directly, beside those units.")] = True
     scheme: Annotated[
         str,
         Flag(
@@ -77,7 +77,9 @@ class Options(NamedTuple):
     max_span: Annotated[
         int | None, Flag(whole(1, LONGEST_SPAN), "N", "The longest mention; by default, from the data.")
     ] = None
-    threshold: Annotated[float, Flag(CHANCE, "P", "The probability that a mention must exceed.")] = 0.3
+    threshold: Annotated[
+        float, Flag(CHANCE, "P", "The probability a mention must exceed; training adjusts the default.")
+    ] = 0.4
     overlap: Annotated[
         str, Flag(one_of("highest", "longest"), "RULE", "Which of two clashing mentions wins: highest or longest.")
     ] = "highest"
