@@ -77,9 +77,7 @@ class Options(NamedTuple):
     max_span: Annotated[
         int | None, Flag(whole(1, LONGEST_SPAN), "N", "The longest mention; by default, from the data.")
     ] = None
-    threshold: Annotated[
-        float, Flag(CHANCE, "P", "A mention's least probability; training adjusts the default.")
-    ] = 0.4
+    threshold: Annotated[float, Flag(CHANCE, "P", "A mention's least probability; training adjusts the default.")] = 0.4
     overlap: Annotated[
         str, Flag(one_of("highest", "longest"), "RULE", "Which of two clashing mentions wins: highest or longest.")
     ] = "highest"

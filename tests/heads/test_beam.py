@@ -72,15 +72,23 @@ def test_it_follows_transitions_and_keeps_to_the_scheme(scheme, inside):
 
 
 @pytest.mark.parametrize("template", ["conll2000", "U0:%x[0,0]\nB\nB1:%x[0,1]\n"])
-def test_a_wide_beam_gives_the_exact_answers(template):
+def test_a_wide_beam_finds_the_best_paths(template):
     model = cnf.train(template, TRAIN, scheme="none")
-    wide = {"beam": len(model.labels) - 1}
-    assert model.tag(TEST_WORDS, **wide) == model.tag(TEST_WORDS) != model.tag(TEST_WORDS, beam=1)
-    for narrow, exact in zip(model.marginal_arrays(TEST_WORDS, **wide), model.marginal_arrays(TEST_WORDS), strict=True):
-        assert narrow == pytest.approx(exact, abs=0.02)
-    for narrow, exact in zip(model.spans(TEST_WORDS, **wide), model.spans(TEST_WORDS), strict=True):
-        assert [span[:4] for span in narrow] == [span[:4] for span in exact]
-        assert [span.probability for span in narrow] == pytest.approx([span.probability for span in exact], abs=0.02)
+    assert model.tag(TEST_WORDS, beam=len(model.labels) - 1) == model.tag(TEST_WORDS) != model.tag(TEST_WORDS, beam=1)
+
+
+@pytest.mark.parametrize("template", ["conll2000", "U0:%x[0,0]\nB\nB1:%x[0,1]\n"])
+def test_probabilities_are_exact_over_the_labels_that_the_beam_keeps(template):
+    model = cnf.train(template, TRAIN, scheme="none")
+    narrow = model.marginal_arrays(TEST_WORDS, beam=4)
+    choices = [
+        [(*token, "|".join(itertools.compress(model.labels, row > 1e-12))) for token, row in zip(*own, strict=True)]
+        for own in zip(TEST_WORDS, narrow, strict=True)
+    ]
+    assert np.vstack(narrow) == pytest.approx(np.vstack(model.marginal_arrays(choices, forced=True)), abs=1e-4)
+    for found, exact in zip(model.spans(TEST_WORDS, beam=4), model.spans(choices, forced=True), strict=True):
+        assert [span[:4] for span in found] == [span[:4] for span in exact]
+        assert [span.probability for span in found] == pytest.approx([span.probability for span in exact], abs=1e-4)
 
 
 def test_a_narrow_beam_ranks_its_own_paths_by_their_true_scores():
