@@ -16,8 +16,8 @@ from cnf.system.encoding import to_str
 # A comment starts at a # that opens the line or follows a blank, outside any macro.
 _WHOLE_MACRO = r'%\w+\[(?:"(?:\\.|[^"\\])*"|[^]"])*\]'
 _UP_TO_COMMENT = re.compile(rf"(?:{_WHOLE_MACRO}|(?<=[^ \t])#|[^#])*")
-# Wapiti's lines start like prose, so they count only alone, with a colon in their first word, or with a macro.
-_FEATURE_LINE = re.compile(r"[UB]|[ub*](?:$|[^ \t%]*:[^%]*$|.*%\w+\[)")
+# Wapiti's lines start like prose, so they count only as one word, with a colon in their first word, or with a macro.
+_FEATURE_LINE = re.compile(r"[UB]|[ub*](?:[^ \t%]*$|[^ \t%]*:[^%]*$|.*%\w+\[)")
 _CRFPP_MACRO = re.compile(r"%x\[(-?[0-9]{0,3}),([0-9]{0,5})\]")
 _MOST_SKIPPED = 30
 _RIVAL_SETTINGS = ("cost", "l2")  # two ways to give one penalty

@@ -1,10 +1,14 @@
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from headers import header_of, with_header
 from helpers import failure, output, run, write
+from samples import TEST_WORDS, TRAIN
 
+import cnf
 from cnf.features import wapiti
 
 # Each atom as Python writes it
@@ -60,6 +64,29 @@ def test_wapiti_lines_and_stray_prose():
     assert done.stdout == b"*:a\n*:b\t*:b\tb\n\n"
     assert b"t:2: warning: skipped 'see the manual'" in done.stderr
     assert "t:1: the * in" in failure("cnf", "features", write("t", 'u:%t[0,0,"*a"]'))
+
+
+def test_a_line_may_be_one_plain_word():
+    done = run("cnf", "features", write("t", "uword\n*bias  # both kinds\nb1\n"), stdin=b"a\nb\n")
+    assert done.stdout == b"uword\t*bias\nuword\t*bias\t*bias\tb1\n\n"
+    assert done.stderr == b""
+
+
+def test_b1_learns_the_transitions_that_b_does():
+    named, bare = (cnf.train(f"u:%x[0,1]\n{line}\n", TRAIN, algorithm="CRF") for line in ("b1", "B"))
+    assert named.nbest(TEST_WORDS, 2) == bare.nbest(TEST_WORDS, 2)
+
+
+@pytest.mark.parametrize("template", ["U:%x[0,1]\n", "U:%x[0,1]\nB\n", "U:%x[0,1]\nB:%x[0,1]\n"])
+def test_a_model_that_was_trained_without_its_plain_words_tags_as_it_did(template):
+    """The first release skipped such lines, but kept them in the model."""
+    model = cnf.train(template, TRAIN)
+    model.save("m")
+    content = Path("m").read_bytes()
+    header = header_of(content)
+    header["template"] += "uword\n*bias\nb1\n"
+    old = cnf.load(write("old", with_header(content, header)))
+    assert old.nbest(TEST_WORDS, 2) == model.nbest(TEST_WORDS, 2)
 
 
 def random_pattern(rng):
