@@ -19,7 +19,7 @@ class CnfError(Exception):
         super().__init__(self.place + cause)
 
 
-class DataError(CnfError):
+class DataError(CnfError, ValueError):
     """A column file cannot be used."""
 
 
@@ -31,7 +31,7 @@ class ModelError(CnfError):
     """A model cannot be read or written."""
 
 
-class OptionError(CnfError):
+class OptionError(CnfError, ValueError):
     """An option has a value that makes no sense."""
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cnf.corpus.text import name_of, read_whole
-from cnf.errors import OptionError, TemplateError, warn
+from cnf.errors import TemplateError, warn
 from cnf.features import wapiti
 from cnf.features.macros import Word, parse_macro
 from cnf.features.template import Line, Template
@@ -92,7 +92,7 @@ def parse_template(source: str, file: str, with_warnings: bool = False) -> Templ
             elif text:
                 template.lines.extend(_parse_feature_line(text, number))
                 doubts += [(number, doubt) for doubt in _doubts(whole, template.lines[-1])]
-        except (ValueError, OptionError) as error:
+        except ValueError as error:
             raise TemplateError(str(error), file, number) from None
     if not template.lines:
         raise TemplateError("has no U or B line, so it is not a template", file)
