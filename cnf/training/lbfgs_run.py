@@ -14,6 +14,7 @@ from cnf.system.threads import has_room_for_thread, thread_count
 from cnf.training.crfpp_run import error_rates, gold_of, log_settings, weight_count
 from cnf.training.experience import deviations_of
 from cnf.training.run import Run
+from cnf.training.watcher import Iteration
 
 _CALM_LINES = 3  # in a row, with a change below eta
 _L2_PER_L1 = 2
@@ -36,6 +37,7 @@ def _follow(run: Run, objective: Objective, trials: Iterable[Trial]) -> None:
     """Log each trial, until it is time to stop."""
     previous = 0.0
     calm_lines = 0
+    steps = 0
     for number, trial in enumerate(trials):
         change = 1.0 if number == 0 else _relative_change(previous, trial.objective)
         previous = trial.objective
@@ -45,7 +47,10 @@ def _follow(run: Run, objective: Objective, trials: Iterable[Trial]) -> None:
         dev = run.try_dev() if trial.accepted and (number + 1) % _DEV_EVERY == 0 else ""
         errors = error_rates(objective.totals, run.data.gold.tokens, run.data.gold.sentences)
         run.progress.note(f"iter={number} {errors} {figures}{dev}")
-        if calm_lines >= _CALM_LINES or run.is_stale:
+        if trial.accepted and number > 0:  # the first trial is the starting point
+            steps += 1
+            run.watcher.hear(Iteration(steps, trial.objective, trial.active), run.model)
+        if calm_lines >= _CALM_LINES or run.is_stale or run.watcher.has_seen_enough:
             return
 
 

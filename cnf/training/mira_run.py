@@ -13,6 +13,7 @@ from cnf.training.crfpp_run import error_rates, gold_of, log_settings
 from cnf.training.experience import deviations_of
 from cnf.training.passes import PassTrainer
 from cnf.training.run import Run
+from cnf.training.watcher import Iteration
 
 DEFAULT_PASSES = 20
 
@@ -68,11 +69,12 @@ class MiraPasses(PassTrainer):
         for done, sentences in enumerate(np.array_split(order, rounds), start=1):
             self._take_steps(sentences)
             run.progress.advance(done / rounds)
-        if run.dev:
+        if run.scores_each_pass:
             self.settle()
         errors = error_rates(self._shard.totals, tokens, len(order))
         run.progress.note(f"iter={self._made} {errors} {self._figures(len(order))}{run.try_dev()}")
         self._made += 1
+        run.watcher.hear(Iteration(self._made, loss=self._shard.totals[WRONG]), run.model)
         if run.is_stale:
             self._planned = self._made
         elif self._shard.totals[WRONG]:

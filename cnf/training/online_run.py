@@ -12,6 +12,7 @@ from cnf.system.threads import thread_count
 from cnf.training.experience import Experience, with_online_experience
 from cnf.training.passes import PassTrainer
 from cnf.training.run import Run
+from cnf.training.watcher import Iteration
 
 
 class OnlinePasses(PassTrainer):
@@ -45,9 +46,10 @@ class OnlinePasses(PassTrainer):
         share_of_data = np.diff(run.pieces.sentence_starts).take(order).sum() / run.data.gold.tokens
         error_rate = totals[WRONG] / (run.task.decisions * share_of_data)
         line = f"epoch: {self.passes_made:2}  err: {error_rate:.6f}  loss: {self._trainer.losses[-1]:.2f}"
-        if run.dev:
+        if run.scores_each_pass:
             self.settle()
         run.progress.line(line + run.try_dev())
+        run.watcher.hear(Iteration(self.passes_made, self._trainer.losses[-1]), run.model)
         if run.is_stale:
             self._trainer.wind_down()
 

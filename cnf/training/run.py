@@ -26,6 +26,7 @@ from cnf.training.inherit import copy_weights, count_tokens_of_new_types, with_o
 from cnf.training.initial_weights import new_learner
 from cnf.training.memory_check import require_memory
 from cnf.training.schedule import schedule_for
+from cnf.training.watcher import Watcher
 
 _PATIENCE = 3  # dev scores without a new best
 
@@ -58,6 +59,7 @@ class Run:
         self.progress = progress
         self.threads = threads
         self.dev = dev
+        self.watcher = Watcher()
         self._old = old
         gold, strays = _interpreted(data.gold, design.options, old)
         data = data._replace(gold=gold)
@@ -100,6 +102,11 @@ class Run:
         return self.task.states
 
     @property
+    def scores_each_pass(self) -> bool:
+        """If so, a trainer has to settle its weights after each."""
+        return bool(self.dev) or self.watcher.reads_model
+
+    @property
     def is_stale(self) -> bool:
         return self._since_best >= _PATIENCE
 
@@ -127,6 +134,7 @@ class Run:
         twin.progress = Progress(quiet=True)
         twin.threads = threads
         twin.dev = ()
+        twin.watcher = Watcher()
         twin._since_best = 0
         twin.restart(rate)
         return twin
