@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 
 TYPE_CHECKING = False  # importing typing would be most of this module's time
 if TYPE_CHECKING:
+    from cnf import metrics, scorers
     from cnf.api import Candidate, Span
     from cnf.api.model import Model, load
     from cnf.api.scoring import evaluate
@@ -30,9 +31,12 @@ _HOMES = {
     "cnf.scikit.estimator": ("CRF",),
     "cnf.scikit.vectorizer": ("FOFEVectorizer",),
 }
+_MODULES = ("metrics", "scorers")
 
 
 def __getattr__(name: str) -> object:
+    if name in _MODULES:
+        return importlib.import_module(f"cnf.{name}")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(module), name)
@@ -40,4 +44,4 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return [*globals(), *(name for names in _HOMES.values() for name in names)]
+    return [*globals(), *_MODULES, *(name for names in _HOMES.values() for name in names)]

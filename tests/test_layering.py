@@ -27,6 +27,8 @@ LAYERS = [
     "training",
     "api",
     "scikit",
+    "metrics",
+    "scorers",
     "cli",
 ]
 MODULES = package_modules()

@@ -14,7 +14,7 @@ from cnf.native import cache, loader, shipped
 from cnf.native.compiling import compile_kernels
 
 # These hold no kernels, and importing them would load numba or need an optional extra.
-_WITHOUT_KERNELS = ("cnf.native", "cnf.pretrained.transformer", "cnf.scikit")
+_WITHOUT_KERNELS = ("cnf.metrics", "cnf.native", "cnf.pretrained.transformer", "cnf.scikit", "cnf.scorers")
 
 
 def _import_all(package: str, folders: Iterable[str]) -> None:

@@ -3,4 +3,4 @@
 import importlib.util
 
 if importlib.util.find_spec("sklearn") is None:
-    raise ImportError("cnf.CRF and cnf.FOFEVectorizer need scikit-learn: pip install scikit-learn")
+    raise ImportError("this part of cnf needs scikit-learn: pip install scikit-learn")
