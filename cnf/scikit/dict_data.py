@@ -1,31 +1,23 @@
-"""Feature dicts as a batch and a dataset, and training on those."""
+"""Feature dicts as a batch and a dataset."""
 
 import functools
 import itertools
+from typing import Any
 
 import numpy as np
 
-from cnf.corpus.lists import Sentence, error_in_lists
+from cnf.corpus.lists import Sentence, as_text, error_in_lists
 from cnf.features.collector import Inventory, rank_features, renumbered
 from cnf.features.dicts import Entries, read_entries
-from cnf.features.resources import NO_RESOURCES
-from cnf.features.template import NO_TEMPLATE
-from cnf.hashing.index import ABSENT, find_keys, keys_of, new_index
+from cnf.hashing.index import ABSENT, find_keys, keys_of, new_index, number_distinct
 from cnf.hashing.keys import keys_of_lines
-from cnf.heads.design import Design
 from cnf.labels.gold import GoldLabels
-from cnf.model.data import ModelData
-from cnf.native.arrays import Ints, as_array, offsets, to_floats
+from cnf.native.arrays import Doubles, Ints, as_array, offsets
 from cnf.network.batch import Batch, Features
-from cnf.options.declarations import Options
 from cnf.system.encoding import to_bytes
-from cnf.system.progress import Progress
 from cnf.training.dataset import Dataset, FeatureGroup
-from cnf.training.fit import fit, report_data
-from cnf.training.run import Run
 
 _MOST_GATES = 200  # further keys share one more
-_LARGEST_PLAIN_VALUE = 30
 _TRANSITIONS = b"B\n"  # the one bigram feature
 
 
@@ -65,16 +57,31 @@ def _transition_inventory(group: int, tokens: int) -> Inventory:
     )
 
 
-def _gold_labels(labels: list[str], entries: Entries, lengths: list[int]) -> GoldLabels:
-    names = sorted(set(labels), key=to_bytes)
-    numbers = {name: number for number, name in enumerate(names)}
+def _gold_labels(labels: list[Any], entries: Entries, lengths: list[int]) -> GoldLabels:
+    texts = {label: to_bytes(as_text(label)) for label in set(labels)}
+    names = sorted(set(texts.values()))
+    number_of_name = {name: number for number, name in enumerate(names)}
+    numbers = {label: number_of_name[text] for label, text in texts.items()}
     ids = np.fromiter(map(numbers.__getitem__, labels), np.int32)
     error = functools.partial(error_in_lists, offsets(lengths), 0)
-    return GoldLabels(list(map(to_bytes, names)), ids[None], entries.sentence_starts, error)
+    return GoldLabels(names, ids[None], entries.sentence_starts, error)
 
 
-def dict_dataset(sentences: list[Sentence], labels: list[str], cutoff: int) -> Dataset:
-    """Each key of the dicts has a gate, as a template's line does. `labels` has one for each token."""
+def _largest_sums(features: Features, size: int, gold: GoldLabels) -> Doubles:
+    """For each feature, the sum of its values on the tokens of one label: of the label for which that is largest."""
+    labels = np.repeat(gold.ids[0], np.diff(features.starts))
+    picks, pairs = number_distinct(features.rows.astype(np.int64) * len(gold.names) + labels)
+    sums = np.bincount(picks, features.values if len(features.values) else None)
+    largest = np.zeros(size)
+    np.maximum.at(largest, pairs // len(gold.names), sums)
+    return largest
+
+
+def dict_dataset(sentences: list[Sentence], labels: list[Any], cutoff: int, min_freq: float = 0) -> Dataset:
+    """Each key of the dicts has a gate, as a template's line does. `labels` has one for each token.
+
+    A feature is kept if it fires `cutoff` times, and its values add up to `min_freq` with some label.
+    """
     entries = read_entries(sentences)
     keys = keys_of_lines(entries.names)
     index = new_index(len(keys))
@@ -84,10 +91,14 @@ def dict_dataset(sentences: list[Sentence], labels: list[str], cutoff: int) -> D
     other_keys = len(groups) - 1
     group_of = np.array([group_of_key.get(entries.keys[first], other_keys) for first in firsts.tolist()], np.int32)
     batch = dict_batch(entries, numbers, bigram_rows=1)
-    features, order, counts = rank_features(batch.unigrams, len(firsts), cutoff)
+    gold = _gold_labels(labels, entries, list(map(len, sentences)))
+    cutoffs = np.full(len(firsts), cutoff, float)
+    if min_freq > 0:
+        cutoffs[_largest_sums(batch.unigrams, len(firsts), gold) < min_freq] = np.inf
+    features, order, counts = rank_features(batch.unigrams, len(firsts), cutoffs)
     return Dataset(
         batch=batch._replace(unigrams=features),
-        gold=_gold_labels(labels, entries, list(map(len, sentences))),
+        gold=gold,
         unigrams=Inventory(
             keys=keys_of(index).take(order),
             lines=group_of.take(order),
@@ -103,25 +114,3 @@ def dict_dataset(sentences: list[Sentence], labels: list[str], cutoff: int) -> D
         remembered_options={},
         document_starts=batch.sentence_starts[:-1],
     )
-
-
-def _fit(data: Dataset, options: Options, progress: Progress) -> ModelData:
-    run = Run(Design(NO_TEMPLATE, NO_RESOURCES, options), data, progress, threads=0)
-    report_data(run)
-    return fit(run, fixed={"rate"} if options.rate else set())
-
-
-def fit_in_range(data: Dataset, options: Options, progress: Progress) -> ModelData:
-    """A feature with very large values is trained on values within ±1, and its weights then scaled back."""
-    features = data.batch.unigrams
-    is_large = np.abs(features.values) > _LARGEST_PLAIN_VALUE
-    if not is_large.any():
-        return _fit(data, options, progress)
-    largest = np.ones(len(data.unigrams.keys), np.float32)
-    np.maximum.at(largest, features.rows[is_large], np.abs(features.values[is_large]))
-    scales = 1 / largest
-    features.values[:] *= scales.take(features.rows)
-    model = _fit(data, options, progress)
-    rows = find_keys(new_index(len(scales), data.unigrams.keys), model.unigrams.keys)
-    weights = to_floats(model.unigrams.rows()) * scales[rows, None]
-    return model._replace(unigrams=model.unigrams._replace(weights=weights))

@@ -1,167 +1,165 @@
 """A drop-in for sklearn_crfsuite.CRF."""
 
-import itertools
-import math
-from collections.abc import Callable, Hashable, Iterable
+import dataclasses
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
-from cnf.api.model import Model, as_dicts
-from cnf.corpus.lists import Sentence, as_sentences, as_text, cut, is_missing, require_same_lengths
-from cnf.errors import DataError, OptionError, notify
-from cnf.features.dicts import read_entries
-from cnf.hashing.index import find_keys
-from cnf.hashing.keys import keys_of_lines
-from cnf.heads.chain.decoder import ChainDecoder
-from cnf.model.file import feature_names, size_of
-from cnf.native.arrays import offsets, to_floats
-from cnf.network.batch import Batch
-from cnf.network.lattice import transition_matrices
-from cnf.options.declarations import Options
-from cnf.scikit.dict_data import dict_batch, dict_dataset, fit_in_range
-from cnf.system.progress import Progress
-from cnf.training.settings import choose_options
-
-# sklearn-crfsuite's names for trainers, and our nearest
-_ALGORITHMS = {"lbfgs": "CRF-L2", "l2sgd": "CRF-SGD", "ap": "MIRA", "pa": "MIRA", "arow": "MIRA"}
+from cnf.api import PathLike
+from cnf.api.model import Model
+from cnf.errors import DataError, OptionError, warn
+from cnf.scikit.dict_data import dict_dataset
+from cnf.scikit.dict_model import DictModel, Weights
+from cnf.scikit.dict_training import fit_in_range
+from cnf.scikit.inputs import dict_sentences, flat_pair, flattened, labelled_sentences
+from cnf.scikit.model_file import load_dict_model, require_writable
+from cnf.scikit.parameters import plan_training
+from cnf.scikit.tagger import SequenceTagger
+from cnf.scikit.training_log import DevSet, KeptProgress, Recorder
 
 
-def _dict_sentences(X: Iterable[Any]) -> list[Sentence]:
-    """Each row of a DataFrame is a token's dict."""
-    return as_sentences(X, read_frame=lambda frame: frame.to_dict("records"))
+def _array_of(lists: list[list[Any]]) -> np.ndarray:
+    """It has one axis even if the lists are of one length, so that scikit-learn can join the answers for its folds."""
+    return np.fromiter(lists, object, len(lists))
 
 
-def _label_lists(y: Iterable[Any]) -> list[Sentence]:
-    label_lists = as_sentences(y, "label list", read_frame=lambda frame: frame.squeeze("columns").to_numpy().tolist())
-    for number, labels in enumerate(label_lists):
-        if set(map(type, labels)) <= {str} and "" not in labels:
-            continue
-        for label in labels:
-            if not isinstance(label, Hashable) or is_missing(label) or not as_text(label):
-                raise DataError(f"sentence {number} has the label {label!r}")
-    return label_lists
+def _dev_set(X_dev: Any, y_dev: Any) -> DevSet | None:
+    if X_dev is None and y_dev is None:
+        return None
+    if X_dev is None or y_dev is None:
+        raise DataError("a dev set needs both X_dev and y_dev")
+    sentences, labels = labelled_sentences(X_dev, y_dev)
+    return DevSet(sentences, labels) if any(sentences) else None
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class CRF(BaseEstimator):
-    """A sequence labeller over lists of feature dicts.
+    """A sequence labeller over lists of feature dicts, with sklearn-crfsuite's parameters in their order.
 
     algorithm       lbfgs, l2sgd, ap, pa, arow, or any -a of cnflearn. By default lbfgs if c1 or c2 is given, else CNF.
+    min_freq        drop a feature unless its values add up to this much with some label
     c1, c2          add c1·Σ|w| + c2·Σw² to the summed loss. For lbfgs and l2sgd, c2 is 1 by default.
-    max_iterations  the most iterations or passes
+    max_iterations  the most iterations or passes; 0 sets no limit
+    period, delta   stop L-BFGS once `period` iterations gain less than the share `delta` of the loss
+    c, pa_type      the longest step of ap, pa and arow; pa_type=0 sets no limit
+    verbose         print the log
+    model_filename  where `fit` saves the model. Without `fit`, a model is read from there: ours or CRFsuite's.
     hidden          units in a hidden layer
-    min_freq        drop the features that occur fewer times
     options         any options that a template could set, as a dict
 
-    Every label pair and every feature with every label has a weight, whatever all_possible_* say. Those
-    and the last four parameters are accepted and unused.
+    The other parameters have no effect. Until there is a model, the attributes that end in _ are None.
     """
 
-    def __init__(
-        self,
-        algorithm: str | None = None,
-        *,
-        c1: float | None = None,
-        c2: float | None = None,
-        max_iterations: int | None = None,
-        hidden: int = 0,
-        min_freq: float | None = None,
-        all_possible_states: bool | None = None,
-        all_possible_transitions: bool | None = None,
-        delta: float | None = None,
-        c: float | None = None,
-        options: dict[str, Any] | None = None,
-        verbose: bool = False,
-        epsilon: float | None = None,
-        period: int | None = None,
-        num_memories: int | None = None,
-        keep_tempfiles: bool | None = None,
-    ) -> None:
-        self.algorithm = algorithm
-        self.c1 = c1
-        self.c2 = c2
-        self.max_iterations = max_iterations
-        self.hidden = hidden
-        self.min_freq = min_freq
-        self.all_possible_states = all_possible_states
-        self.all_possible_transitions = all_possible_transitions
-        self.delta = delta
-        self.c = c
-        self.options = options
-        self.verbose = verbose
-        self.epsilon = epsilon
-        self.period = period
-        self.num_memories = num_memories
-        self.keep_tempfiles = keep_tempfiles
+    algorithm: str | None = None
+    min_freq: float | None = None
+    all_possible_states: bool | None = None
+    all_possible_transitions: bool | None = None
+    c1: float | None = None
+    c2: float | None = None
+    max_iterations: int | None = None
+    num_memories: int | None = None
+    epsilon: float | None = None
+    period: int | None = None
+    delta: float | None = None
+    linesearch: str | None = None
+    max_linesearch: int | None = None
+    calibration_eta: float | None = None
+    calibration_rate: float | None = None
+    calibration_samples: int | None = None
+    calibration_candidates: int | None = None
+    calibration_max_trials: int | None = None
+    pa_type: int | None = None
+    c: float | None = None
+    error_sensitive: bool | None = None
+    averaging: bool | None = None
+    variance: float | None = None
+    gamma: float | None = None
+    verbose: bool = False
+    model_filename: PathLike | None = None
+    keep_tempfiles: bool = False
+    trainer_cls: type | None = None
+    _: dataclasses.KW_ONLY
+    hidden: int = 0
+    options: dict[str, Any] | None = None
 
-    def _options(self) -> Options:
-        algorithm = self.algorithm
-        is_penalised = self.c1 is not None or self.c2 is not None
-        if not algorithm:
-            algorithm = "lbfgs" if is_penalised and not self.hidden else None
-        c2 = self.c2
-        if c2 is None and algorithm in ("lbfgs", "l2sgd"):
-            c2 = 1.0
-        given = {
-            "algorithm": _ALGORITHMS.get(str(algorithm), algorithm),
-            "l1": self.c1,
-            "l2": None if c2 is None else 2 * c2,
-            "cost": self.c,
-            "maxiter": self.max_iterations,
-            "eta": self.delta,
-            "hidden": self.hidden,
-            "freq": max(1, math.ceil(self.min_freq or 1)),
-        }
-        options = choose_options(given | (self.options or {}), {})
-        if options.mentions:
-            raise OptionError("cnf.CRF labels tokens; cnf.train makes mention detectors")
-        return options
+    def __post_init__(self) -> None:
+        self._model: DictModel | None = None
+        self._tagger: SequenceTagger | None = None
+        self.training_log_: SimpleNamespace | None = None
+
+    def _parameters(self) -> dict[str, Any]:
+        """`get_params` would give those of a subclass's constructor."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(CRF)}
+
+    def _keep(self, model: Model, labels: list[Any]) -> None:
+        self._model = DictModel(model, labels)
+        self._tagger = None
+
+    @property
+    def _fitted(self) -> DictModel | None:
+        """A model's file is read when it is first needed, as `fit` may yet have to write it."""
+        if self._model is None and self.model_filename is not None:
+            self._keep(load_dict_model(os.fspath(self.model_filename)), labels=[])
+        return self._model
+
+    def _required_model(self) -> DictModel:
+        if self._fitted is None:
+            raise NotFittedError("this CRF has no model yet; call fit, or give model_filename")
+        return self._fitted
+
+    def __sklearn_is_fitted__(self) -> bool:
+        has_file = self.model_filename is not None and Path(self.model_filename).is_file()
+        return self._model is not None or has_file
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the model as `model_` and `classes_`, and nothing that can be derived from those."""
+        state = {name: value for name, value in super().__getstate__().items() if name not in ("_model", "_tagger")}
+        if self._model:
+            state |= {"model_": self._model.model, "classes_": self._model.labels}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__post_init__()
+        if "model_" in state:
+            self._keep(state.pop("model_"), state.pop("classes_"))
+        super().__setstate__(state)
 
     def fit(self, X: Iterable[Any], y: Iterable[Any], X_dev: Any = None, y_dev: Any = None) -> Self:
         """The dev set, as in sklearn-crfsuite, is only scored for the log."""
-        sentences = _dict_sentences(X)
-        label_lists = _label_lists(y)
-        require_same_lengths(sentences, label_lists)
-        given = list(itertools.chain.from_iterable(label_lists))
-        if not given:
+        sentences, label_lists = labelled_sentences(X, y)
+        labels = flattened(label_lists)
+        if not labels:
             raise DataError("there are no tokens to train on")
-        options = self._options()
-        texts = {label: as_text(label) for label in set(given)}
-        data = dict_dataset(sentences, list(map(texts.__getitem__, given)), options.freq)
-        with Progress(quiet=not self.verbose) as progress:
-            self.model_ = Model(fit_in_range(data, options, progress))
-        originals = {text: label for label, text in texts.items()}
-        self.classes_ = [originals.get(text, text) for text in self.model_.labels]
-        if self.verbose and X_dev is not None:
-            notify(f"dev accuracy: {100 * self.score(X_dev, y_dev):.2f}")
+        dev = _dev_set(X_dev, y_dev)
+        plan = plan_training(self._parameters())
+        if self.trainer_cls is not None:
+            warn(OptionError("trainer_cls is never called; training_log_ has the figures of each iteration"))
+        if self.model_filename is not None:
+            require_writable(os.fspath(self.model_filename))
+        data = dict_dataset(sentences, labels, plan.options.freq, plan.min_freq)
+        progress = KeptProgress(quiet=not self.verbose)
+        recorder = Recorder(progress, dev, plan.limits)
+        with progress:
+            model = Model(fit_in_range(data, plan.options, progress, recorder))
+        self._keep(model, list(set(labels)))
+        self.training_log_ = recorder.finished_log()
+        if self.model_filename is not None:
+            model.save(self.model_filename)
         return self
 
-    def _answers(self, X: Iterable[Any], answer: Callable[[ChainDecoder, Batch], list[Any]]) -> list[list[Any]]:
-        """`answer` gives an item for each token of a batch."""
-        check_is_fitted(self, "model_")
-        sentences = _dict_sentences(X)
-        tagger = self.model_.tagger
-        assert tagger.chain
-        items = []
-        if any(sentences):
-            entries = read_entries(sentences)
-            rows = find_keys(tagger.unigram_index, keys_of_lines(entries.names))
-            items = answer(tagger.chain, dict_batch(entries, rows, len(tagger.model.bigrams.keys)))
-        return cut(items, offsets(list(map(len, sentences))))
+    def predict(self, X: Iterable[Any]) -> np.ndarray:
+        """A list of labels for each sentence."""
+        return _array_of(self._required_model().tag(dict_sentences(X)))
 
-    def _best_labels(self, chain: ChainDecoder, batch: Batch) -> list[Any]:
-        return list(map(self.classes_.__getitem__, chain.label(batch)[:, 0].tolist()))
-
-    def _marginals(self, chain: ChainDecoder, batch: Batch) -> list[dict[Any, float]]:
-        return as_dicts(self.classes_, chain.rank(batch).marginals)
-
-    def predict(self, X: Iterable[Any]) -> list[list[Any]]:
-        return self._answers(X, self._best_labels)
-
-    def predict_marginals(self, X: Iterable[Any]) -> list[list[dict[Any, float]]]:
-        return self._answers(X, self._marginals)
+    def predict_marginals(self, X: Iterable[Any]) -> np.ndarray:
+        """A list for each sentence, with a dict from label to probability for each token."""
+        return _array_of(self._required_model().marginals(dict_sentences(X)))
 
     def predict_single(self, xseq: Any) -> list[Any]:
         return self.predict([xseq])[0]
@@ -171,37 +169,44 @@ class CRF(BaseEstimator):
 
     def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
         """The share of tokens labelled rightly."""
-        found = self.predict(X)
-        gold = _label_lists(y)
-        require_same_lengths(found, gold)
-        pairs = zip(itertools.chain.from_iterable(found), itertools.chain.from_iterable(gold), strict=True)
-        return float(np.mean([guess == label for guess, label in pairs]))
+        guesses, gold = flat_pair(self.predict(X), y)
+        return float(np.mean([guess == label for guess, label in zip(guesses, gold, strict=True)]))
 
     @property
-    def attributes_(self) -> list[str]:
-        return [name.removeprefix("U") for name in feature_names(self.model_.tagger.model.unigrams, "the model")]
+    def model_(self) -> Model | None:
+        return self._fitted.model if self._fitted else None
 
     @property
-    def size_(self) -> int:
+    def tagger_(self) -> SequenceTagger | None:
+        if self._fitted and self._tagger is None:
+            self._tagger = SequenceTagger(self._fitted)
+        return self._tagger
+
+    @property
+    def classes_(self) -> list[Any] | None:
+        """A new list each time, since programs remove O from it."""
+        return list(self._fitted.labels) if self._fitted else None
+
+    @property
+    def size_(self) -> int | None:
         """Of the model, in bytes."""
-        return size_of(self.model_.tagger.model)
+        return self._fitted.size if self._fitted else None
 
     @property
-    def transition_features_(self) -> dict[tuple[str, str], float]:
-        model = self.model_.tagger.model
-        names = model.states.names
-        weights = transition_matrices(model.bigrams.rows(), len(names)).sum(axis=0)
-        return {(a, b): float(weights[i, j]) for i, a in enumerate(names) for j, b in enumerate(names)}
+    def attributes_(self) -> list[str] | None:
+        """The features that have a weight."""
+        return list(self._fitted.attributes) if self._fitted else None
 
     @property
-    def state_features_(self) -> dict[tuple[str, str], float]:
-        """The direct weights that are not zero, by feature and label."""
-        model = self.model_.tagger.model
-        if not model.options["direct"]:
-            return {}
-        features = self.attributes_
-        names = model.states.names
-        weights = to_floats(model.unigrams.rows()[:, : len(names)])
-        rows, states = np.nonzero(weights)
-        cells = zip(rows.tolist(), states.tolist(), weights[rows, states].tolist(), strict=True)
-        return {(features[row], names[state]): weight for row, state, weight in cells}
+    def num_attributes_(self) -> int | None:
+        return len(self._fitted.attributes) if self._fitted else None
+
+    @property
+    def state_features_(self) -> Weights | None:
+        """The weights that are not zero, by feature and label."""
+        return self._fitted.state_weights if self._fitted else None
+
+    @property
+    def transition_features_(self) -> Weights | None:
+        """The same by previous label and label."""
+        return self._fitted.transition_weights if self._fitted else None

@@ -15,7 +15,7 @@ import cnf
         (lambda _: cnf.train("ner", WORDS, LABELS, hiden=3), "no training option --hiden"),
         (lambda _: cnf.evaluate([["O"]], [["O"], ["O"]]), "1 sentence but labels for 2"),
         (lambda _: cnf.load("absent"), "absent: cannot be read"),
-        (lambda _: cnf.CRF().fit([[{"a": 1}], [{"a": float("nan")}]], ["X", "Y"]), "label list 0 is str"),
+        (lambda _: cnf.CRF().fit([[{"a": 1}], [{"a": float("nan")}]], [1, 2]), "label list 0 is int"),
         (
             lambda _: cnf.CRF().fit([[{"a": 1}], [{"a": float("nan")}]], [["X"], ["Y"]]),
             "sentence 1, token 0: the feature 'a' is nan",

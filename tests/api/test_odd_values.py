@@ -27,8 +27,8 @@ def test_a_data_frame_is_a_sentence_of_its_rows(sample_model):
 
 def test_the_estimator_takes_a_data_frames_rows_as_dicts():
     dicts = [frame.to_dict("records") for frame in frames(WORDS)]
-    expected = cnf.CRF().fit(dicts, LABELS).predict(dicts)
-    assert cnf.CRF().fit(frames(WORDS), map(pd.DataFrame, LABELS)).predict(frames(WORDS)) == expected
+    expected = cnf.CRF().fit(dicts, LABELS).predict(dicts).tolist()
+    assert cnf.CRF().fit(frames(WORDS), map(pd.DataFrame, LABELS)).predict(frames(WORDS)).tolist() == expected
 
 
 def test_a_line_feed_is_no_space():
@@ -36,7 +36,7 @@ def test_a_line_feed_is_no_space():
     assert model.tag([[" ", "\n"]]) == [["SPACE", "BREAK"]]
     assert [span.text for span in model.spans([[" ", "\n"]])[0]] == [" ", "\n"]
     tokens = [{"word": "\n"}, {"word": " "}]
-    assert cnf.CRF().fit([tokens] * 5, [["BREAK", "SPACE"]] * 5).predict([tokens]) == [["BREAK", "SPACE"]]
+    assert cnf.CRF().fit([tokens] * 5, [["BREAK", "SPACE"]] * 5).predict_single(tokens) == ["BREAK", "SPACE"]
     with pytest.raises(cnf.DataError, match="a label holds a line feed"):
         cnf.train("U:%x[0,0]", [[("a", "O\n")]])
 
