@@ -9,6 +9,7 @@ from cnf.heads.design import Design
 from cnf.model.data import ModelData
 from cnf.native.arrays import Floats, to_floats
 from cnf.options.declarations import Options
+from cnf.scikit.parameters import Plan
 from cnf.system.progress import Progress
 from cnf.training.dataset import Dataset
 from cnf.training.fit import fit, report_data
@@ -47,8 +48,8 @@ class _RunInRange(Run):
         return model._replace(unigrams=model.unigrams._replace(weights=weights))
 
 
-def fit_in_range(data: Dataset, options: Options, progress: Progress, watcher: Watcher) -> ModelData:
-    run = _RunInRange(data, options, progress)
+def fit_in_range(data: Dataset, plan: Plan, progress: Progress, watcher: Watcher) -> ModelData:
+    run = _RunInRange(data, plan.options, progress)
     run.watcher = watcher
     report_data(run)
-    return fit(run, fixed={"rate"} if options.rate else set())
+    return fit(run, plan.fixed)

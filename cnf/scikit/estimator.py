@@ -146,7 +146,7 @@ class CRF(BaseEstimator):
         progress = KeptProgress(quiet=not self.verbose)
         recorder = Recorder(progress, dev, plan.limits)
         with progress:
-            model = Model(fit_in_range(data, plan.options, progress, recorder))
+            model = Model(fit_in_range(data, plan, progress, recorder))
         self._keep(model, list(set(labels)))
         self.training_log_ = recorder.finished_log()
         if self.model_filename is not None:

@@ -23,8 +23,9 @@ _C2 = 1.0
 _PERIOD = 10
 _DELTA = 1e-5
 _ENDLESS_STEP = 1e9  # the largest -c
-# What a CNF starts from where no trainer and no penalty is named. Without them it learns a little data by heart.
-_DEFAULT_SETTINGS = {"l2": 0.3, "margin": 3.0}
+# For a CNF where no trainer and no penalty is named; chosen on the dev sets of seven corpora, from 5 sentences up.
+# Without the penalty and the margin, it stops learning once it knows a small corpus by heart.
+_DEFAULT_SETTINGS = {"l2": 0.3, "margin": 3.0, "rate": 4.0}
 
 
 def _algorithm(value: Any) -> str:
@@ -75,6 +76,7 @@ class Limits(NamedTuple):
 
 class Plan(NamedTuple):
     options: Options
+    fixed: set[str]  # the options that the user chose, which training must not change
     limits: Limits
     min_freq: float
 
@@ -129,4 +131,5 @@ def plan_training(parameters: Mapping[str, Any]) -> Plan:
     options = choose_options(stopping | given, settings)
     if options.mentions:
         raise OptionError("cnf.CRF labels tokens; cnf.train makes mention detectors")
-    return Plan(options, limits, values.get("min_freq", 0))
+    fixed = {name for name, value in extra.items() if value is not None}
+    return Plan(options, fixed, limits, values.get("min_freq", 0))

@@ -3,6 +3,7 @@ import inspect
 import numpy as np
 import pytest
 from feature_dicts import DICTS
+from helpers import read_sentences
 from samples import LABELS
 from sklearn.base import clone
 
@@ -106,6 +107,24 @@ def test_only_the_default_trainer_has_a_penalty_and_a_margin_of_its_own():
     assert settings(options={"margin": 1}) == (0.3, 1)
     assert settings(algorithm="CNF") == settings(hidden=4) == (0, 0)
     assert settings(options={"algorithm": "CRF"}) == (1, 0)
+
+
+def test_the_default_is_ahead_of_crfsuite_on_300_spanish_sentences(corpora):
+    """With these features, sklearn_crfsuite.CRF() has an F1 of 48.6 on the dev set, and cnf.CRF("CNF") 49.5."""
+
+    def features(words, at):
+        window = {str(offset): word for offset, word in enumerate(["", *words, ""][at : at + 3])}
+        facts = {offset: {"word": word.lower(), "title": word.istitle()} for offset, word in window.items()}
+        return {"bias": 1, "end": words[at][-3:], **facts}
+
+    def read(name, count):
+        sentences = read_sentences((corpora / "conll2002-es" / name).read_bytes())[:count]
+        columns = [[list(map(bytes.decode, column)) for column in zip(*rows, strict=True)] for rows in sentences]
+        X = [[features(words, at) for at in range(len(words))] for words, _, _ in columns]
+        return X, [labels for _, _, labels in columns]
+
+    X_dev, y_dev = read("esp.testa", None)
+    assert cnf.evaluate(y_dev, cnf.CRF().fit(*read("esp.train", 300)).predict(X_dev)).f1 > 52
 
 
 def test_a_trainer_class_is_warned_of():
