@@ -8,6 +8,7 @@ import contextlib
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -36,14 +37,14 @@ class Entries(NamedTuple):
 def _flat_items(token: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(token, dict):
         for key, value in token.items():
-            if isinstance(value, dict | list | set | tuple):
+            if isinstance(value, dict | list | set | frozenset | tuple):
                 yield from _flat_items(value, f"{prefix}{as_text(key)}:")
             else:
                 yield prefix + as_text(key), value
-    elif isinstance(token, list | set | tuple):
+    elif isinstance(token, list | set | frozenset | tuple | np.ndarray):
         if not all(isinstance(name, str | bytes) for name in token):
             raise TypeError(f"a list of features must hold strings, unlike {prefix}{token!r}")
-        names = sorted(token) if isinstance(token, set) else token
+        names = sorted(token) if isinstance(token, set | frozenset) else token
         for name in names:
             yield prefix + as_text(name), 1
     else:
@@ -53,7 +54,7 @@ def _flat_items(token: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 def _feature(key: Any, value: Any) -> tuple[str, float]:
     if isinstance(value, str | bytes):
         return f"{as_text(key)}:{as_text(value)}", 1.0
-    if not isinstance(value, Real | np.bool_) or not abs(float(value)) < _LARGEST_VALUE:
+    if not isinstance(value, Real | np.bool_ | Decimal) or not abs(float(value)) < _LARGEST_VALUE:
         raise TypeError(f"the feature {key!r} is {value!r}, but must be a string or a finite number")
     return as_text(key), float(value)
 

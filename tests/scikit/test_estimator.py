@@ -1,5 +1,6 @@
 import copy
 import pickle
+from decimal import Decimal
 
 import joblib
 import numpy as np
@@ -125,6 +126,12 @@ def test_a_subclass_may_have_parameters_of_its_own():
             self.firmness = firmness
 
     assert clone(Firm(5)).fit(X, Y).model_.options["l2"] == 10
+
+
+@pytest.mark.parametrize("token", [np.array(["a", "b"]), frozenset("ab"), {"a": Decimal(1), "b": np.True_}])
+def test_other_forms_of_a_token(token):
+    expected = cnf.CRF().fit([[["a", "b"], ["c"]]], ["AB"]).state_features_
+    assert cnf.CRF().fit([[token, ["c"]]], ["AB"]).state_features_ == expected
 
 
 def test_an_item_sequence_is_a_sentence():
