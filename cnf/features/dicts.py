@@ -88,14 +88,16 @@ def _numbered_keys(layouts: list[Any], picks: Longs, token_starts: Longs) -> tup
 def _entries(sentences: list[Sentence], is_flat: bool) -> Entries:
     """Raises TypeError for a bad feature and, with `is_flat`, for a token that is not a dict of plain values."""
     tokens = list(itertools.chain.from_iterable(sentences))
+    # A subclass may iterate in an order of its own, so both come through dict's methods.
+    token_keys: Iterable[Iterable[Any]] = map(dict.keys, tokens)
     token_values: Iterable[Iterable[Any]] = map(dict.values, tokens)
     if not is_flat:
-        items = [list(_flat_items(token)) for token in tokens]
-        tokens = [[key for key, _ in own] for own in items]
-        token_values = ([value for _, value in own] for own in items)
+        tokens = [list(_flat_items(token)) for token in tokens]
+        token_keys = ([key for key, _ in items] for items in tokens)
+        token_values = ([value for _, value in items] for items in tokens)
     token_starts = offsets(list(map(len, tokens)))
     value_numbers, values = _numbered(itertools.chain.from_iterable(token_values), token_starts[-1])
-    layout_numbers, layouts = _numbered(map(tuple, tokens), len(tokens))
+    layout_numbers, layouts = _numbered(map(tuple, token_keys), len(tokens))
     key_numbers, keys = _numbered_keys(layouts, layout_numbers, token_starts)
 
     picks, pairs = number_distinct(key_numbers * len(values) + value_numbers)

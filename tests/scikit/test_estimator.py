@@ -1,3 +1,4 @@
+import collections
 import copy
 import pickle
 from decimal import Decimal
@@ -169,3 +170,10 @@ crf = CRF().fit(X, y)
 print(scorers.flat_accuracy(crf, X, y), metrics.flat_accuracy_score(y, [crf.tagger_.tag(X[0])]))
 """
     assert output("python", "-c", program) == b"1.0 1.0\n"
+
+
+def test_a_reordered_dict_keeps_each_value_with_its_key():
+    token = collections.OrderedDict(word="Oslo", ending="lo")
+    token.move_to_end("word")
+    crf = cnf.CRF("lbfgs").fit([[token, {"word": "in"}]], [["B-LOC", "O"]])
+    assert sorted(crf.attributes_) == ["ending:lo", "word:Oslo", "word:in"]
