@@ -159,7 +159,7 @@ class FOFEVectorizer(TransformerMixin, BaseEstimator):
         if isinstance(documents, str | bytes):
             raise DataError("expected an iterable of documents, not one string")
         counter = self._counter()
-        is_analysed_as_usual = type(self).build_analyzer is FOFEVectorizer.build_analyzer
+        is_analysed_as_usual = getattr(self.build_analyzer, "__func__", None) is FOFEVectorizer.build_analyzer
         if is_analysed_as_usual and has_usual_words(counter):
             return read_words(documents, counter, number)
         return read_terms(documents, self.build_analyzer(), number)
