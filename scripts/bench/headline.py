@@ -123,6 +123,7 @@ def other_tasks(folder: Path) -> Tasks:
         "Tag a million tokens": [
             Job("cnftagger", [*tagger, million]),
             Job("CRFsuite tag()", [*crfsuite, str(COPIES)]),
+            Job("cnftagger, with chunking", ["cnftagger", "-m", folder / "chunking", million], is_slow=True),
             Job("cat, piped into cnftagger", ["sh", "-c", 'cat "$0" | "$@"', million, *tagger]),
             *(
                 Job(f"cnftagger {option}", [*tagger, option, million])

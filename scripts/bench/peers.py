@@ -26,9 +26,9 @@ class Tool(NamedTuple):
     tag_unlabelled: Command | None  # None for a tool so slow that the test set is enough to time it
 
 
-def cnf_tool(name: str, model: Path, *options: str) -> Tool:
+def cnf_tool(name: str, model: Path, *options: str | Path, is_slow: bool = False) -> Tool:
     tagger = ["cnftagger", "-m", model]
-    timed = None if options else [*tagger, UNLABELLED]
+    timed = None if is_slow else [*tagger, UNLABELLED]
     return Tool(name, model, ["cnflearn", *options, "ner", TRAIN, model], [*tagger, TEST], timed)
 
 
@@ -55,7 +55,10 @@ def tools_in(folder: Path) -> list[Tool]:
     spacy, tuned = folder / "spacy", folder / "tuned"
     return [
         cnf_tool("cnf", folder / "cnf"),
-        cnf_tool("cnf with an encoder", folder / "teacher", f"--encoder={ENCODER}"),
+        cnf_tool("cnf with an encoder", folder / "teacher", f"--encoder={ENCODER}", is_slow=True),
+        cnf_tool(
+            "cnf, taught by that", folder / "student", "--teacher", folder / "teacher", "--unlabelled", UNLABELLED
+        ),
         crfsuite_tool(folder),
         Tool(
             "spaCy",
