@@ -5,7 +5,7 @@ Each name is imported when it is first used, so that `import cnf` costs nothing.
 
 import importlib
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 TYPE_CHECKING = False  # importing typing would be most of this module's time
 if TYPE_CHECKING:
