@@ -3,9 +3,8 @@
 Limits are in KiB, as the shell gives them.
 """
 
-import resource
-
 from cnf.errors import CnfError
+from cnf.system.limits import address_space_limit
 
 _TO_START = 300_000  # Python, NumPy and LLVM take 270,000 on x86-64 Linux
 _TO_COMPILE_AT_ALL = 500_000  # below this, numba can hardly be loaded
@@ -13,8 +12,8 @@ _TO_COMPILE_ANYTHING = 2_000_000  # one process that compiles every kernel takes
 
 
 def limit() -> int | None:
-    size, _ = resource.getrlimit(resource.RLIMIT_AS)
-    return None if size == resource.RLIM_INFINITY else size // 1024
+    size = address_space_limit()
+    return None if size is None else size // 1024
 
 
 def _is_below(needed: int) -> bool:

@@ -4,9 +4,11 @@ import contextlib
 import functools
 import gc
 import os
-import resource
+import sys
 from collections.abc import Iterator
 from pathlib import Path
+
+from cnf.system.limits import address_space_limit, physical_memory
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")  # cgroups 2 and 1
 _KEPT_ARRAY_BYTES = 16 << 20
@@ -38,21 +40,24 @@ def without_collections() -> Iterator[None]:
 
 def _bytes_in_use() -> tuple[int, int]:
     """Of addresses, and of memory. Zeros where the system does not tell."""
+    if sys.platform != "linux":
+        return 0, 0
     try:
         mapped, resident = Path("/proc/self/statm").read_text().split()[:2]
     except OSError:
         return 0, 0
-    return int(mapped) * resource.getpagesize(), int(resident) * resource.getpagesize()
+    page = os.sysconf("SC_PAGE_SIZE")
+    return int(mapped) * page, int(resident) * page
 
 
 def available_bytes(new_threads: int = 0) -> int:
     """What is left of the least of the machine's memory, the container's limit and `ulimit -v`."""
     mapped, resident = _bytes_in_use()
-    left = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") - resident]
+    left = [physical_memory() - resident]
     for path in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):
             left.append(int(Path(path).read_text()) - resident)
-    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
-    if address_space != resource.RLIM_INFINITY:
+    address_space = address_space_limit()
+    if address_space is not None:
         left.append(address_space - mapped - new_threads * _THREAD_ADDRESSES)
     return max(0, min(left))

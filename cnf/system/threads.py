@@ -1,12 +1,12 @@
 """Threads over kernels that release the GIL."""
 
 import os
-import resource
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, Self, TypeVar
 
+from cnf.system.limits import address_space_limit, stack_limit
 from cnf.system.memory import available_bytes
 
 Item = TypeVar("Item")
@@ -29,12 +29,9 @@ def thread_count(wanted: int) -> int:
 
 def has_room_for_thread() -> bool:
     """If `ulimit -v` leaves room for a thread's stack and no more, it dies and `Thread.start` waits for ever."""
-    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
-    if address_space == resource.RLIM_INFINITY:
+    if address_space_limit() is None:
         return True
-    stack, _ = resource.getrlimit(resource.RLIMIT_STACK)
-    if stack == resource.RLIM_INFINITY:
-        stack = _USUAL_STACK_BYTES
+    stack = stack_limit() or _USUAL_STACK_BYTES
     return available_bytes() >= stack + _ROOM_BESIDE_STACK
 
 
