@@ -33,7 +33,7 @@ def _read_spans(path: Path, text: str, encoding: str | None) -> list[list[GivenS
 
 
 def _visible(folder: Path, pattern: str) -> list[Path]:
-    paths = sorted(folder.rglob(pattern))
+    paths = sorted(folder.rglob(pattern), key=lambda path: path.parts)  # Windows would ignore case
     return [path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
 
 
