@@ -51,8 +51,8 @@ class Options(NamedTuple):
     cost: Annotated[
         float | None, Flag(COST, "C", "The same as --l2 1/C; for CRF-L1, --l1 1/C; MIRA's longest step.", "-c")
     ] = None
-    l1: Annotated[float, Flag(NOT_NEGATIVE, "X", "Add X·Σ|w| to the summed loss.")] = 0.0
-    l2: Annotated[float, Flag(NOT_NEGATIVE, "X", "Add X·Σw²/2 to the summed loss.")] = 0.0
+    l1: Annotated[float, Flag(NOT_NEGATIVE, "X", "Add X * sum(|w|) to the summed loss.")] = 0.0
+    l2: Annotated[float, Flag(NOT_NEGATIVE, "X", "Add X * sum(w^2) / 2 to the summed loss.")] = 0.0
     rate: Annotated[float | None, Flag(RATE, "X", "The first learning rate; the default suits the model.")] = None
     margin: Annotated[float, Flag(MARGIN, "X", "Train each gold label to win by X (a softmax margin).")] = 0.0
     dropout: Annotated[float, Flag(SHARE, "P", "In training, leave out this share of the features.")] = 0.0
