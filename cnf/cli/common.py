@@ -1,6 +1,7 @@
 """What several commands share."""
 
 import contextlib
+import functools
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,7 @@ from cnf.errors import CnfError
 from cnf.options.declarations import FLAGS, Options, long_name, parse_option
 from cnf.options.values import switch
 from cnf.system.files import replacing
+from cnf.system.pipes import write_now
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -83,9 +85,4 @@ def output_to(path: str | None = None, inputs: Iterable[str] = ()) -> Iterator[C
             raise CnfError("is closed", "standard output")
         else:
             file = sys.stdout.buffer
-
-        def write(text: bytes) -> None:
-            file.write(text)
-            file.flush()
-
-        yield write
+        yield functools.partial(write_now, file)

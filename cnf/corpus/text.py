@@ -4,14 +4,12 @@ import codecs
 import contextlib
 import errno
 import itertools
-import os
 import re
-import select
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,12 +17,12 @@ from cnf.errors import DataError
 from cnf.hashing.keys import LINE_FEED
 from cnf.native.arrays import as_array
 from cnf.system.encoding import to_str
+from cnf.system.pipes import TRICKLE_BYTES, is_ready, is_stream, read_some
 
 Item = TypeVar("Item")
 
 BLOCK_BYTES = 1 << 19
-# A writer that has sent this much is in full flow, and only needs a moment to refill the pipe.
-_TRICKLE_BYTES = 1 << 14
+# A writer in full flow only needs a moment to refill the pipe.
 _REFILL_SECONDS = 0.002
 # Offsets within a block are 32-bit.
 LONGEST_SENTENCE_BYTES = 1 << 30
@@ -84,26 +82,22 @@ def open_bytes(path: str) -> contextlib.AbstractContextManager[IO[bytes]]:
     return Path(path).open("rb")
 
 
-def _is_ready(file: Any, seconds: float) -> bool:
-    return bool(select.select([file], [], [], seconds)[0])
-
-
-def _stream_chunks(file: Any, streaming: Streaming) -> Iterator[bytes]:
+def _stream_chunks(file: IO[bytes], streaming: Streaming) -> Iterator[bytes]:
     """From a pipe or a terminal: as much as has come, without waiting for more."""
     while True:
-        if not _is_ready(file, 0):
+        if not is_ready(file, 0):
             streaming.before_waiting()
         parts: list[bytes] = []
         size = 0
         while size < streaming.block_bytes:
-            part = os.read(file.fileno(), streaming.block_bytes - size)
+            part = read_some(file, streaming.block_bytes - size)
             if not part:  # the end of the input
                 yield b"".join(parts)
                 return
             parts.append(part)
             size += len(part)
-            patience = _REFILL_SECONDS if size > _TRICKLE_BYTES else 0
-            if size < streaming.block_bytes and not _is_ready(file, patience):
+            patience = _REFILL_SECONDS if size > TRICKLE_BYTES else 0
+            if size < streaming.block_bytes and not is_ready(file, patience):
                 break
         yield b"".join(parts)
 
@@ -112,7 +106,7 @@ def raw_chunks(path: str, streaming: Streaming | None = None) -> Iterator[bytes]
     """Never an empty chunk."""
     try:
         with open_bytes(path) as file:
-            if streaming and not path.lower().endswith(".gz") and not file.seekable():
+            if streaming and not path.lower().endswith(".gz") and is_stream(file):
                 yield from filter(None, _stream_chunks(file, streaming))
             else:
                 size = streaming.block_bytes if streaming else BLOCK_BYTES

@@ -1,1 +1,1 @@
-"""What the operating system provides: safe writes, threads, memory limits, text as bytes, and the terminal."""
+"""What the operating system provides: safe writes, pipes, threads, memory limits, text as bytes, and the terminal."""

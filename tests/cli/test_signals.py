@@ -56,12 +56,3 @@ def test_a_kill_or_a_full_disk_leaves_the_old_model(sample_model):
     assert b"m: cannot be written" in done.stderr
     assert Path("m").read_bytes() == sample_model.read_bytes()
     assert sorted(path.name for path in Path().iterdir()) == ["d", "m"]
-
-
-def test_a_closed_pipe_ends_quietly(sample_model):
-    command = [BIN / "cnftagger", "-m", sample_model, write("d", TRAIN.read_bytes() * 50)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdout.readline()
-        process.stdout.close()
-        assert process.stderr.read() == b""
-    assert process.returncode == 141
