@@ -18,7 +18,7 @@ def check_destination(path: str) -> None:
     """Fail now, before training, if saving would fail or would destroy something that is not a model."""
     target = Path(path)
     try:
-        if target.is_dir() or path.endswith(os.sep) or path == "-":
+        if target.is_dir() or path.endswith(("/", os.sep)) or path == "-":
             raise ModelError("is no file's name; name the model file itself", path)
         if target.is_file():
             target.open("r+b").close()

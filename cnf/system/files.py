@@ -2,12 +2,15 @@
 
 import contextlib
 import os
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, cast
 
 _DESCRIPTOR_PATHS = ("/dev/std", "/dev/fd/")  # they may lead to a regular file, which the shell has opened
 _GZIP_LEVEL = 4
+_RENAME_PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0) if sys.platform == "win32" else ()  # seconds
 
 
 def _beside(path: Path) -> Path:
@@ -21,6 +24,17 @@ def check_folder(path: Path) -> None:
     probe.unlink()
 
 
+def rename_over(source: Path, target: Path) -> None:
+    """Windows refuses while another program has either file open, as a reader or a virus scanner does for a moment."""
+    for pause in _RENAME_PAUSES:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    source.replace(target)
+
+
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path` and rename over it on success. A device or a pipe is simply written to; .gz is packed."""
@@ -31,7 +45,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     temporary = _beside(path)
     try:
         with temporary.open("xb") as file:
-            if path.exists():
+            if path.exists() and sys.platform != "win32":  # there, a read-only file could not be removed again
                 temporary.chmod(path.stat().st_mode & 0o777)
             if path.suffix.lower() == ".gz":
                 import gzip
@@ -41,7 +55,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                     yield cast(BinaryIO, packed)
             else:
                 yield file
-        temporary.replace(path.resolve())  # a symbolic link stays, and what it points to is replaced
+        rename_over(temporary, path.resolve())  # a symbolic link stays, and what it points to is replaced
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:

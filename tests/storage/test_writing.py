@@ -14,6 +14,7 @@ REFUSALS = {
     "cnflearn m t d": "m:1: is a model, not text",
     "cnflearn -t t d m": "m.txt: exists and is not a model",
     "cnflearn t d absent/m": "absent/m: cannot be written",
+    "cnflearn t d absent/": "absent/: is no file's name",
     "cnflearn t d .": ".: is no file's name",
     "cnftagger -m m -o d d": "d: is also an input",
     "cnftagger -m m -o m d": "m: is a model, so it is left alone",
@@ -38,7 +39,6 @@ def test_nothing_but_a_model_is_written_over():
     assert {name: Path(name).read_bytes() for name in files} == files
     assert Path("m").read_bytes() == model
     run("cnflearn", "t", "d", write("empty", ""))
-    run("cnflearn", "t", "d", "/dev/null")
     for _ in range(2):  # the second run replaces both models of the first
         run("cnflearn", "-t", "t", "d", "fresh")
     assert cnf.load("empty").labels == cnf.load("fresh.txt").labels
