@@ -15,9 +15,17 @@ import llvmlite.binding as llvm
 from cnf.errors import CnfError
 from cnf.native import trust
 from cnf.native.dependencies import Function, digest_of
+from cnf.system.files import rename_over
 
 _CHECKSUM_BYTES = 4
 _FILE_MODE = 0o644  # the folder decides who can read
+# The variable that names the folder of all programs' caches, and that folder without it
+if sys.platform == "win32":
+    _CACHES_VARIABLE = "LOCALAPPDATA"
+    _USUAL_CACHES = "~/AppData/Local"
+else:
+    _CACHES_VARIABLE = "XDG_CACHE_HOME"
+    _USUAL_CACHES = "~/.cache"
 _WAY_OUT = "set CNF_CACHE_DIR to a folder that you, and only you, can write to"
 
 
@@ -30,10 +38,10 @@ def folder() -> Path:
     chosen = os.environ.get("CNF_CACHE_DIR", "")
     if chosen and not chosen.startswith("~"):
         return Path(chosen)
-    caches = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    caches = Path(os.environ.get(_CACHES_VARIABLE, ""))
     if not chosen and caches.is_absolute():  # the XDG specification says to ignore a relative path
         return caches / "cnf"
-    in_home = chosen or "~/.cache/cnf"
+    in_home = chosen or f"{_USUAL_CACHES}/cnf"
     expanded = Path(os.path.expanduser(in_home))  # noqa: PTH111 (never raises)
     if not expanded.is_absolute():
         raise CacheError(f"there is no home folder for {in_home}; {_WAY_OUT}")
@@ -79,16 +87,11 @@ def unsealed(content: bytes) -> bytes | None:
     return code if code and content == sealed(code) else None
 
 
-def _open_no_link(path: str, flags: int) -> int:
-    """A link could lead out of the folder that was checked."""
-    return os.open(path, flags | os.O_NOFOLLOW)
-
-
 def _read_safely(path: Path) -> bytes:
+    """In a safe folder, no other user can swap the file between the check and the read."""
     trust.check_folder(path.parent)
-    with open(path, "rb", opener=_open_no_link) as file:
-        trust.check_file(path, os.fstat(file.fileno()))
-        return file.read()
+    trust.check_file(path, path.lstat())
+    return path.read_bytes()
 
 
 def read(function: Function) -> bytes | None:
@@ -101,10 +104,9 @@ def read(function: Function) -> bytes | None:
 
 
 def _create_folder(path: Path) -> None:
-    """Root's folders are for all to read, as in a container image. Nobody else would load from a user's."""
     if not path.parent.exists():
         _create_folder(path.parent)
-    mode = 0o755 if os.geteuid() == 0 else 0o700
+    mode = trust.new_folder_mode()
     with contextlib.suppress(FileExistsError):  # another run was quicker
         path.mkdir(mode)
         path.chmod(mode)  # the umask may have taken bits away
@@ -152,4 +154,4 @@ def check_writable() -> None:
 def write(function: Function, code: bytes) -> None:
     """Keep the code, or raise CacheError. Unlike `files.replacing`, this keeps no old mode and follows no link."""
     with _safe_folder() as parent, _temporary_file(parent, sealed(code)) as temporary:
-        temporary.replace(parent / _name(function))
+        rename_over(temporary, parent / _name(function))

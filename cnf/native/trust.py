@@ -1,13 +1,18 @@
-"""Whether anyone but this user and root could change a file. Whoever can change a kernel can run code as this user."""
+"""Whether anyone but this user and root could change a file. Whoever can change a kernel can run code as this user.
+
+On Windows, owners and modes say nothing. There the user's profile is trusted, which the system closes to other users.
+"""
 
 import errno
 import functools
 import os
 import stat
+import sys
 from pathlib import Path
 
 _ROOT = 0
 _MOST_LINKS = 40  # as in Linux
+_PROFILE_VARIABLES = ("USERPROFILE", "LOCALAPPDATA")
 
 
 class UnsafeError(Exception):
@@ -57,18 +62,8 @@ def _check_writers(path: Path, status: os.stat_result) -> None:
         raise UnsafeError(f"a group can write to {path}")
 
 
-def check_file(path: Path, status: os.stat_result) -> None:
-    """Raise UnsafeError if another user could change the content."""
-    _check_owner(path, status)
-    _check_writers(path, status)
-
-
-def check_folder(folder: Path) -> None:
-    """Raise UnsafeError if another user could change what this absolute path holds, or where it leads.
-
-    The path is followed a name at a time, since `resolve` would hide the links on the way and the folders that hold
-    them. The first part that is missing raises FileNotFoundError, so all before it is safe.
-    """
+def _check_each_step(folder: Path) -> None:
+    """The path is followed a name at a time: `resolve` would hide the links on the way, and the folders they are in."""
     names = list(folder.parts)
     reached = Path()
     links = 0
@@ -89,3 +84,44 @@ def check_folder(folder: Path) -> None:
             _check_writers(path, status)
         reached = path
     _check_writers(reached, reached.lstat())  # in the last folder, they must not add any either
+
+
+def _check_in_profile(folder: Path) -> None:
+    """Both the path as it is written and the place that it leads to."""
+    homes = [Path(os.environ.get(name, "")) for name in _PROFILE_VARIABLES]
+    homes = [home for home in homes if home.is_absolute()]
+    homes += [home.resolve() for home in homes]
+    for path in (folder, folder.resolve()):
+        if not any(map(path.is_relative_to, homes)):
+            raise UnsafeError(f"{path} lies outside your profile, %USERPROFILE%")
+    folder.stat()
+
+
+def check_folder(folder: Path) -> None:
+    """Raise UnsafeError if another user could change what this absolute path holds, or where it leads.
+
+    If it is missing, but safe as far as it goes, raise FileNotFoundError.
+    """
+    if sys.platform == "win32":
+        _check_in_profile(folder)
+    else:
+        _check_each_step(folder)
+
+
+def check_file(path: Path, status: os.stat_result) -> None:
+    """Raise UnsafeError if another user could change this file of a safe folder. `status` is from `lstat`."""
+    if not stat.S_ISREG(status.st_mode):  # a link could lead out of the folder
+        raise UnsafeError(f"{path} is not a plain file")
+    if sys.platform != "win32":
+        _check_owner(path, status)
+        _check_writers(path, status)
+
+
+def new_folder_mode() -> int:
+    """Root's folders are for all to read, as in a container image. Nobody else would load from a user's.
+
+    On Windows, any mode but 700 lets a folder inherit the profile's access list.
+    """
+    if sys.platform == "win32" or os.geteuid() == _ROOT:
+        return 0o755
+    return 0o700

@@ -1,6 +1,7 @@
 import grp
 import os
 import pwd
+import stat
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -30,7 +31,7 @@ def test_only_a_private_group_may_write(name, members, bobs_group, attributes, i
     monkeypatch.setattr(pwd, "getpwall", users.values)
     monkeypatch.setattr(grp, "getgrgid", lambda _: SimpleNamespace(gr_name=name, gr_mem=members))
     request.addfinalizer(trust._is_private_group.cache_clear)
-    status = SimpleNamespace(st_mode=0o664, st_uid=ANN.pw_uid, st_gid=ANN.pw_gid)
+    status = SimpleNamespace(st_mode=stat.S_IFREG | 0o664, st_uid=ANN.pw_uid, st_gid=ANN.pw_gid)
     if is_safe:
         trust.check_file(Path("file"), status)
     else:
