@@ -14,7 +14,7 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, lower_getattr_generic, models, register_model
 
 from cnf.native.lowering.access import array_at
-from cnf.native.lowering.base import I64, PlainArray
+from cnf.native.lowering.base import I64, POINTER, PlainArray
 
 
 class Bundle(types.Type):
@@ -47,7 +47,8 @@ def _type_and_size(kind: Any) -> tuple[Any, int]:
 @register_model(Bundle)
 class BundleModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, I64.as_pointer())
+        # numba cannot yet keep an opaque pointer in a variable, so this is its own type for any pointer.
+        super().__init__(manager, numba_type, cgutils.voidptr_t)
 
 
 @infer_getattr
@@ -58,19 +59,23 @@ class BundleFields(AttributeTemplate):
         return bundle.fields[name][0] if name in bundle.fields else None
 
 
+def _word_address(builder: Any, words: Any, at: int) -> Any:
+    return builder.gep(words, [I64(at)], source_etype=I64)
+
+
 def _read_word(builder: Any, words: Any, at: int) -> Any:
-    return builder.load(builder.gep(words, [I64(at)]))
+    return builder.load(_word_address(builder, words, at), typ=I64)
 
 
 @lower_getattr_generic(Bundle)
 def _read_field(context: Any, builder: Any, bundle: Bundle, words: Any, name: str) -> Any:
     field, at = bundle.fields[name]
     if isinstance(field, Bundle):
-        return builder.gep(words, [I64(at)])
+        return _word_address(builder, words, at)
     first = _read_word(builder, words, at)
     if isinstance(field, PlainArray):
         shape = [_read_word(builder, words, at + 1 + axis) for axis in range(field.ndim)]
-        return array_at(context, builder, field, builder.inttoptr(first, cgutils.voidptr_t), shape)
+        return array_at(context, builder, field, builder.inttoptr(first, POINTER), shape)
     return builder.bitcast(first, context.get_value_type(field))
 
 
@@ -81,8 +86,8 @@ def unpacker(function: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         # LLVM knows that no store into an array can change a copy on the stack.
-        words = cgutils.alloca_once(builder, I64, size=bundle.size)
-        packed = builder.inttoptr(values[0], words.type)
+        words = builder.bitcast(cgutils.alloca_once(builder, I64, size=bundle.size), cgutils.voidptr_t)
+        packed = builder.inttoptr(values[0], POINTER)
         cgutils.raw_memcpy(builder, words, packed, count=I64(bundle.size), itemsize=8)
         fields = [_read_field(context, builder, bundle, words, name) for name in bundle.fields]
         return context.make_tuple(builder, arguments, fields)

@@ -11,7 +11,7 @@ from numba.extending import intrinsic, register_jitable
 
 from cnf.native.arguments import unpacker
 from cnf.native.dependencies import INLINE_FUNCTIONS, Function, call_tree
-from cnf.native.lowering.base import I32, I64
+from cnf.native.lowering.base import I32, I64, POINTER
 
 # No reference counts, and no exception on division by zero: the code then needs no run-time library.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -31,7 +31,7 @@ def _register(functions: list[Function], force_inline: bool) -> None:
 
 def _call_sse(builder: Any, instruction: str, cell: Any) -> None:
     """Run `stmxcsr`, which stores the floating-point mode in the cell, or `ldmxcsr`, which loads it from there."""
-    kind = ir.FunctionType(ir.VoidType(), [cell.type])
+    kind = ir.FunctionType(ir.VoidType(), [POINTER])
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{instruction}")
     builder.call(function, [cell])
 
@@ -47,7 +47,7 @@ def _swap_float_mode(typing_context: Any, bits: Any) -> Any:
             return I64(0)
         cell = cgutils.alloca_once(builder, I32)
         _call_sse(builder, "stmxcsr", cell)
-        before = builder.load(cell)
+        before = builder.load(cell, typ=I32)
         denormal_bits = builder.and_(builder.trunc(values[0], I32), I32(FLUSH_DENORMALS))
         other_bits = builder.and_(before, I32(~FLUSH_DENORMALS))
         builder.store(builder.or_(other_bits, denormal_bits), cell)

@@ -10,7 +10,7 @@ from numba.extending import lower_builtin
 
 from cnf.native import primitives
 from cnf.native.arrays import HALF_ROUNDING, HALF_SHIFT, LANES, WORD_BYTES
-from cnf.native.lowering.base import FLOATS, HALVES, I32, I64, VECTOR, WORDS, PlainArray, implements, lanes
+from cnf.native.lowering.base import FLOATS, HALVES, I32, I64, POINTER, VECTOR, WORDS, PlainArray, implements, lanes
 
 # The arguments of llvm.prefetch
 _TO_READ, _TO_WRITE = 0, 1
@@ -44,10 +44,19 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, reach: int
     return cgutils.get_item_pointer2(context, builder, data, shape, None, array_type.layout, index)
 
 
+def _opaque_address(context: Any, builder: Any, signature: Any, values: Any, reach: int = LANES) -> Any:
+    """The same, for storing a value of any type. numba's pointers are still typed, and llvmlite holds a store to that.
+
+    It also skips a cast to an opaque pointer. But a `select` has the type of its first choice, and LLVM folds it away.
+    """
+    return builder.select(cgutils.false_bit, POINTER(None), _address(context, builder, signature, values, reach))
+
+
 @lower_builtin(operator.getitem, PlainArray, types.Integer)
 @lower_builtin(operator.getitem, PlainArray, types.BaseTuple)
 def _get_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load(_address(context, builder, signature, values, reach=1))
+    element = context.get_data_type(signature.args[0].dtype)
+    return builder.load(_address(context, builder, signature, values, reach=1), typ=element)
 
 
 @lower_builtin(operator.setitem, PlainArray, types.Integer, types.Any)
@@ -62,33 +71,33 @@ def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     address = _address(context, builder, signature, values)
     if signature.args[0].dtype == types.float32:
-        return builder.load(builder.bitcast(address, FLOATS.as_pointer()), align=4)
+        return builder.load(address, typ=FLOATS, align=4)
     assert signature.args[0].dtype == types.uint16
-    halves = builder.load(builder.bitcast(address, HALVES.as_pointer()), align=2)
+    halves = builder.load(address, typ=HALVES, align=2)
     bits = builder.shl(builder.zext(halves, WORDS), lanes(HALF_SHIFT, WORDS))
     return builder.bitcast(bits, FLOATS)
 
 
 @implements(primitives.store, types.none)
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    address = _address(context, builder, signature, values)
+    address = _opaque_address(context, builder, signature, values)
     vector = values[2]
     if signature.args[0].dtype != types.float32:
         assert signature.args[0].dtype == types.uint16
         rounded = builder.add(builder.bitcast(vector, WORDS), lanes(HALF_ROUNDING, WORDS))
         vector = builder.trunc(builder.lshr(rounded, lanes(HALF_SHIFT, WORDS)), HALVES)
-    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=2)
+    builder.store(vector, address, align=2)
     return context.get_dummy_value()
 
 
 def _word_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     assert signature.args[0].dtype == types.uint8
-    return builder.bitcast(_address(context, builder, signature, values, reach=WORD_BYTES), I64.as_pointer())
+    return _opaque_address(context, builder, signature, values, reach=WORD_BYTES)
 
 
 @implements(primitives.read_word, types.int64)
 def _read_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load(_word_address(context, builder, signature, values), align=1)
+    return builder.load(_word_address(context, builder, signature, values), typ=I64, align=1)
 
 
 @implements(primitives.write_word, types.none)
@@ -98,8 +107,8 @@ def _write_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 def _call_prefetch(purpose: int, context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    address = builder.bitcast(_address(context, builder, signature, values, reach=0), cgutils.voidptr_t)
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, I32, I32, I32])
+    address = _address(context, builder, signature, values, reach=0)
+    kind = ir.FunctionType(ir.VoidType(), [POINTER, I32, I32, I32])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     builder.call(function, [address, I32(purpose), I32(_INTO_EVERY_CACHE), I32(_AS_DATA)])
     return context.get_dummy_value()
@@ -121,7 +130,6 @@ def array_at(context: Any, builder: Any, array_type: Any, data: Any, shape: list
     strides = [I64(array_type.dtype.bitwidth // 8)]
     for extent in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], extent))
-    data = builder.bitcast(data, array.data.type)
     context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
     return array._getvalue()
 
@@ -140,13 +148,14 @@ def _row_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     height, width = cgutils.unpack_tuple(builder, array.shape)
     if context.enable_boundscheck:
         cgutils.do_boundscheck(context, builder, row, height)
-    start = builder.gep(array.data, [builder.mul(row, width)])
+    element = context.get_data_type(signature.args[0].dtype)
+    start = builder.gep(array.data, [builder.mul(row, width)], source_etype=element)
     return array_at(context, builder, signature.return_type, start, [width])
 
 
 @implements(primitives.read_shared, types.int64)
 def _read_shared(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load_atomic(_address(context, builder, signature, values, reach=1), "acquire", align=8)
+    return builder.load_atomic(_address(context, builder, signature, values, reach=1), "acquire", align=8, typ=I64)
 
 
 @implements(primitives.write_shared, types.none)
