@@ -5,9 +5,23 @@ tests that are marked `unchecked_too`.
 """
 
 import os
+import sys
 
 import pytest
 from helpers import DATA, folder_from, run
+
+# These need ulimit, signals, owners and modes, or a POSIX shell.
+POSIX_ONLY = [
+    "cli/test_memory.py",
+    "cli/test_signals.py",
+    "native/test_cache.py",
+    "native/test_loader.py",
+    "native/test_trust.py",
+    "test_docs.py",
+    "test_install.py",
+    "training/test_limits.py",
+]
+collect_ignore = POSIX_ONLY if sys.platform == "win32" else []
 
 
 def pytest_addoption(parser):

@@ -18,9 +18,10 @@ from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from cnf.native import cache, entry, linker
 from cnf.native.compiling import RESULTS_MARK
 from cnf.native.dependencies import Function
+from cnf.native.primitives import YIELD_SYMBOL
 
 # Every Python process has these.
-_C_LIBRARY = {"exp", "expf", "log", "logf", "sqrt", "sqrtf", "sched_yield"}
+_C_LIBRARY = {"exp", "expf", "log", "logf", "sqrt", "sqrtf", YIELD_SYMBOL}
 # By default LLVM follows a hundred uses of the arguments' copy, and then reads each array's address anew in every loop.
 _FOLLOW_ALL_USES = "--capture-tracking-max-uses-to-explore=100000"
 
@@ -32,8 +33,8 @@ def _optimise(module: Any, machine: Any) -> None:
     builder.getModulePassManager().run(module, builder)
 
 
-def object_code(function: Function) -> bytes:
-    """Machine code that exports one symbol, with every call inlined."""
+def module_of(function: Function) -> Any:
+    """LLVM code that exports one symbol, with every call marked for inlining."""
     (compiled,) = entry.jit(function, force_inline=False).overloads.values()
     module = llvm.parse_assembly(compiled.library.get_llvm_str())
     for part in [*module.functions, *module.global_variables]:
@@ -44,15 +45,26 @@ def object_code(function: Function) -> bytes:
             part.linkage = "internal"
             if part.is_function:
                 part.add_function_attribute("alwaysinline")
-    name, features = cache.processor()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    machine = target.create_target_machine(name, features, opt=3, codemodel="jitdefault", jit=True)
+    return module
+
+
+def machine_for(triple: str, processor: str, features: str) -> Any:
+    """With this code model, llvmlite emits ELF objects on Windows too. Its linker takes no others there."""
+    target = llvm.Target.from_triple(triple)
+    return target.create_target_machine(processor, features, opt=3, codemodel="jitdefault", jit=True)
+
+
+def emit(module: Any, machine: Any) -> bytes:
     _optimise(module, machine)
     for part in [*module.functions, *module.global_variables]:
         # This process can resolve numba's and Python's helpers; a warm run might not.
         if part.is_declaration and not part.name.startswith("llvm.") and part.name not in _C_LIBRARY:
-            raise RuntimeError(f"{function.__name__} needs the outside symbol {part.name}")
+            raise RuntimeError(f"it needs the outside symbol {part.name}")
     return machine.emit_object(module)
+
+
+def object_code(function: Function) -> bytes:
+    return emit(module_of(function), machine_for(llvm.get_process_triple(), *cache.processor()))
 
 
 def check_links(code: bytes, function: Function) -> None:
@@ -71,7 +83,7 @@ def check_links(code: bytes, function: Function) -> None:
     linker.link(code, function)
 
 
-def _skip_wasted_work() -> None:
+def skip_wasted_work() -> None:
     """numba optimises and emits every inline function again at each depth of calling, and none of that code would run.
 
     Where a later numba renames these methods, compiling is only slower.
@@ -96,15 +108,25 @@ def _compile(request: str) -> bytes:
     return code
 
 
-def _exit_with_parent() -> None:
-    """The parent holds our standard input open and never writes. The system closes it however the parent dies."""
-    os.read(sys.stdin.fileno(), 1)
+def _take_lifeline() -> int:
+    """Move our standard input to a descriptor of its own.
+
+    On Windows, any use of a pipe waits while a thread reads it, and a library may look at standard input as it loads.
+    """
+    lifeline = os.dup(sys.stdin.fileno())
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    return lifeline
+
+
+def _exit_with_parent(lifeline: int) -> None:
+    """The parent holds the pipe open and never writes. The system closes it however the parent dies."""
+    os.read(lifeline, 1)
     os._exit(1)
 
 
 def main(requests: list[str]) -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _skip_wasted_work()
+    threading.Thread(target=_exit_with_parent, args=[_take_lifeline()], daemon=True).start()
+    skip_wasted_work()
     llvm.set_option("cnf", _FOLLOW_ALL_USES)
     results: list[bytes | str] = []
     for request in requests:

@@ -13,6 +13,8 @@ from cnf.native.dependencies import Function, call_tree
 from cnf.system.threads import core_count, ordered_map
 
 _MOST_COMPILERS = 4
+# How a process ends after Ctrl-C. Windows calls its number STATUS_CONTROL_C_EXIT.
+_INTERRUPTED = 0xC000013A if sys.platform == "win32" else -signal.SIGINT
 RESULTS_MARK = b"\0kernels:"  # anything else may have printed before it
 
 
@@ -51,7 +53,7 @@ def _compile_elsewhere(functions: list[Function]) -> list[bytes | str]:
             done = subprocess.run(command, env=environment, stdin=lifeline, capture_output=True)
     except OSError as error:
         return [str(error)] * len(functions)
-    if done.returncode == -signal.SIGINT:
+    if done.returncode == _INTERRUPTED:
         raise KeyboardInterrupt
     if done.returncode or RESULTS_MARK not in done.stdout:
         last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

@@ -12,6 +12,7 @@ import cnf
 from cnf.errors import CnfError, count
 from cnf.native import cache, loader, shipped
 from cnf.native.compiling import compile_kernels
+from cnf.native.dependencies import Function
 
 # These hold no kernels, and importing them would load numba or need an optional extra.
 _WITHOUT_KERNELS = ("cnf.metrics", "cnf.native", "cnf.pretrained.transformer", "cnf.scikit", "cnf.scorers")
@@ -26,16 +27,21 @@ def _import_all(package: str, folders: Iterable[str]) -> None:
                 _import_all(found.name, module.__path__)
 
 
+def all_kernels() -> list[Function]:
+    _import_all("cnf", cnf.__path__)
+    return loader.KERNELS
+
+
 def compile_everything() -> tuple[int, Path]:
     """Returns the number of kernels, and the folder where they are kept."""
     compileall.compile_dir(cnf.__path__[0], quiet=2)  # an editable install may have no bytecode, and never get any
-    _import_all("cnf", cnf.__path__)
+    kernels = all_kernels()
     if loader.missing_kernels():  # a full cache need not be writable
         cache.check_writable()
         loader.compile_missing()
     if missing := loader.missing_kernels():
         raise CnfError(f"{count(len(missing), 'kernel')} could not be compiled and kept", str(cache.folder()))
-    return len(loader.KERNELS), shipped.FOLDER if shipped.is_usable() else cache.folder()
+    return len(kernels), shipped.FOLDER if shipped.is_usable() else cache.folder()
 
 
 def compile_for_wheel(folder: Path) -> None:
@@ -46,9 +52,8 @@ def compile_for_wheel(folder: Path) -> None:
     for name in shipped.OVERRIDES:
         os.environ.pop(name, None)
     os.environ["NUMBA_CPU_NAME"] = baseline.name
-    _import_all("cnf", cnf.__path__)
     codes = {}
-    for function, result in compile_kernels(loader.KERNELS).items():
+    for function, result in compile_kernels(all_kernels()).items():
         if isinstance(result, str):
             raise CnfError(f"{function.__name__} could not be compiled: {result}")
         codes[function] = result

@@ -4,6 +4,7 @@ These are declarations, so that a module of kernels can be imported without numb
 kernels; lowering/ gives each one its LLVM code.
 """
 
+import sys
 from collections.abc import Callable
 from typing import NoReturn, cast
 
@@ -13,6 +14,8 @@ import numpy as np
 single = cast(Callable[[float], float], np.float32)
 # Widens a float32, so that a sum that starts from it is taken in float64.
 double = cast(Callable[[float], float], np.float64)
+# The system's function behind `yield_core`
+YIELD_SYMBOL = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
 
 
 def _compiled_only() -> NoReturn:

@@ -1,7 +1,7 @@
+import contextlib
 import os
-import select
+import socket
 import subprocess
-from pathlib import Path
 
 from helpers import BIN, run, write
 
@@ -24,7 +24,7 @@ import kernels
 from cnf.native import cache, compiler
 
 def object_code(function):
-    callee = "absent" if function.__name__ == "broken" else "sched_yield"
+    callee = "absent" if function.__name__ == "broken" else compiler.YIELD_SYMBOL
     module = llvm.parse_assembly(f'''
         declare i32 @{callee}()
         define i32 @kernels_{function.__name__}() {{
@@ -52,21 +52,25 @@ def test_an_undefined_symbol_is_refused_and_spares_the_next_kernel():
     assert lines == ["broken its object code has an undefined symbol", "sound links"]
 
 
-# Imported by the compiler, this module holds a named pipe open for a minute.
+# Imported by the compiler, this module holds a connection to the test open for a minute.
 SLOW_TO_COMPILE = """
-import sys, time
+import socket, sys, time
 if sys.argv[0].endswith("compiler.py"):
-    with open("alive", "w"):
+    with socket.create_connection({address}):
         time.sleep(60)
 """
 
 
 def test_a_compiler_dies_with_its_parent():
-    write("kernels.py", KERNELS.partition("@kernel\ndef sound")[0] + SLOW_TO_COMPILE)
-    os.mkfifo("alive")
-    command = [BIN / "python", "-c", "import kernels; kernels.broken(1)"]
-    parent = subprocess.Popen(command, env=os.environ | {"CNF_CACHE_DIR": "cache"})
-    with parent, Path("alive").open("rb") as alive:
-        parent.kill()
-        ended, _, _ = select.select([alive], [], [], 20)
-    assert ended
+    program = "import os, threading, kernels; threading.Thread(target=kernels.broken, args=[1]).start()\n"
+    program += "os.read(0, 1); os._exit(1)"  # as abrupt as a kill, which on Windows would reach only a launcher
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(120)
+        slow = SLOW_TO_COMPILE.format(address=server.getsockname())
+        write("kernels.py", KERNELS.partition("@kernel\ndef sound")[0] + slow)
+        environment = os.environ | {"CNF_CACHE_DIR": "cache"}
+        with subprocess.Popen([BIN / "python", "-c", program], stdin=subprocess.PIPE, env=environment):
+            alive, _ = server.accept()
+    alive.settimeout(20)
+    with alive, contextlib.suppress(ConnectionResetError):  # which is how Windows ends it
+        assert alive.recv(1) == b""

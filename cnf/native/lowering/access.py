@@ -166,6 +166,6 @@ def _write_shared(context: Any, builder: Any, signature: Any, values: Any) -> An
 
 @implements(primitives.yield_core, types.none)
 def _yield_core(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(I32, []), "sched_yield")
+    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(I32, []), primitives.YIELD_SYMBOL)
     builder.call(function, [])
     return context.get_dummy_value()
