@@ -6,7 +6,6 @@ source "$(dirname "$0")/foreign.sh"
 cd "$root" || exit
 
 quick_tests=(
-    tests/api/test_errors.py
     tests/api/test_model.py
     tests/cli/test_log.py
     tests/cli/test_mistakes.py

@@ -37,6 +37,7 @@ def test_any_string_is_a_token():
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="Windows has no fork")
 def test_a_model_survives_fork(sample_model):
     model = cnf.load(sample_model)
     expected = model.tag(TEST_WORDS * 40)
