@@ -21,7 +21,7 @@ from cnf.native.dependencies import Function
 from cnf.native.primitives import YIELD_SYMBOL
 
 # Every Python process has these.
-_C_LIBRARY = {"exp", "expf", "log", "logf", "sqrt", "sqrtf", YIELD_SYMBOL}
+_C_LIBRARY = {*linker.MATH_SYMBOLS, YIELD_SYMBOL}
 # By default LLVM follows a hundred uses of the arguments' copy, and then reads each array's address anew in every loop.
 _FOLLOW_ALL_USES = "--capture-tracking-max-uses-to-explore=100000"
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from cnf.native.dependencies import Function
 from cnf.system.memory import available_bytes
 
 _ROOM_TO_LINK = 4 << 20  # bytes; LLVM aborts when it cannot allocate
+MATH_SYMBOLS = ("exp", "expf", "log", "logf", "sqrt", "sqrtf")
 
 # From a kernel's packed arguments to its result
 EntryPoint = Callable[[bytes], Any]
@@ -24,8 +26,17 @@ def symbol_of(function: Function) -> str:
     return f"{function.__module__}.{function.__name__}".replace(".", "_")
 
 
+def _pin_math_symbols() -> None:
+    """A Windows process may hold several C libraries, and LLVM takes the first that it finds. Python's is ucrtbase."""
+    if sys.platform == "win32":
+        for name in MATH_SYMBOLS:
+            function = getattr(ctypes.cdll.ucrtbase, name)
+            llvm.add_symbol(name, ctypes.cast(function, ctypes.c_void_p).value)
+
+
 @functools.cache
 def _engine() -> Any:
+    _pin_math_symbols()
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
