@@ -56,9 +56,7 @@ def tools_in(folder: Path) -> list[Tool]:
     return [
         cnf_tool("cnf", folder / "cnf"),
         cnf_tool("cnf with an encoder", folder / "teacher", f"--encoder={ENCODER}", is_slow=True),
-        cnf_tool(
-            "cnf, taught by that", folder / "student", "--teacher", folder / "teacher", "--unlabelled", UNLABELLED
-        ),
+        cnf_tool("cnf, its student", folder / "student", "--teacher", folder / "teacher", "--unlabelled", UNLABELLED),
         crfsuite_tool(folder),
         Tool(
             "spaCy",
