@@ -58,7 +58,9 @@ def read_some(file: Any, most: int) -> bytes:
 def write_now(file: IO[bytes], text: bytes) -> None:
     """Raises BrokenPipeError if the reader has gone, which Windows reports as an invalid argument."""
     try:
-        file.write(text)
+        rest = memoryview(text)
+        while rest:  # with PYTHONUNBUFFERED, one write may take only a part
+            rest = rest[file.write(rest) :]
         file.flush()
     except OSError as error:
         if sys.platform == "win32" and error.errno == errno.EINVAL and is_stream(file):
