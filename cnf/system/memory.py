@@ -14,6 +14,8 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 _KEPT_ARRAY_BYTES = 16 << 20
 _THREAD_ADDRESSES = (8 + 64) << 20  # a stack and an arena of malloc, which only `ulimit -v` counts in full
 
+_is_paused = False  # the garbage collector, by us
+
 
 @functools.cache
 def keep_freed_memory() -> None:
@@ -28,14 +30,27 @@ def keep_freed_memory() -> None:
 @contextlib.contextmanager
 def without_collections() -> Iterator[None]:
     """For making many objects that all stay in use. Python would search the whole heap for garbage again and again."""
+    global _is_paused
     if not gc.isenabled():
         yield
         return
+    _is_paused = True
     gc.disable()
     try:
         yield
     finally:
+        _resume_collections()
+
+
+def _resume_collections() -> None:
+    global _is_paused
+    if _is_paused:
+        _is_paused = False
         gc.enable()
+
+
+if sys.platform != "win32":  # a child of `fork` lacks the thread that would end the pause
+    os.register_at_fork(after_in_child=_resume_collections)
 
 
 def _bytes_in_use() -> tuple[int, int]:
