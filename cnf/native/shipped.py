@@ -63,10 +63,14 @@ def _stamp() -> str:
 
 @functools.cache
 def is_usable() -> bool:
-    if not (FOLDER / _STAMP_FILE).exists() or any(map(os.environ.get, OVERRIDES)):
+    if any(map(os.environ.get, OVERRIDES)):
+        return False
+    try:
+        is_current = (FOLDER / _STAMP_FILE).read_bytes() == _stamp().encode()
+    except OSError:  # there is no stamp, or a source file cannot be read
         return False
     wanted = baseline()
-    return wanted is not None and _has_features(wanted) and (FOLDER / _STAMP_FILE).read_text() == _stamp()
+    return is_current and wanted is not None and _has_features(wanted)
 
 
 def _name(function: Function) -> str:
