@@ -39,14 +39,15 @@ def without_collections() -> Iterator[None]:
     try:
         yield
     finally:
-        _resume_collections()
+        gc.enable()
+        _is_paused = False
 
 
 def _resume_collections() -> None:
     global _is_paused
     if _is_paused:
-        _is_paused = False
         gc.enable()
+        _is_paused = False
 
 
 if sys.platform != "win32":  # a child of `fork` lacks the thread that would end the pause
