@@ -60,3 +60,8 @@ for name in ("metrics", "scorers"):
         print(error)
 """
     assert output("python", "-c", program).count(b"pip install scikit-learn") == 2
+
+
+def test_a_flat_list_of_span_labels_is_not_scored_by_character():
+    with pytest.raises(ValueError, match="'B-NP' is one label"):
+        metrics.flat_accuracy_score(["B-NP", "I-NP"], ["I-NP", "I-NP"])

@@ -1,11 +1,14 @@
 """An estimator's X and y, in any of their forms, as checked lists."""
 
 import itertools
+import re
 from collections.abc import Hashable, Iterable
 from typing import Any
 
 from cnf.corpus.lists import Sentence, as_sentences, as_text, is_missing, require_same_lengths
 from cnf.errors import DataError
+
+_SPAN_LABEL = re.compile(r"[BIESLUM]-\w\w")
 
 
 def _is_list_like(data: Any) -> bool:
@@ -33,10 +36,16 @@ def _require_labels(labels: Sentence, number: int) -> None:
             raise DataError(f"sentence {number} has the label {label!r}")
 
 
+def _characters(labels: str) -> list[str]:
+    if _SPAN_LABEL.match(labels):
+        raise DataError(f"{labels!r} is one label; give a list of labels for each sentence")
+    return list(labels)
+
+
 def label_lists(y: Iterable[Any]) -> list[Sentence]:
     """A string such as "BMES" has a label in each character."""
     if _is_list_like(y):
-        y = [list(labels) if isinstance(labels, str) else labels for labels in y]
+        y = [_characters(labels) if isinstance(labels, str) else labels for labels in y]
     lists = as_sentences(y, "label list", read_frame=lambda frame: frame.squeeze("columns").to_numpy().tolist())
     for number, labels in enumerate(lists):
         _require_labels(labels, number)
