@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cnf.api.model import Model, as_dicts
+from cnf.corpus.column import LINE_FEED_STAND_IN
 from cnf.corpus.lists import Sentence, as_text, cut
 from cnf.errors import DataError
 from cnf.features.dicts import Entries, read_entries
@@ -98,7 +99,8 @@ class DictModel:
 
     @functools.cached_property
     def attributes(self) -> list[str]:
-        return [name.removeprefix("U") for name in feature_names(self._data.unigrams, self.model.tagger.name)]
+        names = feature_names(self._data.unigrams, self.model.tagger.name)
+        return [name.removeprefix("U").replace(LINE_FEED_STAND_IN, "\n") for name in names]
 
     @functools.cached_property
     def transition_weights(self) -> Weights:

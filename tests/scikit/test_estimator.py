@@ -177,3 +177,7 @@ def test_a_reordered_dict_keeps_each_value_with_its_key():
     token.move_to_end("word")
     crf = cnf.CRF("lbfgs").fit([[token, {"word": "in"}]], [["B-LOC", "O"]])
     assert sorted(crf.attributes_) == ["ending:lo", "word:Oslo", "word:in"]
+
+
+def test_a_feature_keeps_its_line_feed():
+    assert sorted(cnf.CRF("lbfgs").fit([[{"a": "x\ny"}, {"a": "z"}]], ["AB"]).attributes_) == ["a:x\ny", "a:z"]
