@@ -41,7 +41,7 @@ def test_nested_mentions_are_learned(scheme):
     log = run(
         "cnflearn", "--mentions", "--layers", 3, "mentions", write_sentences("d", nested_sentences(300, scheme)), "m"
     ).stderr
-    assert b"spans of up to 7 tokens cannot reach 0 of" in log
+    assert b"cannot reach" not in log
     tagged = output("cnftagger", "-m", "m", write_sentences("test", nested_sentences(50, scheme, seed=1)))
     assert figure("FB1", tagged, "--layers", 3) == 100
     (line,) = output("cnftagger", "-m", "m", "--format", "jsonl", stdin=b"the\nking\nof\nPeru\n.\n").splitlines()

@@ -65,7 +65,7 @@ class MentionTask(Task):
         report = f"spans of up to {count(max_span, 'token')} cannot reach {share}"
         if missed > _TOO_MANY_MISSED * self.decisions:
             self.doubts.append(OptionError(report))
-        else:
+        elif missed:
             self.notes.append(report)
 
     def _read_layer(self, gold: GoldLabels, layer: int) -> SchemeFit:
