@@ -42,6 +42,7 @@ def test_nested_mentions_are_learned(scheme):
         "cnflearn", "--mentions", "--layers", 3, "mentions", write_sentences("d", nested_sentences(300, scheme)), "m"
     ).stderr
     assert b"cannot reach" not in log
+    assert cnf.load("m").options["max_span"] == 7
     tagged = output("cnftagger", "-m", "m", write_sentences("test", nested_sentences(50, scheme, seed=1)))
     assert figure("FB1", tagged, "--layers", 3) == 100
     (line,) = output("cnftagger", "-m", "m", "--format", "jsonl", stdin=b"the\nking\nof\nPeru\n.\n").splitlines()
