@@ -57,7 +57,7 @@ def test_cnf_features_prints_the_expansion():
 
 def test_comments_spaces_and_theta():
     template = parse_template(
-        "# c\n  U1:#%x[ -1, 0,0.5]/%x[+1,2,1] # note\nu2:%x[0,0]\nunigrams\nU1:%x[0,0,-2]\nB", "t"
+        "# c\n  U1:#%x[ -1, 0,0.5]/%x[+1,2,1] # note\nu2:%x[0,0]\nunigrams go on\nU1:%x[0,0,-2]\nB", "t"
     )
     assert [line.literals for line in template.lines] == [("U1:#", "/", ""), ("u2:", ""), ("U1:", ""), ("B",)]
     assert template.gates() == {"U1": -0.5, "u2": 0}
