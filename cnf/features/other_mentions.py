@@ -16,7 +16,7 @@ from cnf.features.expander import Pattern, pattern_of
 from cnf.features.macros import Around, DocumentMacro, Macro
 from cnf.features.sources import Sources
 from cnf.features.template import Template
-from cnf.hashing.index import ABSENT, find_keys, new_index
+from cnf.hashing.index import ABSENT, number_distinct
 from cnf.hashing.keys import LINE_FEED, keys_of_lines
 from cnf.native.arrays import Floats2, Ints, Ints2, as_array
 
@@ -98,8 +98,8 @@ def _find_mentions(sources: Sources, column: int) -> Mentions:
     whole = sources.whole
     ids = sources.whole_ids(column)
     cases = _cases(sources.column(column, ("shape",)).words).take(ids)
-    keys = keys_of_lines(sources.column(column, ("lower",)).words)
-    words = find_keys(new_index(len(keys)), keys, learning=True).take(ids)
+    lower_ids, _ = number_distinct(keys_of_lines(sources.column(column, ("lower",)).words))
+    words = lower_ids.take(ids)
     tokens = sources.own_rows.start + np.flatnonzero(cases[sources.own_rows] >= TITLE)
     places = _equal_neighbours(words, tokens)
 

@@ -9,7 +9,7 @@ import numpy as np
 from cnf.corpus.lists import Sentence, as_text, error_in_lists
 from cnf.features.collector import Inventory, rank_features, renumbered
 from cnf.features.dicts import Entries, read_entries
-from cnf.hashing.index import ABSENT, find_keys, keys_of, new_index, number_distinct
+from cnf.hashing.index import ABSENT, number_distinct
 from cnf.hashing.keys import keys_of_lines
 from cnf.labels.gold import GoldLabels
 from cnf.native.arrays import Doubles, Ints, as_array, offsets
@@ -83,9 +83,7 @@ def dict_dataset(sentences: list[Sentence], labels: list[Any], cutoff: int, min_
     A feature is kept if it fires `cutoff` times, and its values add up to `min_freq` with some label.
     """
     entries = read_entries(sentences)
-    keys = keys_of_lines(entries.names)
-    index = new_index(len(keys))
-    numbers = find_keys(index, keys, learning=True)  # several entries may be one feature, with different values
+    numbers, keys = number_distinct(keys_of_lines(entries.names))  # entries with different values may be one feature
     firsts = np.unique(numbers, return_index=True)[1].astype(np.int32)
     groups, group_of_key = _groups(entries.keys)
     other_keys = len(groups) - 1
@@ -100,7 +98,7 @@ def dict_dataset(sentences: list[Sentence], labels: list[Any], cutoff: int, min_
         batch=batch._replace(unigrams=features),
         gold=gold,
         unigrams=Inventory(
-            keys=keys_of(index).take(order),
+            keys=keys.take(order),
             lines=group_of.take(order),
             counts=counts,
             text_numbers=firsts.take(order),
