@@ -18,6 +18,7 @@ from cnf.corpus.lists import Sentence, as_text
 from cnf.errors import DataError
 from cnf.hashing.index import number_distinct
 from cnf.native.arrays import Floats, Ints, Longs, distinct, offsets
+from cnf.network.batch import picked_items
 from cnf.system.encoding import to_bytes
 
 _LARGEST_VALUE = 1e30  # well within float32
@@ -77,12 +78,12 @@ def _numbered(items: Iterable[Any], count: int) -> tuple[Longs, list[Any]]:
     return np.fromiter(map(numbers.__getitem__, items), np.int64, count), list(numbers)
 
 
-def _numbered_keys(layouts: list[Any], picks: Longs, token_starts: Longs) -> tuple[Longs, list[Any]]:
+def _numbered_keys(layouts: list[Any], picks: Longs) -> tuple[Longs, list[Any]]:
     """The same for the keys of all tokens. Most tokens have one of a few `layouts`, which are tuples of keys."""
     layout_starts = offsets(list(map(len, layouts)))
     numbers, keys = _numbered(itertools.chain.from_iterable(layouts), layout_starts[-1])
-    shifts = layout_starts.take(picks) - token_starts[:-1]
-    return numbers.take(np.arange(token_starts[-1]) + np.repeat(shifts, np.diff(token_starts))), keys
+    places, _ = picked_items(layout_starts, picks)
+    return numbers.take(places), keys
 
 
 def _entries(sentences: list[Sentence], is_flat: bool) -> Entries:
@@ -98,7 +99,7 @@ def _entries(sentences: list[Sentence], is_flat: bool) -> Entries:
     token_starts = offsets(list(map(len, tokens)))
     value_numbers, values = _numbered(itertools.chain.from_iterable(token_values), token_starts[-1])
     layout_numbers, layouts = _numbered(map(tuple, token_keys), len(tokens))
-    key_numbers, keys = _numbered_keys(layouts, layout_numbers, token_starts)
+    key_numbers, keys = _numbered_keys(layouts, layout_numbers)
 
     picks, pairs = number_distinct(key_numbers * len(values) + value_numbers)
     own_keys, own_values = np.divmod(pairs, max(1, len(values)))

@@ -66,7 +66,7 @@ def channel_count(batch: Batch) -> int:
     return (len(batch.unigrams.starts) - 1) // int(batch.sentence_starts[-1])
 
 
-def _ranges(starts: Longs, picks: np.ndarray) -> tuple[Longs, Longs]:
+def picked_items(starts: Longs, picks: np.ndarray) -> tuple[Longs, Longs]:
     """The items of the picked pieces, end to end, and where each piece now starts."""
     sizes = starts[picks + 1] - starts[picks]
     new_starts = offsets(sizes)
@@ -74,14 +74,14 @@ def _ranges(starts: Longs, picks: np.ndarray) -> tuple[Longs, Longs]:
 
 
 def _take_slots(features: Features, slots: Longs) -> Features:
-    entries, starts = _ranges(features.starts, slots)
+    entries, starts = picked_items(features.starts, slots)
     values = features.values.take(entries) if len(features.values) else features.values
     return Features(starts, features.rows.take(entries), values)
 
 
 def take_sentences(batch: Batch, sentences: Longs) -> tuple[Batch, Longs]:
     """A batch of these sentences, and the place that each of its tokens had."""
-    tokens, starts = _ranges(batch.sentence_starts, sentences)
+    tokens, starts = picked_items(batch.sentence_starts, sentences)
     channels = channel_count(batch)
     slots = (tokens[:, None] * channels + np.arange(channels)).reshape(-1)
     bigrams = batch.bigrams if shares_transitions(batch) else _take_slots(batch.bigrams, tokens)
