@@ -16,6 +16,7 @@ from cnf.corpus.table import Cells
 from cnf.native.arrays import Longs, as_array, offsets
 from cnf.system.threads import ordered_map
 from cnf.text.characters import codes_of
+from cnf.text.tokeniser import starts_of_texts
 
 Numbering = Callable[[Iterable[Any]], Iterable[int]]  # from terms
 
@@ -57,7 +58,7 @@ def _find_words(documents: list[Document]) -> _Words:
     texts = [document.text for document in documents]
     joined = "\n".join(texts) + "\n"
     extents = _word_extents(joined)
-    text_starts = offsets([len(text) + 1 for text in texts])
+    text_starts = starts_of_texts(texts)
     text = joined.encode(errors="surrogatepass")
     rows = np.arange(len(extents) + 1, dtype=np.int32)
     cells = Cells(as_array(text), byte_offsets(text, extents.astype(np.int32)), rows, rows[[0, -1]])

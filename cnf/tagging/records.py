@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cnf.corpus.column import LINE_FEED_STAND_IN, read_column
-from cnf.corpus.table import Cells, Table, field_of
-from cnf.hashing.keys import copy_bytes
+from cnf.corpus.table import SPACE, Cells, Table, field_of
+from cnf.hashing.keys import LINE_FEED, copy_bytes
 from cnf.labels.spans import ScoredSpans
 from cnf.native.arrays import Bytes, Longs, as_array, offsets
 from cnf.native.kernel import kernel
@@ -17,7 +17,6 @@ from cnf.text.characters import may_be_unspaced, unspaced_edges
 from cnf.text.conventions import CHARACTERS
 
 Record = tuple[int, int, str, str, float]  # start, end, type, text, probability
-SPACE, LINE_FEED = b" \n"
 _MILLION = 1e6
 
 
