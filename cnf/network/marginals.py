@@ -9,6 +9,7 @@ With e_t = exp(scores[t]) and E = exp(pairs), each relative to its largest entry
 
 No factor is let below FLOOR. That adds at most FLOOR·beta_t[j] / c_t of false probability at (t, j), so
 a large beta / c shows exactly when float32 was not enough. Such a sentence is redone in log space.
+The forward pass goes on from masses that have no floor, but what underflows there is smaller still.
 """
 
 import math
